@@ -1,0 +1,1 @@
+"""Kernels that the methods share: projection, the working cloud, the support, borders."""

@@ -1,0 +1,24 @@
+"""The one place that says how kernels are compiled and how many threads the libraries use."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Everything but "nnan" and "ninf", which would turn tests for missing depth into constants.
+_OPTIONS = {"fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"}, "error_model": "numpy", "nogil": True}
+
+
+def kernel(function: F) -> F:
+    """Compile `function` on first use, and keep the machine code on disk where a cache folder is writable."""
+    try:
+        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:
+        return cast(F, numba.njit(**_OPTIONS)(function))
+
+
+def helper(function: F) -> F:
+    """Compile a small function that only kernels call; it is folded into them."""
+    return cast(F, numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))

@@ -1,0 +1,43 @@
+"""Every parameter's default, range and help text. ROS parameters, options and docs derive from these."""
+
+from dataclasses import dataclass, field
+
+from gestalt_perception.params.base import Group, Spec, flatten, param
+from gestalt_perception.params.manipulation import GripperParams, TrackingParams
+from gestalt_perception.params.perception import (
+    AttentionParams,
+    GoodnessParams,
+    SegmentationParams,
+    SupportParams,
+    WorkspaceParams,
+)
+
+
+@dataclass(frozen=True)
+class Params(Group):
+    """All parameters of the RGB-D pipeline."""
+
+    weights: str = param("", "Weights file from `gestalt train`; empty for the shipped one")
+    workspace: WorkspaceParams = field(default_factory=WorkspaceParams)
+    support: SupportParams = field(default_factory=SupportParams)
+    attention: AttentionParams = field(default_factory=AttentionParams)
+    segmentation: SegmentationParams = field(default_factory=SegmentationParams)
+    goodness: GoodnessParams = field(default_factory=GoodnessParams)
+    gripper: GripperParams = field(default_factory=GripperParams)
+    tracking: TrackingParams = field(default_factory=TrackingParams)
+
+
+__all__ = [
+    "AttentionParams",
+    "GoodnessParams",
+    "GripperParams",
+    "Group",
+    "Params",
+    "SegmentationParams",
+    "Spec",
+    "SupportParams",
+    "TrackingParams",
+    "WorkspaceParams",
+    "flatten",
+    "param",
+]

@@ -1,0 +1,27 @@
+"""The vocabulary: frozen dataclasses of NumPy arrays."""
+
+from gestalt_perception.types.base import Array, InputError
+from gestalt_perception.types.camera import Camera
+from gestalt_perception.types.frame import MAX_PIXELS, Frame, check_size
+from gestalt_perception.types.result import PASSED_OVER, Box, Grasp, Result, SceneObject
+from gestalt_perception.types.stages import Candidates, Cloud, Fixations, Segments, Superpixels, Support
+
+__all__ = [
+    "MAX_PIXELS",
+    "PASSED_OVER",
+    "Array",
+    "Box",
+    "Camera",
+    "Candidates",
+    "Cloud",
+    "Fixations",
+    "Frame",
+    "Grasp",
+    "InputError",
+    "Result",
+    "SceneObject",
+    "Segments",
+    "Superpixels",
+    "Support",
+    "check_size",
+]

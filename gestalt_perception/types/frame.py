@@ -1,0 +1,108 @@
+"""An RGB-D frame. Images are checked and normalised here, once, so that kernels see one layout."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from gestalt_perception.jit import kernel
+from gestalt_perception.types.base import Array, InputError
+from gestalt_perception.types.camera import Camera
+
+MAX_PIXELS = 8192 * 4320
+MIN_SIDE = 32
+MAX_DEPTH = 100.0  # metres; a float image that is mostly beyond this holds millimetres
+_ASPECT_TOLERANCE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One registered colour and depth image.
+
+    `color` is uint8 RGB (grey and RGBA are converted). `depth` is uint16 millimetres or float metres, at any
+    size with the colour image's aspect ratio. Once built, `color` is (h, w, 3) and `depth` is (h, w) float32
+    metres with 0 for none. `stamp` is in seconds, and only sequences need it.
+    """
+
+    color: Array
+    depth: Array
+    camera: Camera
+    stamp: float | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.camera, Camera):
+            raise InputError("the frame has no intrinsics: pass Camera(fx, fy, cx, cy)")
+        color = _as_rgb(np.asarray(self.color))
+        height, width = color.shape[:2]
+        if not (0 < self.camera.cx < width and 0 < self.camera.cy < height):
+            raise InputError(
+                f"the principal point ({self.camera.cx:g}, {self.camera.cy:g}) lies outside the {width}x{height} "
+                "image: give the intrinsics for this resolution"
+            )
+        object.__setattr__(self, "color", color)
+        object.__setattr__(self, "depth", _registered(_as_metres(np.asarray(self.depth)), width, height))
+
+
+def check_size(width: int, height: int) -> None:
+    """Refuse an image that is past the size limit; call it before decoding one."""
+    if width * height > MAX_PIXELS:
+        raise InputError(f"a {width}x{height} image is past the limit of {MAX_PIXELS} pixels: scale it down")
+
+
+def _as_rgb(color: Array) -> Array:
+    channels = color.shape[2] if color.ndim == 3 else 1
+    if color.dtype != np.uint8 or color.ndim not in (2, 3) or channels not in (1, 3, 4):
+        raise InputError(f"colour must be a uint8 grey, RGB or RGBA image, not {color.dtype} of shape {color.shape}")
+    height, width = color.shape[:2]
+    check_size(width, height)
+    if min(width, height) < MIN_SIDE:
+        raise InputError(f"a {width}x{height} image is too small: each side needs {MIN_SIDE} pixels or more")
+    color = np.require(color, requirements="CW")
+    return color if channels == 3 else cv2.cvtColor(color, cv2.COLOR_GRAY2RGB if channels == 1 else cv2.COLOR_RGBA2RGB)
+
+
+def _as_metres(depth: Array) -> Array:
+    if depth.ndim == 3 and depth.shape[2] == 1:
+        depth = depth[..., 0]
+    if depth.ndim != 2 or depth.size == 0:
+        raise InputError(f"depth must have one channel, not shape {depth.shape}: use raw depth, not a picture of it")
+    check_size(depth.shape[1], depth.shape[0])
+    if depth.dtype.itemsize == 1:
+        raise InputError("8-bit depth holds no distances: use the raw depth, in uint16 millimetres or float metres")
+    if depth.dtype.kind in "ui":
+        metres = np.multiply(depth, np.float32(0.001), dtype=np.float32, order="C")
+    elif depth.dtype.kind == "f":
+        metres = depth.astype(np.float32, order="C")
+    else:
+        raise InputError(f"depth must be uint16 millimetres or float metres, not {depth.dtype}")
+    near, far = _clear_missing(metres.ravel())
+    if far > near:
+        raise InputError(
+            f"most depth values are beyond {MAX_DEPTH:g} m, so the unit is wrong: float depth must be in metres "
+            "(divide millimetres by 1000) and integer depth in millimetres"
+        )
+    return metres
+
+
+@kernel
+def _clear_missing(metres: Array) -> tuple[int, int]:
+    """Set NaN, infinite, negative and absurd depth to 0; count the plausible and the absurd values."""
+    near = far = 0
+    for i in range(metres.size):
+        z = metres[i]
+        plausible = (z > 0) & (z <= np.float32(MAX_DEPTH))
+        near += plausible
+        far += (z > np.float32(MAX_DEPTH)) & (z < np.inf)
+        metres[i] = z if plausible else np.float32(0)
+    return near, far
+
+
+def _registered(depth: Array, width: int, height: int) -> Array:
+    if depth.shape == (height, width):
+        return depth
+    if abs(depth.shape[1] * height / (depth.shape[0] * width) - 1) > _ASPECT_TOLERANCE:
+        raise InputError(
+            f"depth ({depth.shape[1]}x{depth.shape[0]}) is not registered to colour ({width}x{height}): align it in "
+            "the driver (RealSense: align_depth.enable:=true, Orbbec: depth_registration:=true)"
+        )
+    return cv2.resize(depth, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)

@@ -1,0 +1,67 @@
+"""What one stage hands to the next. Points are in metres in the camera's optical frame; floats are float32."""
+
+from dataclasses import dataclass
+
+from gestalt_perception.types.base import Array
+from gestalt_perception.types.camera import Camera
+from gestalt_perception.types.frame import Frame
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """A frame at working resolution (h, w), about 320×240, as an organised cloud with one plane per channel."""
+
+    frame: Frame
+    camera: Camera  # of the working resolution
+    lab: Array  # (3, h, w); L in [0, 100]
+    points: Array  # (3, h, w); all 0 where there is no depth
+    normals: Array  # (3, h, w); unit length, facing the camera
+    allowed: Array  # (h, w) bool: has depth, lies in the workspace and is not excluded
+    noise: float  # standard deviation of depth at 1 m; it grows with the square of the distance
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """The parallel planes that things stand on, the main one first. There may be none."""
+
+    planes: Array  # (k, 4): the upward unit normal n and the offset d, so that n·p + d is the height of p
+    outlines: tuple[Array, ...]  # per plane, the (m, 3) corners of its convex outline, anticlockwise from above
+
+
+@dataclass(frozen=True, eq=False)
+class Fixations:
+    """Where attention goes, in order."""
+
+    pixels: Array  # (n, 2) u, v in the frame's pixels
+    points: Array  # (n, 3); 0 for an image without depth
+    strength: Array  # (n,) in [0, 1]
+    scale: Array  # (n,) radius of the symmetric pattern, in the frame's pixels
+    requested: Array  # (n,) bool: given from outside, so that its object becomes the target
+
+
+@dataclass(frozen=True, eq=False)
+class Superpixels:
+    """The nodes and edges of the MRF. Node i has the label i + 1."""
+
+    labels: Array  # (h, w) uint16 at working resolution; 0 for the open support and for missing depth
+    objectness: Array  # (n,) log-odds that the node is part of an object
+    pairs: Array  # (m, 2) int32 nodes that touch, or that an occluder may separate
+    affinity: Array  # (m,) log-odds that the pair belongs to one thing
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Segments grown from fixations. They may overlap."""
+
+    members: Array  # (c, n) bool: the superpixels of each candidate, never none
+    fixation: Array  # (c,) int32 index of the fixation that it grew from
+
+
+@dataclass(frozen=True, eq=False)
+class Segments:
+    """Disjoint rated segments, by falling goodness. Segment i has the label i + 1."""
+
+    labels: Array  # (h, w) uint16 at working resolution
+    goodness: Array  # (k,) in [0, 1]
+    measures: dict[str, Array]  # (k,) values of each Gestalt measure, by name
+    requested: int  # label of the segment under a requested fixation, or 0
