@@ -1,0 +1,38 @@
+"""What commands tell the user while they work. It all goes to standard error."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import TypeVar
+
+from numba.core import event
+from tqdm import tqdm
+
+T = TypeVar("T")
+
+
+def say(message: str) -> None:
+    """Print one line, above any progress bar."""
+    tqdm.write(" ".join(message.splitlines()), file=sys.stderr)
+
+
+def progress(items: Iterable[T], description: str, total: int | None = None, unit: str = "frame") -> Iterable[T]:
+    """`items`, with a progress bar on a terminal once the work has taken half a second."""
+    return tqdm(items, description, total, unit=unit, delay=0.5, leave=False, disable=None)
+
+
+def announcing_compilation() -> AbstractContextManager[object]:
+    """While this is open, the first kernel that is not in the cache is announced."""
+    return event.install_listener("numba:compile", _CompileNotice())
+
+
+class _CompileNotice(event.Listener):
+    said = False
+
+    def on_start(self, event: event.Event) -> None:
+        if not self.said:
+            self.said = True
+            say("Compiling kernels on first use, which can take a minute. `gestalt compile` does it ahead.")
+
+    def on_end(self, event: event.Event) -> None:
+        pass

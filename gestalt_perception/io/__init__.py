@@ -1,0 +1,1 @@
+"""Files, bags and ROS message contents. Nothing here needs ROS."""

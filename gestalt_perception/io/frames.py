@@ -1,0 +1,119 @@
+"""Frame folders: a colour image, a depth image, intrinsics and, where labelled, `labels.png`."""
+
+import json
+import re
+from dataclasses import asdict
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+
+from gestalt_perception.io.cameras import Calibration, read_calibration
+from gestalt_perception.io.images import IMAGE_SUFFIXES, as_rgb8, read_array, write_image
+from gestalt_perception.types import Array, Camera, Frame, InputError
+
+_SUFFIXES = {
+    "color": IMAGE_SUFFIXES,
+    "depth": (".png", ".npy", ".tif", ".tiff", ".pgm"),
+    "camera": (".json", ".yaml", ".yml", ".txt"),
+}
+
+CameraSource = Camera | Calibration | str | Path
+
+
+def read_frame(
+    path: str | Path,
+    depth: str | Path | None = None,
+    camera: CameraSource | None = None,
+    *,
+    depth_unit: float | None = None,
+) -> Frame:
+    """Read a frame folder, or the colour image at `path` with the file `depth`.
+
+    `camera` (a Camera, an intrinsics file or "fx,fy,cx,cy") replaces the `camera.json` beside the colour image.
+    `depth_unit` is the metres in one depth step, where that is not 0.001 for integers or 1 for floats.
+    """
+    path = Path(path)
+    path.stat()
+    if depth is None and not path.is_dir():
+        raise InputError(f"{path} is not a frame folder: give the folder, or name the depth file too")
+    folder = path if path.is_dir() else path.parent
+    color_path = _member(folder, "color") if path.is_dir() else path
+    depth_path = depth or _member(folder, "depth")
+    calibration = as_calibration(camera or _member(folder, "camera"))
+    color, steps = read_array(color_path, palette=True), read_array(depth_path)
+    try:
+        return Frame(as_rgb8(color), in_metres(steps, depth_unit), calibration.for_image(*color.shape[1::-1]))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def as_calibration(camera: CameraSource) -> Calibration:
+    """The calibration from any of the ways to give one."""
+    if isinstance(camera, Camera):
+        return Calibration(camera)
+    return camera if isinstance(camera, Calibration) else read_calibration(camera)
+
+
+def in_metres(depth: Array, unit: float | None) -> Array:
+    """Depth in steps of `unit` metres as float metres. With no unit it is left to `Frame`, as is what that refuses."""
+    if unit is None or depth.dtype.itemsize == 1 or depth.dtype.kind not in "uif":
+        return depth
+    return np.multiply(depth, unit, dtype=np.float32)
+
+
+def list_frames(path: str | Path, *, labelled: bool = False) -> list[Path]:
+    """The frame folder `path`, or the frame folders in it, with 9 before 10. Never empty."""
+    path = Path(path)
+    folders = [path] if _is_frame(path) else sorted(filter(_is_frame, path.iterdir()), key=_natural_order)
+    if labelled:
+        folders = [folder for folder in folders if (folder / "labels.png").exists()]
+    if not folders:
+        files = "color.png, depth.png, camera.json" + (", labels.png" if labelled else "")
+        raise InputError(f"{path} is not a frame folder ({files}) and holds none")
+    return folders
+
+
+def read_labels(folder: str | Path) -> Array:
+    """The true labels of a frame folder, as uint16 with 0 for background."""
+    path = Path(folder) / "labels.png"
+    labels = read_array(path)
+    if labels.ndim != 2:
+        raise InputError(f"{path} must have one channel, with 0 for background and a number for each object")
+    return labels.astype(np.uint16)
+
+
+def write_frame(folder: str | Path, frame: Frame, labels: Array | None = None) -> None:
+    """Save a frame folder. Depth is rounded to millimetres, and what lies beyond 65 m is left out."""
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    millimetres = np.rint(frame.depth * 1000)
+    write_image(folder / "color.png", frame.color)
+    write_image(folder / "depth.png", np.where(millimetres < 2**16, millimetres, 0).astype(np.uint16))
+    height, width = frame.depth.shape
+    (folder / "camera.json").write_text(json.dumps({**asdict(frame.camera), "width": width, "height": height}))
+    if labels is not None:
+        write_image(folder / "labels.png", labels.astype(np.uint16))
+
+
+def _members(folder: Path, stem: str) -> list[Path]:
+    """The files that can serve as `stem`, the preferred format first."""
+    files = {file.name.lower(): file for file in folder.iterdir()}
+    return [files[stem + suffix] for suffix in _SUFFIXES[stem] if stem + suffix in files]
+
+
+def _member(folder: Path, stem: str) -> Path:
+    if found := _members(folder, stem):
+        return found[0]
+    remedy = ": add it, or give the intrinsics with --camera" if stem == "camera" else ""
+    raise InputError(f"{folder / (stem + _SUFFIXES[stem][0])} is missing{remedy}")
+
+
+def _is_frame(folder: Path) -> bool:
+    """One image is enough, so that a frame that lacks the other is reported and not passed over."""
+    return folder.is_dir() and bool(_members(folder, "color") or _members(folder, "depth"))
+
+
+def _natural_order(path: Path) -> tuple[list[str | Decimal], str]:
+    parts = re.split(r"(\d+\.\d+|\d+)", path.name)
+    return [Decimal(part) if i % 2 else part for i, part in enumerate(parts)], path.name

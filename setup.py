@@ -1,0 +1,70 @@
+"""One package for both pip and colcon. Its version, description and licence stand in package.xml."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+NAME = "gestalt_perception"
+MANIFEST = ElementTree.parse("package.xml")
+X86_LINUX = "platform_system == 'Linux' and platform_machine == 'x86_64'"
+ROS_PACKAGES = [
+    "rclpy[fastrtps]",
+    "diagnostic-msgs",
+    "geometry-msgs",
+    "rosgraph-msgs",
+    "sensor-msgs",
+    "shape-msgs",
+    "std-srvs",
+    "visualization-msgs",
+]
+OPEN3D = [f"open3d-cpu; {X86_LINUX}", "open3d; platform_system != 'Linux' or platform_machine != 'x86_64'"]
+DASK = ["distributed"]
+
+
+def shared(folder: str) -> tuple[str, list[str]]:
+    return f"share/{NAME}/{folder}", sorted(str(path) for path in Path(folder).glob("*") if path.is_file())
+
+
+setup(
+    name=NAME,
+    version=MANIFEST.findtext("version"),
+    description=MANIFEST.findtext("description"),
+    license=MANIFEST.findtext("license"),
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={"": ["py.typed", "weights/*.npz", "*.npz", "*.xml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        shared("launch"),
+        shared("config"),
+    ],
+    zip_safe=False,
+    python_requires=">=3.10",
+    install_requires=[
+        "joblib>=1.3",
+        "numba>=0.59",
+        "numpy>=1.21",
+        "opencv-python-headless>=4.5",
+        "pillow>=9",
+        "rosbags>=0.10.11",
+        "ruamel.yaml>=0.17",
+        "scikit-image>=0.19",
+        "scipy>=1.8",
+        "tifffile",
+        "tqdm>=4.60",
+    ],
+    extras_require={
+        "ros": [f"ros-jazzy-{package}; {X86_LINUX}" for package in ROS_PACKAGES],
+        "ros-kilted": [f"ros-{package}; {X86_LINUX}" for package in ROS_PACKAGES],
+        "open3d": OPEN3D,
+        "dask": DASK,
+        "test": ["hypothesis", "pytest", *DASK],
+        "lint": ["import-linter", "mypy", "ruff"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"gestalt = {NAME}.cli:main",
+        ],
+    },
+)
