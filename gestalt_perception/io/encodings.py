@@ -53,20 +53,40 @@ def is_depth(message: Any) -> bool:
     return encoding_of(message) in _DEPTH or "compresseddepth" in getattr(message, "format", "").lower()
 
 
+def same_frame_id(first: Any, second: Any) -> bool:
+    """Whether two messages name the same frame, or one names none."""
+    ids = [message.header.frame_id.lstrip("/") for message in (first, second)]
+    return not all(ids) or ids[0] == ids[1]
+
+
+def check_registered(color: Any, depth: Any) -> None:
+    """Refuse depth from another optical frame than colour. `Frame` checks the sizes."""
+    if not same_frame_id(color, depth):
+        raise InputError(
+            f"depth (frame {depth.header.frame_id!r}) is not registered to colour (frame {color.header.frame_id!r}): "
+            + ALIGN_DEPTH
+        )
+
+
 def decode_frame(
-    color: Any, depth: Any, info: Any, *, rectified: bool = False, depth_unit: float | None = None
+    color: Any,
+    depth: Any,
+    info: Any,
+    *,
+    rectified: bool = False,
+    depth_unit: float | None = None,
+    stamp: float | None = None,
 ) -> Frame:
     """The frame in a colour message, a depth message and the colour's CameraInfo (or a `Calibration`).
 
-    `rectified` says that the images are free of lens distortion; see `cameras.is_rectified`.
+    `rectified` says that the images are free of lens distortion; see `cameras.is_rectified`. `stamp` replaces the
+    colour's own.
     """
-    color_id, depth_id = (message.header.frame_id.lstrip("/") for message in (color, depth))
-    if color_id and depth_id and color_id != depth_id:
-        raise InputError(f"depth (frame {depth_id!r}) is not registered to colour (frame {color_id!r}): {ALIGN_DEPTH}")
+    check_registered(color, depth)
     calibration = info if isinstance(info, Calibration) else decode_calibration(info, rectified=rectified)
     rgb = decode_color(color)
     camera = calibration.for_image(rgb.shape[1], rgb.shape[0])
-    return Frame(rgb, in_metres(decode_depth(depth), depth_unit), camera, stamp_ns(color) / 1e9)
+    return Frame(rgb, in_metres(decode_depth(depth), depth_unit), camera, stamp or stamp_ns(color) / 1e9)
 
 
 def decode_color(message: Any) -> Array:

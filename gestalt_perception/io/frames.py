@@ -65,7 +65,7 @@ def in_metres(depth: Array, unit: float | None) -> Array:
 def list_frames(path: str | Path, *, labelled: bool = False) -> list[Path]:
     """The frame folder `path`, or the frame folders in it, with 9 before 10. Never empty."""
     path = Path(path)
-    folders = [path] if _is_frame(path) else sorted(filter(_is_frame, path.iterdir()), key=_natural_order)
+    folders = [path] if is_frame(path) else sorted(filter(is_frame, path.iterdir()), key=natural_order)
     if labelled:
         folders = [folder for folder in folders if (folder / "labels.png").exists()]
     if not folders:
@@ -109,11 +109,12 @@ def _member(folder: Path, stem: str) -> Path:
     raise InputError(f"{folder / (stem + _SUFFIXES[stem][0])} is missing{remedy}")
 
 
-def _is_frame(folder: Path) -> bool:
-    """One image is enough, so that a frame that lacks the other is reported and not passed over."""
+def is_frame(folder: Path) -> bool:
+    """Whether this is a frame folder. One image is enough, so that a lack of the other gets reported."""
     return folder.is_dir() and bool(_members(folder, "color") or _members(folder, "depth"))
 
 
-def _natural_order(path: Path) -> tuple[list[str | Decimal], str]:
+def natural_order(path: Path) -> tuple[list[str | Decimal], str]:
+    """A sort key that reads the numbers in a name as numbers."""
     parts = re.split(r"(\d+\.\d+|\d+)", path.name)
     return [Decimal(part) if i % 2 else part for i, part in enumerate(parts)], path.name

@@ -1,0 +1,104 @@
+"""The messages of an MCAP, sqlite3 or ROS 1 bag, by topic."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from gestalt_perception.io.frames import natural_order
+from gestalt_perception.types import InputError
+
+_ROS2_SUFFIXES = (".mcap", ".db3")
+_ROS1_SUFFIXES = (".bag", ".active")
+
+
+def is_bag(path: Path) -> bool:
+    """Whether this is a bag file, or a ROS 2 bag's folder, which a recorder that was killed leaves without metadata."""
+    if not path.is_dir():
+        return path.suffix.lower() in _ROS1_SUFFIXES + _ROS2_SUFFIXES
+    parts = _storage_files(path)
+    one_recording = len({part.stem.rpartition("_")[0] or part.stem for part in parts}) == 1
+    return one_recording or ((path / "metadata.yaml").exists() and (bool(parts) or any(path.glob("*.zstd"))))
+
+
+class Recording:
+    """An open bag. A damaged one gives its messages up to the damage, and then raises InputError."""
+
+    def __init__(self, path: Path) -> None:
+        from rosbags.typesys import Stores, get_typestore
+
+        path.stat()
+        self.path = path
+        self.types: dict[str, str] = {}
+        self.counts: Counter[str] = Counter()
+        self._open = ExitStack()
+        self._parts: list[Any] = []  # readers, and last the path of a file that none would open
+        is_ros1 = path.is_file() and path.suffix.lower() in _ROS1_SUFFIXES
+        store = get_typestore(Stores.ROS1_NOETIC if is_ros1 else Stores.ROS2_HUMBLE)
+        self._deserialize = store.deserialize_ros1 if is_ros1 else store.deserialize_cdr
+        if not self._add_reader(path, is_ros1):
+            for file in _storage_files(path) if path.is_dir() else [path]:
+                if file == path or not self._add_reader(file, is_ros1):
+                    self._add_damaged(file)
+                    break
+        if not self.types:
+            self.close()
+            raise InputError(f"{path} holds no messages that can be read: it is empty, damaged or not a bag")
+
+    @property
+    def is_damaged(self) -> bool:
+        """Whether the bag's end is known to be lost."""
+        return isinstance(self._parts[-1], Path)
+
+    def read(self, topics: Collection[str]) -> Iterator[tuple[str, int, Any]]:
+        """The topic, time of recording (ns) and contents of each message on these topics, in recorded order."""
+        try:
+            for part in self._parts:
+                for topic, time, data in _raw_messages(part, topics):
+                    yield topic, time, self._deserialize(data, self.types[topic])
+        except Exception as error:  # the readers raise many kinds on damaged bytes
+            raise InputError(f"{self.path} is truncated or damaged: what lies after the damage is lost") from error
+
+    def close(self) -> None:
+        """Close the files."""
+        self._open.close()
+
+    def _add_reader(self, path: Path, is_ros1: bool) -> bool:
+        from rosbags import rosbag1, rosbag2
+
+        try:
+            reader: Any = self._open.enter_context((rosbag1.Reader if is_ros1 else rosbag2.Reader)(path))
+        except PermissionError:
+            raise
+        except Exception:
+            return False
+        self._parts.append(reader)
+        for connection in reader.connections:
+            if connection.msgcount:
+                self.types[connection.topic] = connection.msgtype
+                self.counts[connection.topic] += connection.msgcount
+        return True
+
+    def _add_damaged(self, path: Path) -> None:
+        from gestalt_perception.io.salvage import scan
+
+        self._parts.append(path)
+        with suppress(Exception):  # `read` meets the same damage, and reports it
+            for topic, kind, _, _ in scan(path):
+                self.types[topic] = kind
+                self.counts[topic] += 1
+
+
+def _storage_files(folder: Path) -> list[Path]:
+    return sorted((file for file in folder.iterdir() if file.suffix in _ROS2_SUFFIXES), key=natural_order)
+
+
+def _raw_messages(part: Any, topics: Collection[str]) -> Iterator[tuple[str, int, bytes]]:
+    if isinstance(part, Path):
+        from gestalt_perception.io.salvage import scan
+
+        yield from ((topic, time, data) for topic, _, time, data in scan(part) if topic in topics)
+        raise EOFError
+    if connections := [connection for connection in part.connections if connection.topic in topics]:
+        yield from ((connection.topic, time, data) for connection, time, data in part.messages(connections))
