@@ -51,6 +51,7 @@ setup(
         "ruamel.yaml>=0.17",
         "scikit-image>=0.19",
         "scipy>=1.8",
+        "threadpoolctl",
         "tifffile",
         "tqdm>=4.60",
     ],

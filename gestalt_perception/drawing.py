@@ -83,8 +83,8 @@ def _overlay(result: Result, color: Array) -> Array:
     if result.target is not None:
         _lines(picture, camera, _box_edges(result.target.box), _WHITE, 1)
         if result.target.grasp is not None:
-            _lines(picture, camera, _gripper(result.target.grasp), _BLACK, 4)
-            _lines(picture, camera, _gripper(result.target.grasp), _WHITE, 2)
+            _lines(picture, camera, gripper_lines(result.target.grasp), _BLACK, 4)
+            _lines(picture, camera, gripper_lines(result.target.grasp), _WHITE, 2)
     for found in reversed(result.objects):
         u, v = project(camera, found.centroid)[0]
         _text(picture, f"#{found.id} {found.goodness:.2f}", round(u), round(v))
@@ -145,8 +145,8 @@ def _box_edges(box: Box) -> Array:
     return (box.center + _rotated(_CORNERS * box.size, box.orientation))[_EDGES]
 
 
-def _gripper(grasp: Grasp) -> Array:
-    """Two fingers, the palm and the wrist."""
+def gripper_lines(grasp: Grasp) -> Array:
+    """(4, 2, 3) line segments: two fingers, the palm and the wrist."""
     y, z = grasp.width / 2, _FINGER_LENGTH
     joints = np.array([[0, -y, 0], [0, -y, -z], [0, y, -z], [0, y, 0], [0, 0, -z], [0, 0, -2 * z]])
     return (grasp.position + _rotated(joints, grasp.orientation))[[[0, 1], [1, 2], [2, 3], [4, 5]]]

@@ -1,0 +1,59 @@
+"""ROS messages as plain nested dicts, so that the nodes and the bag writer share them.
+
+Keys are the ROS field names, a field that is left out has its default, and `uint8[]` is a flat uint8 array.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from gestalt_perception.types import Array, Box, Camera, Grasp
+
+Message = dict[str, Any]
+
+_PLUMB_BOB_TERMS = 5
+
+
+def header(stamp_ns: int, frame_id: str) -> Message:
+    """A std_msgs/Header."""
+    seconds, nanoseconds = divmod(stamp_ns, 1_000_000_000)
+    return {"stamp": {"sec": seconds, "nanosec": nanoseconds}, "frame_id": frame_id}
+
+
+def image(pixels: Array, encoding: str, header: Message) -> Message:
+    """A sensor_msgs/Image of an array that is already in this encoding."""
+    data = np.ascontiguousarray(pixels).reshape(-1).view(np.uint8)
+    height, width = pixels.shape[:2]
+    layout = {"height": height, "width": width, "step": len(data) // height}
+    return {"header": header, **layout, "encoding": encoding, "data": data}
+
+
+def depth_image(metres: Array, header: Message) -> Message:
+    """A frame's depth as a 32FC1 sensor_msgs/Image, with NaN for none (REP 118)."""
+    return image(np.where(metres > 0, metres, np.float32("nan")), "32FC1", header)
+
+
+def camera_info(camera: Camera, width: int, height: int, header: Message) -> Message:
+    """A sensor_msgs/CameraInfo."""
+    fx, fy, cx, cy = camera.fx, camera.fy, camera.cx, camera.cy
+    return {
+        "header": header,
+        "width": width,
+        "height": height,
+        "distortion_model": "rational_polynomial" if len(camera.distortion) > _PLUMB_BOB_TERMS else "plumb_bob",
+        "d": np.array([*camera.distortion, *[0.0] * (_PLUMB_BOB_TERMS - len(camera.distortion))]),
+        "k": np.array([fx, 0, cx, 0, fy, cy, 0, 0, 1]),
+        "r": np.eye(3).ravel(),
+        "p": np.array([fx, 0, cx, 0, 0, fy, cy, 0, 0, 0, 1, 0]),
+    }
+
+
+def vector(values: Any) -> Message:
+    """A geometry_msgs Point or Vector3 of three values, or a Quaternion of four."""
+    return dict(zip("xyzw", map(float, values), strict=False))
+
+
+def pose(thing: Box | Grasp) -> Message:
+    """A geometry_msgs/Pose."""
+    position = thing.center if isinstance(thing, Box) else thing.position
+    return {"position": vector(position), "orientation": vector(thing.orientation)}

@@ -1,0 +1,26 @@
+"""Parameters that only the nodes have."""
+
+from dataclasses import dataclass
+
+from gestalt_perception.params import Group, Params, param
+
+
+@dataclass(frozen=True)
+class NodeParams(Params):
+    """The parameters of the RGB-D nodes: the pipeline's, and these."""
+
+    max_stamp_gap: float = param(
+        0.05, "Most time between the stamps of a colour and a depth image in a pair (s)", 0, 10
+    )
+    track: bool = param(True, "Keep ids and the target steady; false treats each frame alone")
+    on_request: bool = param(False, "Idle until a target is requested or pointed at")
+    request_timeout: float = param(5.0, "Longest wait for the frame that answers a request (s)", 0.1, 600)
+
+
+def is_foreign(name: str, own: Group) -> bool:
+    """Whether the parameter belongs to another node of this package, which may read the same parameter file."""
+    return name not in _names(own) and any(name in _names(group) for group in (NodeParams(),))
+
+
+def _names(group: Group) -> set[str]:
+    return {name for name, _, _ in group.items()}

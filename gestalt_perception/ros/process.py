@@ -1,0 +1,83 @@
+"""Running a node as a process of its own."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import cv2
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from threadpoolctl import threadpool_limits
+
+from gestalt_perception.types import InputError
+
+PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+
+
+def shared_memory_profile() -> Path:
+    """The shipped Fast DDS profile, in a checkout or under an install prefix."""
+    names = ("config/shared_memory.xml", "share/gestalt_perception/config/shared_memory.xml")
+    return next(folder / name for folder in Path(__file__).parents for name in names if (folder / name).is_file())
+
+
+def run(create: Callable[[], Node]) -> int:
+    """Spin the node that `create` makes until Ctrl-C or SIGTERM, and return the exit status."""
+    try:
+        with Process() as process:
+            process.spin(create())
+    except InputError as error:
+        print(f"gestalt: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+class Process:
+    """ROS, set up for a process that runs one node. Ctrl-C and SIGTERM leave the `with` block quietly.
+
+    rclpy's own signal handler shuts ROS down under a running callback, which then fails as it publishes.
+    """
+
+    def __init__(self) -> None:
+        self._spinning = self._stopped = False
+
+    def __enter__(self) -> "Process":
+        if not any(name in os.environ for name in PROFILE_VARIABLES):
+            os.environ.update(dict.fromkeys(PROFILE_VARIABLES, str(shared_memory_profile())))
+        # Several nodes share a few cores, on which thread pools would fight.
+        cv2.setNumThreads(1)
+        threadpool_limits(1)
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for a BLAS that is loaded later
+        try:
+            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            raise InputError(f"the ROS arguments cannot be used: {' '.join(str(error).split())}") from None
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._stop)
+        return self
+
+    def spin(self, node: Node) -> None:
+        """Run the node's callbacks until a signal comes, which is noticed at the node's next tick."""
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        self._spinning = True
+        try:
+            while not self._stopped:
+                executor.spin_once()
+        finally:
+            node.destroy_node()
+
+    def __exit__(self, kind: Any, *_: Any) -> bool:
+        for number in (signal.SIGINT, signal.SIGTERM):  # launch repeats the terminal's signal
+            signal.signal(number, signal.SIG_IGN)
+        rclpy.try_shutdown()
+        return kind is KeyboardInterrupt
+
+    def _stop(self, *_: Any) -> None:
+        first, self._stopped = not self._stopped, True
+        if first and not self._spinning:
+            raise KeyboardInterrupt
