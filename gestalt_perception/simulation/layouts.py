@@ -125,10 +125,11 @@ def table_world(objects: Sequence[Body] = ()) -> World:
 
 def demo_world(count: int | None = None, seed: int = 0) -> World:
     """A tabletop with touching and stacked objects. With `count`, that many random ones (0 to 40) that stand apart."""
-    rng = np.random.default_rng([seed, 2])
+    rng = np.random.default_rng([seed + 3, 2])
     world = table_world()
     pile = Pile(world.background[:1])
     if count is None:
+        world = replace(world, pose=look_at((0, -0.46, 0.5), (0, 0.04, 0.05)))
         for name, rgb, spot, yaw in _DEMO:
             body = make_object(rng, name, rgb, upright=True).moved(yaw=yaw)
             pile.add(pile.pushed(body, spot, math.atan2(-spot[1], -spot[0])) or pile.dropped(body, spot))

@@ -20,7 +20,7 @@ def _trim(rng: Rng, main: Material, chance: float = 0.6) -> Material:
 
 
 def _box(rng: Rng, main: Material) -> list[Part]:
-    height = log_uniform(rng, 0.05, 0.28)
+    height = rng.triangular(0.04, 0.12, 0.3)
     width = height * rng.uniform(0.35, 1)
     size = (width, np.clip(width * rng.uniform(0.2, 1), 0.02, 0.11), height)
     return [block(size, main, bevel=log_uniform(rng, 0.001, 0.006 if rng.random() < 0.85 else 0.02))]

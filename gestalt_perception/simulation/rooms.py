@@ -8,7 +8,7 @@ import numpy as np
 
 from gestalt_perception.simulation import furniture
 from gestalt_perception.simulation.materials import surface
-from gestalt_perception.simulation.meshes import block
+from gestalt_perception.simulation.meshes import block, cylinder
 from gestalt_perception.simulation.objects import SHAPES, make_object
 from gestalt_perception.simulation.raycast import cast, merge
 from gestalt_perception.simulation.world import Body, Rng, World, heading, log_uniform
@@ -53,6 +53,7 @@ def _room(rng: Rng, desk: Desk, occupied: Array) -> Iterator[Body]:
     down = np.array([0, 0, -desk.height])
     if desk.height:
         yield Body("floor", [block((14, 14, 0.02), surface(rng, 0.25), down - (0, 0, 0.01))])
+    yield Body("wall", [cylinder(6, -2, 4, surface(rng), sides=6)])
     for side in range(3):
         angle, near = side * math.pi / 2, rng.random() < 0.25
         width, height = (rng.uniform(0.8, 2), desk.height + rng.uniform(0.2, 0.9)) if rng.random() < 0.3 else (12, 3)

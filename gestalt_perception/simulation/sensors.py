@@ -167,7 +167,7 @@ def sense_color(shot: Exposure, image: Array, aligned: bool, neutral: bool) -> A
         angle, offset = traits.uniform(0, 2 * math.pi), 5 * shot.pixel * traits.random() ** 1.7
         shift = np.array([[1, 0, offset * math.cos(angle)], [0, 1, offset * math.sin(angle)]]).round()
         picture = cv2.warpAffine(picture, shift, size, flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
-    blur, grain = (0.6, 1.5) if neutral else (log_uniform(traits, 0.55, 1.5), log_uniform(traits, 0.7, 5))
+    blur, grain = (0.6, 1.5) if neutral else (log_uniform(traits, 0.5, 1.25), log_uniform(traits, 0.7, 5))
     picture = cv2.GaussianBlur(picture, (0, 0), blur * shot.pixel)
     noise = cv2.merge([shot.noise(1.6) for _ in range(3)])
     return cv2.addWeighted(picture, 1, noise, grain, 0, dtype=cv2.CV_8U)
