@@ -76,12 +76,17 @@ def draw_stages(result: Result, saliency: Array) -> Array:
     return np.vstack([np.hstack(titled[:3]), np.hstack(titled[3:])])
 
 
+def box_edges(box: Box) -> Array:
+    """(12, 2, 3): the two ends of each edge of a box."""
+    return (box.center + _rotated(_CORNERS * box.size, box.orientation))[_EDGES]
+
+
 def _overlay(result: Result, color: Array) -> Array:
     size = (color.shape[1], color.shape[0])
     camera = _camera(result, size)
     picture = draw_labels(color, _resized(result.labels, size), [found.id for found in result.objects])
     if result.target is not None:
-        _lines(picture, camera, _box_edges(result.target.box), _WHITE, 1)
+        _lines(picture, camera, box_edges(result.target.box), _WHITE, 1)
         if result.target.grasp is not None:
             _lines(picture, camera, gripper_lines(result.target.grasp), _BLACK, 4)
             _lines(picture, camera, gripper_lines(result.target.grasp), _WHITE, 2)
@@ -139,10 +144,6 @@ def _heat(values: Array, colormap: int) -> Array:
 def _rotated(points: Array, quaternion: Array) -> Array:
     twist = 2 * np.cross(quaternion[:3], points)
     return points + quaternion[3] * twist + np.cross(quaternion[:3], twist)
-
-
-def _box_edges(box: Box) -> Array:
-    return (box.center + _rotated(_CORNERS * box.size, box.orientation))[_EDGES]
 
 
 def gripper_lines(grasp: Grasp) -> Array:

@@ -5,8 +5,7 @@ import importlib
 import sys
 from collections.abc import Sequence
 
-from gestalt_perception.cli.console import announcing_compilation, say
-from gestalt_perception.types import InputError
+from gestalt_perception.cli.console import Failures, announcing_compilation
 
 COMMANDS = {
     "demo": "find the objects on a simulated table, and save a picture of every stage",
@@ -26,26 +25,27 @@ _INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
-    argv = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(prog="gestalt", description="Find and pick unseen objects with one RGB-D camera.")
-    parser.add_argument("--version", action="version", version=_version() if "--version" in argv else "")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
     try:
-        for name, summary in COMMANDS.items():
-            command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
-            if argv[:1] == [name]:  # only the chosen command is imported, to start quickly
-                module = importlib.import_module(f"{__name__}.{name}")
-                module.add_arguments(command)
-        args = parser.parse_args(argv or ["--help"])
-        with announcing_compilation():
-            return module.run(args) or 0
-    except InputError as error:
-        say(f"gestalt: {error}")
-    except OSError as error:
-        say(f"gestalt: {error.filename}: {error.strerror}" if error.filename else f"gestalt: {error}")
+        with Failures(), announcing_compilation():
+            return _run(list(sys.argv[1:] if argv is None else argv))
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 1
+
+
+def _run(argv: list[str]) -> int:
+    split = argv.index("--ros-args") if "--ros-args" in argv else len(argv)  # a launch file always appends these
+    argv, ros_args = argv[:split], argv[split:]
+    parser = argparse.ArgumentParser(prog="gestalt", description="Find and pick unseen objects with one RGB-D camera.")
+    parser.add_argument("--version", action="version", version=_version() if "--version" in argv else "")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if argv[:1] == [name]:  # only the chosen command is imported, to start quickly
+            module = importlib.import_module(f"{__name__}.{name}")
+            module.add_arguments(command)
+    args = parser.parse_args(argv or ["--help"], argparse.Namespace(ros_args=ros_args))
+    return module.run(args) or 0
 
 
 def _version() -> str:

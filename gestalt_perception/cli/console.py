@@ -8,6 +8,8 @@ from typing import TypeVar
 from numba.core import event
 from tqdm import tqdm
 
+from gestalt_perception.types import InputError
+
 T = TypeVar("T")
 
 
@@ -19,6 +21,32 @@ def say(message: str) -> None:
 def progress(items: Iterable[T], description: str, total: int | None = None, unit: str = "frame") -> Iterable[T]:
     """`items`, with a progress bar on a terminal once the work has taken half a second."""
     return tqdm(items, description, total, unit=unit, delay=0.5, leave=False, disable=None)
+
+
+class Failures:
+    """A `with` block that reports bad input in one line and goes on after it. A repeated reason is said once."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._said: set[str] = set()
+
+    @property
+    def status(self) -> int:
+        """The command's exit status."""
+        return int(self.count > 0)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> bool:
+        if not isinstance(error, InputError | OSError):
+            return False
+        self.count += 1
+        reason = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+        if reason not in self._said:
+            self._said.add(reason)
+            say(f"gestalt: {reason}")
+        return True
 
 
 def announcing_compilation() -> AbstractContextManager[object]:

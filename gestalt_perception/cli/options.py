@@ -42,6 +42,13 @@ def parameters(args: argparse.Namespace, defaults: G) -> G:
     return defaults.override(values)
 
 
+def add_topic_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that name a bag's topics."""
+    group = parser.add_argument_group("topics of a bag (found by themselves unless there are several)")
+    for role, content in (("color", "colour images"), ("depth", "registered depth"), ("info", "colour's camera info")):
+        group.add_argument(f"--{role}-topic", metavar="TOPIC", help=f"topic of the {content}")
+
+
 def positive(kind: Callable[[str], Any]) -> Callable[[str], Any]:
     """An argparse type for a finite `kind` (int or float) above zero."""
 

@@ -17,6 +17,16 @@ _TIFF_SUFFIXES = (".tif", ".tiff")
 _PLAIN_MODES = ("RGB", "L", "F", "I", "I;16", "I;16L", "I;16B")
 
 
+def list_images(path: Path) -> list[Path]:
+    """The file `path`, or the images in that folder. Never empty."""
+    path.stat()
+    if not path.is_dir():
+        return [path]
+    if images := sorted(file for file in path.iterdir() if file.suffix.lower() in IMAGE_SUFFIXES):
+        return images
+    raise InputError(f"{path} holds no images")
+
+
 def read_image(path: str | Path) -> Array:
     """A photograph as (h, w, 3) uint8 RGB, turned upright as its EXIF tag says."""
     from PIL import ImageOps

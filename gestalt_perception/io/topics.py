@@ -1,8 +1,8 @@
 """Which of a bag's topics are the camera's colour, depth and camera info."""
 
-import os
 import re
 from collections.abc import Callable, Mapping
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,7 +87,8 @@ def _only(topics: list[str], role: str) -> str:
 
 def _nearest(infos: list[str], image: str) -> list[str]:
     """The topics that share the most of the image's namespace and then have the least of their own."""
-    ranks = {info: (-len(os.path.commonprefix([info.split("/"), image.split("/")])), info.count("/")) for info in infos}
+    spaces = {PurePosixPath(image), *PurePosixPath(image).parents}
+    ranks = {info: (-len(spaces.intersection(PurePosixPath(info).parents)), info.count("/")) for info in infos}
     return [info for info in infos if ranks[info] == min(ranks.values())]
 
 

@@ -1,0 +1,32 @@
+"""`gestalt compile`: fill the kernel cache."""
+
+import argparse
+import time
+
+import numpy as np
+
+from gestalt_perception import Pipeline, Tracker, group_curves
+from gestalt_perception.attention import image_saliency
+from gestalt_perception.io.rvl import decode_rvl
+from gestalt_perception.simulation import demo_world, render
+
+_ONE_RVL_PIXEL = np.array([1, 1, 0x10000000], "<u4").view(np.uint8)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """There are none."""
+
+
+def run(args: argparse.Namespace) -> None:
+    """Call every kernel that the commands and nodes use on frames."""
+    start = time.perf_counter()
+    pipeline = Pipeline()
+    pipeline.warm_up()
+    tracker = Tracker(pipeline)
+    for step in range(3):
+        frame = render(demo_world(), (320, 240), seed=step, stamp=step / 30).frame
+        tracker.update(frame, pipeline.process(frame))
+    image_saliency(frame.color)
+    group_curves(frame.color)
+    decode_rvl(_ONE_RVL_PIXEL)
+    print(f"The kernels are ready ({time.perf_counter() - start:.0f} s).")

@@ -1,0 +1,40 @@
+"""`gestalt saliency`: symmetry saliency and fixations of plain images."""
+
+import argparse
+import json
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from gestalt_perception.attention import image_saliency
+from gestalt_perception.cli.console import Failures, progress
+from gestalt_perception.cli.options import check_outputs
+from gestalt_perception.drawing import draw_fixations, draw_saliency
+from gestalt_perception.io.images import list_images, read_image, write_image
+from gestalt_perception.io.results import VERSION, fixations_to_json
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options."""
+    parser.add_argument("images", type=Path, nargs="+", metavar="IMAGE", help="an image, or a folder of images")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="for <name>.png and <name>.json")
+    parser.add_argument("--pictures", action="store_true", help="also save <name>.overlay.jpg, to look at")
+
+
+def run(args: argparse.Namespace) -> int:
+    """Write each image's 16-bit map and its fixations."""
+    images = [image for path in args.images for image in list_images(path)]
+    check_outputs(images, [args.out / f"{image.stem}.png" for image in images])
+    args.out.mkdir(parents=True, exist_ok=True)
+    failures = Failures()
+    for image in progress(images, "saliency", unit="image"):
+        with failures:
+            color, stem = read_image(image), args.out / image.stem
+            saliency, fixations = image_saliency(color)
+            write_image(f"{stem}.png", np.rint(saliency * 0xFFFF).astype(np.uint16))
+            Path(f"{stem}.json").write_text(json.dumps({"version": VERSION, "fixations": fixations_to_json(fixations)}))
+            if args.pictures:
+                heat = cv2.addWeighted(draw_saliency(saliency), 0.6, color, 0.4, 0)
+                write_image(f"{stem}.overlay.jpg", draw_fixations(heat, fixations))
+    return failures.status

@@ -1,0 +1,123 @@
+"""Point cloud files and the 3D view, through Open3D."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gestalt_perception.drawing import box_edges, draw_labels
+from gestalt_perception.geometry.projection import pixel_rays
+from gestalt_perception.types import MAX_PIXELS, Array, InputError, Result
+
+CLOUD_SUFFIXES = (".pcd", ".ply")
+_HEADER_BYTES = 1 << 14
+_GREY = 128
+
+
+class PointCloud(NamedTuple):
+    """The points of a file, in its order."""
+
+    points: Array  # (n, 3); NaN where there is none
+    colors: Array  # (n, 3) uint8
+    rows: int  # of the image that the points fill row by row, or 1 if they are not organised
+
+
+def read_cloud(path: str | Path) -> PointCloud:
+    """Read a PCD or PLY file. One without colours is grey."""
+    path = Path(path)
+    rows = _check_header(path)
+    open3d = _open3d()
+    with _complaints_as(f"{path} is damaged or is not a point cloud"):
+        cloud = open3d.io.read_point_cloud(str(path), path.suffix.lower()[1:])
+    points = np.array(cloud.points)
+    colors = np.rint(np.asarray(cloud.colors) * 255) if cloud.has_colors() else np.full(points.shape, _GREY)
+    return PointCloud(points, colors.astype(np.uint8), rows if rows and len(points) % rows == 0 else 1)
+
+
+def write_object_clouds(stem: Path, result: Result) -> None:
+    """Save each object's coloured points as `<stem>.object<label>.ply`, in place of any from an earlier run."""
+    earlier = re.compile(re.escape(stem.name) + r"\.object\d+\.ply")
+    for path in filter(lambda path: earlier.fullmatch(path.name), list(stem.parent.iterdir())):
+        path.unlink()
+    for found in result.objects:
+        path = f"{stem}.object{found.label}.ply"
+        cloud = _cloud(result, result.cloud.frame.color, result.labels == found.label)
+        with _complaints_as(f"cannot write {path}"):
+            _open3d().io.write_point_cloud(path, cloud)
+
+
+def view_geometries(result: Result) -> list[Any]:
+    """Open3D geometries of a result: the scene's points with the objects tinted, and their boxes."""
+    open3d = _open3d()
+    tinted = draw_labels(result.cloud.frame.color, result.labels, [found.id for found in result.objects])
+    geometries = [_cloud(result, tinted, np.ones(result.labels.shape, bool))]
+    for found in result.objects:
+        ends = box_edges(found.box).reshape(-1, 3)
+        pairs = np.arange(len(ends), dtype=np.int32).reshape(-1, 2)
+        box = open3d.geometry.LineSet(open3d.utility.Vector3dVector(ends), open3d.utility.Vector2iVector(pairs))
+        geometries.append(box.paint_uniform_color((1, 0, 0) if found is result.target else (0, 0, 0)))
+    return geometries
+
+
+def view(result: Result, title: str) -> None:
+    """Show a result in a window, from the camera's side, until the user closes it."""
+    geometries = view_geometries(result)
+    depth = result.cloud.frame.depth
+    centre = (0, 0, float(np.median(depth[depth > 0])) if depth.any() else 1)
+    with _complaints_as("cannot open a window for the 3D view: it needs a display with OpenGL"):
+        _open3d().visualization.draw_geometries(
+            geometries, title, 1024, 768, lookat=centre, up=(0, -1, 0), front=(0, 0, -1), zoom=0.5
+        )
+
+
+def _open3d() -> Any:
+    try:
+        import open3d
+    except (ImportError, OSError) as error:
+        raise InputError(
+            f"point clouds need Open3D, which did not load ({error}): install this package's extra [open3d], and "
+            "the system's libGL, libEGL and libusb"
+        ) from None
+    return open3d
+
+
+@contextmanager
+def _complaints_as(message: str) -> Iterator[None]:
+    """Open3D only prints a warning when it fails, and returns what it has, uninitialised memory included."""
+    with redirect_stdout(io.StringIO()) as printed:
+        try:
+            yield
+        except (RuntimeError, UnicodeError) as error:
+            raise InputError(message) from error
+    if "failed" in printed.getvalue().lower():
+        raise InputError(message)
+
+
+def _check_header(path: Path) -> int:
+    """Refuse a cloud that is too large or cut short, and return its number of rows."""
+    with path.open("rb") as file:
+        header = file.read(_HEADER_BYTES)
+        sizes = dict(re.findall(rb"^(WIDTH|HEIGHT|POINTS|element vertex)[ \t]+(\d{1,18})", header, re.MULTILINE))
+        rows = int(sizes.get(b"HEIGHT", 1))
+        count = max([int(sizes.get(b"WIDTH", 0)) * rows, *map(int, sizes.values())])
+        if count > MAX_PIXELS:
+            raise InputError(f"{path} has {count} points, past the limit of {MAX_PIXELS}: thin it out")
+        if text := re.search(rb"^DATA ascii\s", header, re.MULTILINE):  # Open3D does not count these lines
+            file.seek(text.end())
+            if sum(not line.isspace() for line in file) < count:
+                raise InputError(f"{path} is truncated: it holds fewer than its {count} points")
+    return rows
+
+
+def _cloud(result: Result, colors: Array, mask: Array) -> Any:
+    open3d, frame = _open3d(), result.cloud.frame
+    mask = mask & (frame.depth > 0)
+    x, y = pixel_rays(frame.camera, mask.shape[1], mask.shape[0])[:, mask]
+    points = np.column_stack([x, y, np.ones(len(x))]) * frame.depth[mask][:, None]
+    cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(points))
+    cloud.colors = open3d.utility.Vector3dVector(colors[mask] / 255)
+    return cloud
