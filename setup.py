@@ -42,7 +42,9 @@ setup(
     zip_safe=False,
     python_requires=">=3.10",
     install_requires=[
-        "joblib>=1.3",
+        "backports.zstd; python_version < '3.14'",
+        "joblib>=1.4",
+        "lz4",
         "numba>=0.59",
         "numpy>=1.21",
         "opencv-python-headless>=4.5",

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from gestalt_perception.io.documents import parse_yaml, read_parameters
 from gestalt_perception.params import Group
+from gestalt_perception.params.nodes import is_foreign
 from gestalt_perception.types import InputError
 
 G = TypeVar("G", bound=Group)
@@ -31,6 +32,7 @@ def add_parameter_options(parser: argparse.ArgumentParser, defaults: Group) -> N
 def parameters(args: argparse.Namespace, defaults: G) -> G:
     """`defaults` with the values of `--params`, then those of `--set`."""
     values = read_parameters(args.params) if args.params else {}
+    values = {name: value for name, value in values.items() if not is_foreign(name, defaults)}
     texts = {name for name, value, _ in defaults.items() if isinstance(value, str)}
     for setting in args.set:
         name, equals, text = (part.strip() for part in setting.partition("="))

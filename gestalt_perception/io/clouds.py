@@ -44,10 +44,10 @@ def write_object_clouds(stem: Path, result: Result) -> None:
     for path in filter(lambda path: earlier.fullmatch(path.name), list(stem.parent.iterdir())):
         path.unlink()
     for found in result.objects:
-        path = f"{stem}.object{found.label}.ply"
+        name = f"{stem}.object{found.label}.ply"
         cloud = _cloud(result, result.cloud.frame.color, result.labels == found.label)
-        with _complaints_as(f"cannot write {path}"):
-            _open3d().io.write_point_cloud(path, cloud)
+        with _complaints_as(f"cannot write {name}"):
+            _open3d().io.write_point_cloud(name, cloud)
 
 
 def view_geometries(result: Result) -> list[Any]:

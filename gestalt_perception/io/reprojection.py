@@ -49,9 +49,8 @@ def reproject(cloud: PointCloud, calibration: Calibration | None = None, unit: f
     index = np.full(len(points), -1)
     index[ahead[inside]] = pixels[inside] @ (1, width)
     far_to_near = ahead[inside][np.argsort(-points[ahead[inside], 2], kind="stable")]
-    source = np.full(width * height, -1)  # the nearest point in each pixel
-    source[index[far_to_near]] = far_to_near
-    source = source.reshape(height, width)
+    source: Array = np.full((height, width), -1)  # the nearest point in each pixel
+    source.put(index[far_to_near], far_to_near)
     if is_sparse:
         source = _fill_pinholes(source)
     depth = np.where(source >= 0, points[source, 2], 0)

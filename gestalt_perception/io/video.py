@@ -3,32 +3,47 @@
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from gestalt_perception.types import Array, InputError
 
 _CODECS = {".mp4": "mp4v", ".mkv": "mp4v", ".mov": "mp4v", ".avi": "MJPG"}
+_LEAD = 8  # pictures whose stamps set the frame rate
 
 
 class VideoWriter:
-    """Writes RGB pictures at the size of the first. Call `close` at the end."""
+    """Writes RGB pictures at the size and rate of the first few. Call `close` at the end."""
 
-    def __init__(self, path: Path, fps: float) -> None:
+    def __init__(self, path: Path) -> None:
         if path.suffix.lower() not in _CODECS:
             raise InputError(f"{path}: a video's name must end in {', '.join(_CODECS)}")
-        self._path, self._fps = path, fps
+        self._path = path
         self._size = (0, 0)
+        self._waiting: list[tuple[Array, int]] = []
         self._writer = cv2.VideoWriter()
 
-    def write(self, picture: Array) -> None:
+    def write(self, picture: Array, stamp_ns: int) -> None:
         """Add a picture."""
-        if not self._writer.isOpened():
-            self._size = (picture.shape[1], picture.shape[0])
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            codec = int.from_bytes(_CODECS[self._path.suffix.lower()].encode(), "little")
-            if not self._writer.open(str(self._path), codec, self._fps, self._size):
-                raise InputError(f"OpenCV cannot write the video {self._path}: check the folder, or try .avi")
-        self._writer.write(cv2.cvtColor(cv2.resize(picture, self._size), cv2.COLOR_RGB2BGR))
+        self._waiting.append((picture, stamp_ns))
+        if self._writer.isOpened() or len(self._waiting) == _LEAD:
+            self._flush()
 
     def close(self) -> None:
         """Finish the file."""
+        if self._waiting:
+            self._flush()
         self._writer.release()
+
+    def _flush(self) -> None:
+        pictures, stamps = zip(*self._waiting, strict=True)
+        self._waiting = []
+        if not self._writer.isOpened():
+            self._size = (pictures[0].shape[1], pictures[0].shape[0])
+            period = np.median(np.diff(stamps)) / 1e9 if len(stamps) > 1 else 1
+            rate = round(1 / float(np.clip(period, 1 / 120, 1)), 2)
+            codec = int.from_bytes(_CODECS[self._path.suffix.lower()].encode(), "little")
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            if not self._writer.open(str(self._path), codec, rate, self._size):
+                raise InputError(f"OpenCV cannot write the video {self._path}: check the folder, or try .avi")
+        for picture in pictures:
+            self._writer.write(cv2.cvtColor(cv2.resize(picture, self._size), cv2.COLOR_RGB2BGR))

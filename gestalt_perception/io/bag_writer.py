@@ -1,0 +1,68 @@
+"""Writing ROS 2 bags without ROS."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rosbags.interfaces import Nodetype
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+from rosbags.typesys import Stores, get_typestore
+
+from gestalt_perception.io.fields import Message, camera_info, header
+from gestalt_perception.io.messages import RESULT_TOPICS
+from gestalt_perception.types import InputError, Result
+
+_METADATA_VERSION = 8  # the older of the two that rosbags writes, so that more distributions read it
+_SCALARS = {"string": str, "bool": bool, "float32": float, "float64": float}
+
+
+class ResultBag:
+    """An MCAP bag with the topics that the nodes publish. Call `close` at the end."""
+
+    def __init__(self, path: Path) -> None:
+        if path.exists():
+            raise InputError(f"{path} exists already: remove it, or name another bag")
+        self._store = get_typestore(Stores.ROS2_JAZZY)
+        self._writer = Writer(path, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP)  # type: ignore[arg-type]
+        self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+        self._connections: dict[str, Any] = {}
+
+    def write(self, result: Result, stamp_ns: int, frame_id: str) -> None:
+        """Add a frame's messages."""
+        head, (height, width) = header(stamp_ns, frame_id), result.labels.shape
+        info = camera_info(result.cloud.frame.camera, width, height, head)
+        self._write("camera_info", "sensor_msgs/msg/CameraInfo", info, stamp_ns)
+        for name, topic in RESULT_TOPICS.items():
+            if (fields := topic.build(result, head)) is not None:
+                self._write(name, topic.type, fields, stamp_ns)
+
+    def close(self) -> None:
+        """Write the index and the metadata. With no frames there is no bag."""
+        if self._connections:
+            self._writer.close()
+
+    def _write(self, name: str, kind: str, fields: Message, stamp_ns: int) -> None:
+        if not self._connections:
+            self._writer.open()
+        if name not in self._connections:
+            self._connections[name] = self._writer.add_connection(f"/gestalt/{name}", kind, typestore=self._store)
+        data = self._store.serialize_cdr(to_rosbags(self._store, kind, fields), kind)
+        self._writer.write(self._connections[name], stamp_ns, data)
+
+
+def to_rosbags(store: Any, kind: str, fields: Mapping[str, Any]) -> Any:
+    """The message of this type in a rosbags typestore. Fields that are left out are zero or empty."""
+    return store.types[kind](*(_value(store, *layout, fields.get(name)) for name, layout in store.fielddefs[kind][1]))
+
+
+def _value(store: Any, node: Nodetype, details: Any, given: Any) -> Any:
+    if node == Nodetype.BASE:
+        scalar = _SCALARS.get(details[0], int)
+        return scalar() if given is None else scalar(given)
+    if node == Nodetype.NAME:
+        return to_rosbags(store, details, given or {})
+    (item_node, item), length = details
+    if item_node == Nodetype.NAME or item[0] == "string":
+        return [_value(store, item_node, item, value) for value in given or ()]
+    return np.zeros(length if node == Nodetype.ARRAY else 0, item[0]) if given is None else np.asarray(given, item[0])
