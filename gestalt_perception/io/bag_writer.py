@@ -53,10 +53,11 @@ class ResultBag:
 
 def to_rosbags(store: Any, kind: str, fields: Mapping[str, Any]) -> Any:
     """The message of this type in a rosbags typestore. Fields that are left out are zero or empty."""
-    return store.types[kind](*(_value(store, *layout, fields.get(name)) for name, layout in store.fielddefs[kind][1]))
+    return store.types[kind](*(_value(store, layout, fields.get(name)) for name, layout in store.fielddefs[kind][1]))
 
 
-def _value(store: Any, node: Nodetype, details: Any, given: Any) -> Any:
+def _value(store: Any, layout: tuple[Nodetype, Any], given: Any) -> Any:
+    node, details = layout
     if node == Nodetype.BASE:
         scalar = _SCALARS.get(details[0], int)
         return scalar() if given is None else scalar(given)
@@ -64,5 +65,5 @@ def _value(store: Any, node: Nodetype, details: Any, given: Any) -> Any:
         return to_rosbags(store, details, given or {})
     (item_node, item), length = details
     if item_node == Nodetype.NAME or item[0] == "string":
-        return [_value(store, item_node, item, value) for value in given or ()]
+        return [_value(store, (item_node, item), value) for value in given or ()]
     return np.zeros(length if node == Nodetype.ARRAY else 0, item[0]) if given is None else np.asarray(given, item[0])

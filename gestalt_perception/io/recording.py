@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -32,24 +32,21 @@ class Recording:
         self.path = path
         self.types: dict[str, str] = {}
         self.counts: Counter[str] = Counter()
+        self.is_damaged = False  # whether its end is known to be lost
         self._open = ExitStack()
-        self._parts: list[Any] = []  # readers, and last the path of a file that none would open
+        self._parts: list[Any] = []  # readers, and the paths of files that none would open
         is_ros1 = path.is_file() and path.suffix.lower() in _ROS1_SUFFIXES
         store = get_typestore(Stores.ROS1_NOETIC if is_ros1 else Stores.ROS2_HUMBLE)
         self._deserialize = store.deserialize_ros1 if is_ros1 else store.deserialize_cdr
         if not self._add_reader(path, is_ros1):
             for file in _storage_files(path) if path.is_dir() else [path]:
                 if file == path or not self._add_reader(file, is_ros1):
-                    self._add_damaged(file)
+                    self._add_scanned(file)
+                if self.is_damaged:
                     break
         if not self.types:
             self.close()
             raise InputError(f"{path} holds no messages that can be read: it is empty, damaged or not a bag")
-
-    @property
-    def is_damaged(self) -> bool:
-        """Whether the bag's end is known to be lost."""
-        return isinstance(self._parts[-1], Path)
 
     def read(self, topics: Collection[str]) -> Iterator[tuple[str, int, Any]]:
         """The topic, time of recording (ns) and contents of each message on these topics, in recorded order."""
@@ -80,14 +77,16 @@ class Recording:
                 self.counts[connection.topic] += connection.msgcount
         return True
 
-    def _add_damaged(self, path: Path) -> None:
+    def _add_scanned(self, path: Path) -> None:
         from gestalt_perception.io.salvage import scan
 
         self._parts.append(path)
-        with suppress(Exception):  # `read` meets the same damage, and reports it
+        try:
             for topic, kind, _, _ in scan(path):
                 self.types[topic] = kind
                 self.counts[topic] += 1
+        except Exception:  # `read` meets the same damage, and reports it
+            self.is_damaged = True
 
 
 def _storage_files(folder: Path) -> list[Path]:
@@ -99,6 +98,5 @@ def _raw_messages(part: Any, topics: Collection[str]) -> Iterator[tuple[str, int
         from gestalt_perception.io.salvage import scan
 
         yield from ((topic, time, data) for topic, _, time, data in scan(part) if topic in topics)
-        raise EOFError
-    if connections := [connection for connection in part.connections if connection.topic in topics]:
+    elif connections := [connection for connection in part.connections if connection.topic in topics]:
         yield from ((connection.topic, time, data) for connection, time, data in part.messages(connections))

@@ -44,6 +44,8 @@ def scan(path: Path) -> Iterator[Record]:
             yield from _scan_mcap(file, {}, {})
         else:
             yield from _scan_sqlite(path)
+            return  # every row was there
+    raise EOFError
 
 
 def _scan_sqlite(path: Path) -> Iterator[Record]:
