@@ -45,7 +45,7 @@ setup(
         "backports.zstd; python_version < '3.14'",
         "joblib>=1.4",
         "lz4",
-        "numba>=0.59",
+        "numba>=0.57",
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
         "pillow>=9",

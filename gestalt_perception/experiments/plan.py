@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from gestalt_perception.io.cameras import read_calibration
-from gestalt_perception.io.documents import check_keys, read_settings
+from gestalt_perception.io.documents import by_dotted_name, check_keys, read_settings
 from gestalt_perception.io.sources import ReadOptions, find_sources
-from gestalt_perception.params import Params, Spec, flatten
+from gestalt_perception.params import Params, Spec
 from gestalt_perception.types import InputError
 
 MAX_SETTINGS = 10_000
@@ -100,4 +100,4 @@ def _listed(value: Any) -> list[Any]:
 def _mapping(value: Any, key: str) -> dict[str, Any]:
     if not isinstance(value, Mapping | None):
         raise InputError(f"`{key}` must hold parameter names with their values, not {value!r}")
-    return flatten(value or {})
+    return by_dotted_name(value or {}, f"`{key}`")

@@ -2,28 +2,31 @@
 
 import difflib
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from gestalt_perception.params import flatten
 from gestalt_perception.types import InputError
 
 VERSION = 1
 _MAX_BYTES = 1 << 20
+_MAX_DEPTH = 6
 _ROS_SECTION = "ros__parameters."
 
 
 def parse_yaml(text: str | bytes, name: str) -> Any:
-    """The first document of YAML 1.2 text, in which 1e-3 is a number and a repeated key is an error."""
+    """The value of YAML 1.2 text, in which 1e-3 is a number and a repeated key is an error."""
     from ruamel.yaml import YAML, YAMLError
 
     try:
-        return next(iter(YAML(typ="safe", pure=True).load_all(text)), None)
+        documents = [document for document in YAML(typ="safe", pure=True).load_all(text) if document is not None]
     except (YAMLError, ValueError, TypeError, AssertionError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{name}, line {mark.line + 1}" if mark else name
         raise InputError(f"{place} is not valid YAML: {getattr(error, 'problem', None) or error}") from None
+    if len(documents) > 1:
+        raise InputError(f"{name} holds several YAML documents: keep one (`ros2 topic echo --once` writes just one)")
+    return documents[0] if documents else None
 
 
 def read_document(path: str | Path) -> Any:
@@ -52,12 +55,18 @@ def read_settings(path: str | Path) -> dict[str, Any]:
 
 def read_parameters(path: str | Path) -> dict[str, Any]:
     """Values by dotted name, for `Params.override`, from a plain or a ROS parameter file."""
+    values = by_dotted_name(read_settings(path), str(path))
+    values.pop("use_sim_time", None)
+    return values
+
+
+def by_dotted_name(nested: Mapping[Any, Any], source: str) -> dict[str, Any]:
+    """The values in nested mappings, less ROS's node sections. A name with two different values is refused."""
     values: dict[str, Any] = {}
-    for key, value in flatten(read_settings(path)).items():
+    for key, value in _leaves(nested):
         name = key.rpartition(_ROS_SECTION)[2]
         if values.setdefault(name, value) is not value and values[name] != value:
-            raise InputError(f"{path} gives {name} two values, {values[name]!r} and {value!r}")
-    values.pop("use_sim_time", None)
+            raise InputError(f"{source} gives {name} two values, {values[name]!r} and {value!r}")
     return values
 
 
@@ -68,3 +77,10 @@ def check_keys(keys: Iterable[Any], known: Collection[str], name: str) -> None:
             close = difflib.get_close_matches(str(key), known, n=1)
             hint = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(known)}"
             raise InputError(f"{name}: unknown key {key!r}: {hint}")
+
+
+def _leaves(values: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    if prefix.count(".") > _MAX_DEPTH:
+        raise InputError(f"{prefix[:-1]} is nested too deeply to be a parameter")
+    for key, value in values.items():
+        yield from _leaves(value, f"{prefix}{key}.") if isinstance(value, Mapping) else [(f"{prefix}{key}", value)]

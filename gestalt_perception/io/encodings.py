@@ -136,9 +136,9 @@ def _raw_pixels(message: Any, sample: str, channels: int) -> Array:
         raise InputError(f"a {message.encoding} row of {width} pixels needs {row} bytes, but the step is {step}")
     if len(data) < step * height:
         raise InputError(f"the image's data is {len(data)} bytes, shorter than step × height = {step * height}")
-    rows = np.ascontiguousarray(data[: step * height].reshape(height, step)[:, :row])
-    pixels = np.require(rows.view(dtype), sample, "A")
-    return pixels.reshape(height, width, channels) if channels > 1 else pixels
+    rows = data[: step * height].reshape(height, step)[:, :row]
+    pixels = np.require(rows.ravel().view(dtype), sample, "A")
+    return pixels.reshape((height, width, channels) if channels > 1 else (height, width))
 
 
 def _compressed_depth(data: Array, encoding: str, format: str) -> Array:

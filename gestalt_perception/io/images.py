@@ -119,10 +119,13 @@ def _decode_tiff(data: bytes, name: str) -> Array:
 
     with _decoding(name):
         with tifffile.TiffFile(io.BytesIO(data)) as tiff:
-            _check_shape(tiff.pages[0].shape)
+            page = tiff.pages[0]
+        _check_shape(page.shape)
         image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
         if image is None:
             raise ValueError
+        if image.itemsize == 4:  # OpenCV 4.5 takes 32-bit integers for floats
+            image = image.view(page.dtype)
         return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
 
 

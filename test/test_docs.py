@@ -1,0 +1,74 @@
+"""The examples on the pages about files, experiments, parameters and the Python API run as they stand."""
+
+import json
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import pytest
+
+from gestalt_perception.cli import main
+from gestalt_perception.io.frames import write_frame
+
+ROOT = Path(__file__).parents[1]
+
+
+def blocks(page, language):
+    found = re.findall(
+        rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL | re.MULTILINE
+    )
+    assert found
+    return found
+
+
+def run_commands(page):
+    for line in "".join(blocks(page, "sh")).splitlines():
+        program, *arguments = shlex.split(line)
+        assert (program, main(arguments)) == ("gestalt", 0), line
+
+
+@pytest.fixture(autouse=True)
+def example_files(tmp_path, monkeypatch, two_boxes, camera_messages, write_bag):
+    monkeypatch.chdir(tmp_path)
+    write_frame("frames/scene", two_boxes.frame, two_boxes.labels)
+    write_bag(tmp_path / "bag", camera_messages([two_boxes.frame] * 2))
+    Path("bag/bag.mcap").rename("recording.mcap")
+
+
+def test_the_commands_run_and_their_json_has_the_documented_keys():
+    run_commands("files.md")
+    document = json.loads(Path("results/recording_000001.json").read_text())
+    first, text = document["objects"][0], (ROOT / "docs/files.md").read_text("utf-8")
+    parts = (
+        document,
+        document["camera"],
+        document["support"][0],
+        document["fixations"][0],
+        first,
+        first["box"],
+        first["grasp"],
+    )
+    assert [key for part in parts for key in part if f"`{key}`" not in text] == []
+
+
+def test_the_experiment_runs():
+    Path("thresholds.yaml").write_text(blocks("experiments.md", "yaml")[0])
+    run_commands("experiments.md")
+    assert len(Path("thresholds/results.csv").read_text().splitlines()) == 1 + 4 * 3
+
+
+def test_the_python_examples_run():
+    names = {}
+    exec("".join(blocks("python.md", "python")), names)
+    assert len(names["result"].objects) == 2
+
+
+def test_the_parameter_file_is_read():
+    Path("params.yaml").write_text(blocks("parameters.md", "yaml")[0])
+    assert main(["segment", "frames", "--params", "params.yaml", "--out", "results"]) == 0
+
+
+def test_the_parameter_page_is_current():
+    script = runpy.run_path(str(ROOT / "scripts/document_parameters.py"))
+    assert script["PAGE"].read_text("utf-8") == script["page"](), "run: python -m scripts.document_parameters"
