@@ -6,7 +6,15 @@ from gestalt_perception.types.base import Array
 from gestalt_perception.types.stages import Candidates, Cloud, Fixations, Superpixels, Support
 
 # Why an object is not offered as the target. Tables carry the index, so add new reasons at the end.
-PASSED_OVER = ("", "under another object", "cut off by the image border", "too wide", "no free grasp", "skipped")
+PASSED_OVER = (
+    "",
+    "under another object",
+    "cut off by the image border",
+    "too wide",
+    "no free grasp",
+    "skipped",
+    "waiting for the target",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +33,7 @@ class Grasp:
     position: Array  # (3,) midway between the fingertips
     orientation: Array  # (4,) x y z w
     width: float  # of the object between the fingers
-    clearance: float  # free space beside the open fingers
+    clearance: float  # open the fingers to `width + clearance` for the approach
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +49,7 @@ class SceneObject:
     box: Box
     grasp: Grasp | None
     passed_over: str  # one of PASSED_OVER; empty if the object can be picked now
+    requested: bool = False  # a fixation from outside asked for it
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,172 @@
+"""Oriented boxes around sampled points, in the level frame (z is up).
+
+A box is a (3, 5) table: each row holds an axis, then the least and the greatest coordinate along it.
+"""
+
+import math
+
+import numpy as np
+
+from gestalt_perception.geometry.vectors import Vector, column, cross, dot, norm, row, times
+from gestalt_perception.jit import helper, kernel
+from gestalt_perception.types import Array
+
+LOW, HIGH = 3, 4
+_TURNS = 16  # yaws tried in each of two rounds
+_YAW_SAMPLES, _NORMAL_SAMPLES, _SEEDS = 192, 96, 10
+_FACE = math.cos(math.radians(14))  # normals this close belong to one face
+_TRUST_IN_NORMALS = 0.8
+_LEAST_TILT = math.radians(7)
+_PADDING = 0.008  # added to each side before volumes are compared, so that noise decides nothing
+_LEAST_SIDE = 0.002
+
+
+@kernel
+def fit_boxes(samples: Array, has_support: bool) -> tuple[Array, Array, Array]:
+    """For each object its upright box, its best box, and whether that is a tilted one."""
+    count = len(samples)
+    upright, best, tilted = np.empty((count, 3, 5)), np.empty((count, 3, 5)), np.zeros(count, np.bool_)
+    for k in range(count):
+        volume, flatness = _fit_about(samples[k], (0.0, 0.0, 1.0), upright[k])
+        face = _main_face(samples[k])
+        if not has_support or math.sin(_LEAST_TILT) < abs(face[2]) < math.cos(_LEAST_TILT) or flatness < 0.5:
+            tilted_volume, tilted_flatness = _fit_about(samples[k], face, best[k])
+            has_faces = tilted_flatness > flatness + 0.25 and tilted_volume < volume
+            tilted[k] = has_faces or tilted_volume < 0.5 * volume or not has_support
+        if not tilted[k]:
+            for i in range(15):
+                best[k, i // 5, i % 5] = upright[k, i // 5, i % 5]
+    return upright, best, tilted
+
+
+@kernel
+def _main_face(sample: Array) -> Vector:
+    """The most common normal."""
+    most, face = -1, (0.0, 0.0, 1.0)
+    for seed in range(_SEEDS + 2):
+        guess = (float(sample[3, seed]), float(sample[4, seed]), float(sample[5, seed])) if seed < _SEEDS else face
+        x = y = z = 0.0
+        votes = 0
+        for j in range(_NORMAL_SAMPLES):
+            near = dot(guess, (sample[3, j], sample[4, j], sample[5, j])) > _FACE
+            x, y, z, votes = x + near * sample[3, j], y + near * sample[4, j], z + near * sample[5, j], votes + near
+        if votes > 0 and (votes > most or seed >= _SEEDS):
+            most, face = votes, times((x, y, z), 1 / norm((x, y, z)))
+    return face
+
+
+@kernel
+def _fit_about(sample: Array, axis: Vector, box: Array) -> tuple[float, float]:
+    """Fill in the box that has this axis. Return its padded volume, and the share of normals that fit its faces."""
+    first = cross(axis, (1.0, 0.0, 0.0) if abs(axis[0]) < 0.7 else (0.0, 1.0, 0.0))
+    first = times(first, 1 / norm(first))
+    second = cross(axis, first)
+    yaw = _best_yaw(sample, first, second)
+    for i in range(3):
+        box[0, i] = math.cos(yaw) * first[i] + math.sin(yaw) * second[i]
+        box[1, i] = math.cos(yaw) * second[i] - math.sin(yaw) * first[i]
+        box[2, i] = axis[i]
+    volume, fitting = 1.0, 0
+    for i in range(3):
+        direction = row(box, i, 0)
+        box[i, LOW], box[i, HIGH] = _extent(sample, direction)
+        volume *= box[i, HIGH] - box[i, LOW] + _PADDING
+        for j in range(_NORMAL_SAMPLES):
+            fitting += abs(dot(direction, (sample[3, j], sample[4, j], sample[5, j]))) > _FACE
+    return volume, fitting / _NORMAL_SAMPLES
+
+
+@helper
+def _best_yaw(sample: Array, first: Vector, second: Vector) -> float:
+    """The yaw of the smallest rectangle. The sides' normals settle it when only an L of the outline is seen."""
+    real = imaginary = 0.0  # of the mean of exp(4iθ), which is the same for all four sides
+    for j in range(_YAW_SAMPLES):
+        normal = sample[3, j], sample[4, j], sample[5, j]
+        x, y = dot(first, normal), dot(second, normal)
+        real += ((x * x - y * y) ** 2 - 4 * x * x * y * y) / _YAW_SAMPLES
+        imaginary += 4 * x * y * (x * x - y * y) / _YAW_SAMPLES
+    best, step = 0.0, math.pi / 2 / _TURNS
+    cosines, sines = np.empty(2 * _TURNS, np.float32), np.empty(2 * _TURNS, np.float32)
+    lows, highs = np.empty(2 * _TURNS, np.float32), np.empty(2 * _TURNS, np.float32)
+    for _ in range(2):
+        start, least = best - step * (_TURNS // 2), np.inf
+        for t in range(_TURNS):
+            cosines[t], sines[t] = math.cos(start + t * step), math.sin(start + t * step)
+            cosines[_TURNS + t], sines[_TURNS + t] = -sines[t], cosines[t]
+            lows[t], lows[_TURNS + t], highs[t], highs[_TURNS + t] = np.inf, np.inf, -np.inf, -np.inf
+        for j in range(_YAW_SAMPLES):
+            u, v = np.float32(dot(first, column(sample, j))), np.float32(dot(second, column(sample, j)))
+            for t in range(len(lows)):
+                along = cosines[t] * u + sines[t] * v
+                lows[t], highs[t] = min(lows[t], along), max(highs[t], along)
+        for t in range(_TURNS):
+            yaw = start + t * step
+            area = (highs[t] - lows[t] + _PADDING) * (highs[_TURNS + t] - lows[_TURNS + t] + _PADDING)
+            cost = area * (1 - _TRUST_IN_NORMALS * (real * math.cos(4 * yaw) + imaginary * math.sin(4 * yaw)))
+            if cost < least:
+                least, best = cost, yaw
+        step /= _TURNS / 2
+    return best
+
+
+@helper
+def _extent(sample: Array, direction: Vector) -> tuple[float, float]:
+    """The range of the points along a direction, without the three outermost at each end."""
+    l0 = l1 = l2 = l3 = np.inf
+    h0 = h1 = h2 = h3 = -np.inf
+    for j in range(sample.shape[1]):
+        at = dot(direction, column(sample, j))
+        if at < l3:
+            l0, l1, l2, l3 = min(l0, at), min(l1, max(l0, at)), min(l2, max(l1, at)), max(l2, at)
+        if at > h3:
+            h0, h1, h2, h3 = max(h0, at), max(h1, min(h0, at)), max(h2, min(h1, at)), min(h2, at)
+    return l3, max(h3, l3 + _LEAST_SIDE)
+
+
+@kernel
+def to_poses(boxes: Array, level: Array) -> Array:
+    """(k, 10) centre, quaternion and size in the camera's frame, with z nearest to up and x the longer other axis."""
+    poses = np.empty((len(boxes), 10))
+    for k in range(len(boxes)):
+        box, z = boxes[k], 0
+        for i in range(3):
+            z = i if abs(box[i, 2]) > abs(box[z, 2]) else z
+        x, y = (z + 1) % 3, (z + 2) % 3
+        if box[y, HIGH] - box[y, LOW] > box[x, HIGH] - box[x, LOW]:
+            x, y = y, x
+        up = times(row(box, z, 0), math.copysign(1.0, box[z, 2]))
+        along = times(row(box, x, 0), math.copysign(1.0, box[x, 0]))
+        write_pose(place(box, (middle(box, 0), middle(box, 1), middle(box, 2))), along, up, level, poses[k])
+        for i, axis in enumerate((x, y, z)):
+            poses[k, 7 + i] = box[axis, HIGH] - box[axis, LOW]
+    return poses
+
+
+@helper
+def middle(box: Array, axis: int) -> float:
+    return (box[axis, LOW] + box[axis, HIGH]) / 2
+
+
+@helper
+def place(axes: Array, at: Vector) -> Vector:
+    """The point that has these coordinates along the axes in the rows."""
+    return dot(column(axes, 0), at), dot(column(axes, 1), at), dot(column(axes, 2), at)
+
+
+@kernel
+def write_pose(position: Vector, x: Vector, z: Vector, level: Array, pose: Array) -> None:
+    """Write a frame, given in the level frame, as a position and an x y z w quaternion in the camera's."""
+    pose[0], pose[1], pose[2] = place(level, position)
+    x, z = place(level, x), place(level, z)
+    y = cross(z, x)
+    multiples = (  # each row is the quaternion times one of its own terms; the largest is the most exact
+        (1 + x[0] - y[1] - z[2], x[1] + y[0], x[2] + z[0], y[2] - z[1]),
+        (x[1] + y[0], 1 - x[0] + y[1] - z[2], y[2] + z[1], z[0] - x[2]),
+        (x[2] + z[0], y[2] + z[1], 1 - x[0] - y[1] + z[2], x[1] - y[0]),
+        (y[2] - z[1], z[0] - x[2], x[1] - y[0], 1 + x[0] + y[1] + z[2]),
+    )
+    best = 0
+    for i in range(4):
+        best = i if multiples[i][i] > multiples[best][best] else best
+    for i in range(4):
+        pose[3 + i] = multiples[best][i] / math.copysign(2 * math.sqrt(multiples[best][best]), multiples[best][3])

@@ -1,0 +1,72 @@
+"""Describe each segment as an object, and put those that can be picked first."""
+
+import math
+
+import numpy as np
+
+from gestalt_perception.geometry.labels import relabel
+from gestalt_perception.geometry.level import level_frame
+from gestalt_perception.manipulation.boxes import HIGH, LOW, fit_boxes, to_poses
+from gestalt_perception.manipulation.grasps import FOUND, TOO_WIDE, Gripper, find_grasps, find_obstacles
+from gestalt_perception.manipulation.points import count_border_pixels, gather_points, sample_points
+from gestalt_perception.manipulation.stacking import stack
+from gestalt_perception.params import GripperParams
+from gestalt_perception.types import Array, Box, Cloud, Grasp, SceneObject, Segments, Support
+
+_CUT_OFF_PIXELS = 2
+
+
+def choose_target(
+    cloud: Cloud, support: Support, segments: Segments, params: GripperParams
+) -> tuple[Array, tuple[SceneObject, ...]]:
+    """The labels at working resolution and the objects, both in the order of picking.
+
+    A requested object comes first, then those that can be picked, then the rest, each by falling goodness.
+    """
+    count, labels = len(segments.goodness), segments.labels
+    points, planes = cloud.points.reshape(3, -1), np.ascontiguousarray(support.planes, np.float32)
+    level, levels = level_frame(planes), -planes[:, 3].astype(np.float64)
+    pixels, starts = gather_points(labels, count, points, planes, cloud.camera.fx)
+    gathered, centroids, samples = sample_points(pixels, starts, points, cloud.normals.reshape(3, -1), level)
+
+    upright, boxes, tilted = fit_boxes(samples, len(planes) > 0)
+    ground, base, covered = stack(upright, levels)
+    boxes[:, 2, LOW] = np.where(tilted, boxes[:, 2, LOW], np.minimum(base, boxes[:, 2, HIGH] - 0.001))
+    cut_off = count_border_pixels(labels, count, points[2]) >= _CUT_OFF_PIXELS
+    seen = starts[1:] > starts[:-1]
+
+    obstacles = find_obstacles(labels, points, level, levels, float(cloud.noise))
+    wanted = seen & ~covered & ~cut_off
+    grasps, outcomes = find_grasps(samples, boxes, ground, wanted, obstacles, level, _gripper(params))
+    reasons = [_reason(*facts) for facts in zip(covered.tolist(), cut_off.tolist(), outcomes.tolist(), strict=True)]
+
+    order = sorted(np.flatnonzero(seen).tolist(), key=lambda i: (i + 1 != segments.requested, bool(reasons[i])))
+    poses, measures = to_poses(boxes, level), {name: values.tolist() for name, values in segments.measures.items()}
+    objects = tuple(
+        SceneObject(
+            label=label,
+            id=label,
+            goodness=float(segments.goodness[i]),
+            measures={name: values[i] for name, values in measures.items()},
+            centroid=centroids[i],
+            points=gathered[starts[i] : starts[i + 1]],
+            box=Box(poses[i, :3], poses[i, 7:], poses[i, 3:7]),
+            grasp=None if reasons[i] else Grasp(grasps[i, :3], grasps[i, 3:7], *grasps[i, 7:].tolist()),
+            passed_over=reasons[i],
+            requested=i + 1 == segments.requested,
+        )
+        for label, i in enumerate(order, 1)
+    )
+    return relabel(labels, order, count), objects
+
+
+def _gripper(params: GripperParams) -> Gripper:
+    return Gripper(params.opening or math.inf, *(getattr(params, name) for name in Gripper._fields[1:]))
+
+
+def _reason(covered: bool, cut_off: bool, outcome: int) -> str:
+    if covered:
+        return "under another object"
+    if cut_off:
+        return "cut off by the image border"
+    return "" if outcome == FOUND else "too wide" if outcome == TOO_WIDE else "no free grasp"

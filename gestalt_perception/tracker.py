@@ -1,0 +1,101 @@
+"""The only part that remembers: steady ids, a steady target, and the joins and splits of common fate."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gestalt_perception.geometry.borders import refine_labels
+from gestalt_perception.geometry.labels import relabel
+from gestalt_perception.manipulation import choose_target
+from gestalt_perception.pipeline import Pipeline
+from gestalt_perception.tracking import CommonFate, Identities, SteadyTarget, make_view
+from gestalt_perception.types import Array, Camera, Frame, Result, SceneObject, Segments
+
+_PERIOD = 1 / 30  # assumed between frames that have no stamps, or equal ones
+
+
+class Tracker:
+    """Follows the results of one camera. Give it each frame with its result, in order."""
+
+    def __init__(self, pipeline: Pipeline | None = None) -> None:
+        self.pipeline = pipeline or Pipeline()  # may be replaced between frames, to change parameters
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget everything; the next frame's ids start at 1."""
+        self._fate, self._identities, self._target = CommonFate(), Identities(), SteadyTarget()
+        self._now = 0.0
+        self._stamp: float | None = None
+        self._camera: tuple[Camera, tuple[int, ...]] | None = None
+
+    def skip_target(self) -> int | None:
+        """Pass over the current target for a while, as after a failed grasp. Return its id, or None if there is none."""
+        track = self._target.track
+        if track is None:
+            return None
+        track.skipped_until = self._now + self.pipeline.params.tracking.skip_time
+        self._target.release()
+        return track.id
+
+    def update(self, frame: Frame, result: Result) -> Result:
+        """The result with steady ids and a steady target, regrouped where motion has shown it wrong."""
+        params = self.pipeline.params.tracking
+        self._advance(frame)
+        view = make_view(result)
+        if regrouped := self._fate.update(view, params.common_fate):
+            result = self._regroup(result, *regrouped)
+            view = make_view(result)
+        tracks = self._identities.assign(view, self._fate.pose, self._now)
+        held = self._target.track
+        is_missing = held is not None and held not in tracks
+        if held and is_missing and (self._now - held.seen > params.memory or held.is_gone(view, self._fate.pose)):
+            self._target.release()
+        order, reasons = self._target.choose(result.objects, tracks, self._now, params)
+        requested = self._target.track if self._target.is_requested else None
+        objects = tuple(
+            _revised(result.objects[i], label, tracks[i].id, reasons[i], tracks[i] is requested)
+            for label, i in enumerate(order, 1)
+        )
+        target = objects[0] if objects and not objects[0].passed_over else None
+        return replace(result, labels=relabel(result.labels, order, len(order)), objects=objects, target=target)
+
+    def _advance(self, frame: Frame) -> None:
+        """Move the clock on. Going back resets all; after a gap only what the user skipped or asked for is kept."""
+        elapsed = 0.0 if frame.stamp is None or self._stamp is None else frame.stamp - self._stamp
+        camera, memory = (frame.camera, frame.depth.shape), self.pipeline.params.tracking.memory
+        if not elapsed >= 0 or camera != self._camera:
+            self.reset()
+            elapsed = 0.0
+        elif elapsed > memory:
+            self._fate.forget()
+            if not self._target.is_requested:
+                self._target.release()
+        self._now, self._stamp, self._camera = self._now + (elapsed or _PERIOD), frame.stamp, camera
+        self._identities.expire(self._now - memory, self._now, self._target.track)
+
+    def _regroup(self, result: Result, labels: Array, parents: list[int]) -> Result:
+        """Fit new boxes and grasps. Parts keep the rating of their segment: one frame cannot see what motion showed."""
+        sources = [result.objects[parent] for parent in parents]
+        order = sorted(range(len(sources)), key=lambda i: -sources[i].goodness)
+        labels, sources = relabel(labels, order, len(order)), [sources[i] for i in order]
+        measures = {name: np.array([found.measures[name] for found in sources]) for name in sources[0].measures}
+        goodness = np.array([found.goodness for found in sources])
+        segments = Segments(labels, goodness, measures, _requested_label(result, labels))
+        labels, objects = choose_target(result.cloud, result.support, segments, self.pipeline.params.gripper)
+        return replace(result, labels=refine_labels(result.cloud, labels), objects=objects)
+
+
+def _requested_label(result: Result, labels: Array) -> int:
+    """Of the new labels on the object that was asked for, the one nearest to the fixation."""
+    if not result.objects[0].requested:
+        return 0
+    rows, columns = np.nonzero(make_view(result).range.labels == 1)
+    u, v = result.fixations.pixels[result.fixations.requested][0] * labels.shape[1] / result.labels.shape[1]
+    nearest = np.argmin((columns - u) ** 2 + (rows - v) ** 2)
+    return int(labels[rows[nearest], columns[nearest]])
+
+
+def _revised(found: SceneObject, label: int, id: int, passed_over: str, requested: bool) -> SceneObject:
+    grasp = None if passed_over else found.grasp
+    kept = found.goodness, found.measures, found.centroid, found.points, found.box
+    return SceneObject(label, id, *kept, grasp, passed_over, requested)

@@ -1,0 +1,144 @@
+"""How a segment moved over its support between two views: as a whole, or one part of it only."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gestalt_perception.geometry.vectors import row
+from gestalt_perception.jit import kernel
+from gestalt_perception.tracking.views import EMPTY, ON_SURFACE, STILL, Range, View, carried, carry, look, probe, spread
+from gestalt_perception.types import Array
+
+_DENSE = 1500  # points from which a seam is placed
+_EXPLAINED = 0.35  # a motion explains a change if it leaves less than this share of the misfit
+_LEAST_SEEDS = 25
+_MOST_STRAYS = 0.08  # share of the seeds that may lie on the wrong side of a seam
+_HUG = 0.004  # a seam lies no further than this from the part that stayed
+_FIRST_STEP, _LAST_STEP, _MAX_TRIALS = 0.008, 0.003, 48
+_TURN_PER_SHIFT = 14.0  # radians per metre: a turn moves a typical object's ends as far as a shift does
+_ANGLES = np.arange(36) * (math.pi / 36)
+
+
+@dataclass(frozen=True, eq=False)
+class Move:
+    """A 4×4 motion in the new camera's frame. With a seam, only what ends up on its positive side moved."""
+
+    motion: Array
+    seam: Array | None = None  # (4,) plane
+
+    def of(self, points: Array) -> Array:
+        """The motion of the part that had these points."""
+        if self.seam is None or carry(self.motion, points.mean(axis=0)) @ self.seam[:3] + self.seam[3] > 0:
+            return self.motion
+        return STILL
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Two views, the camera's motion between them, and three axes of which the last is up."""
+
+    old: View
+    new: View
+    forward: Array
+    backward: Array
+    axes: Array
+
+    def explain(self, before: int, after: list[int]) -> Move | None:
+        """The move that turns one old segment into these new ones, if there is one."""
+        old, new = carry(self.forward, self.old.samples[before]), self.new.samples[after].reshape(-1, 3)
+        left, entered = self._states(old, new, STILL)
+        if min(np.count_nonzero(left == EMPTY), np.count_nonzero(entered == EMPTY)) > 2:
+            guess = new[entered == EMPTY].mean(axis=0) - old[left == EMPTY].mean(axis=0)
+        else:
+            guess = new.mean(axis=0) - old.mean(axis=0)
+        misfit = np.count_nonzero(left == EMPTY) + np.count_nonzero(entered == EMPTY)
+        motion = self._search(old, new, guess)
+        if sum(np.count_nonzero(states == EMPTY) for states in self._states(old, new, motion)) < _EXPLAINED * misfit:
+            return Move(motion) if self._lands(old[left == EMPTY], new[entered == EMPTY], motion) else None
+        old, new = old[left == EMPTY], new[entered == EMPTY]
+        if min(len(old), len(new)) < 3:
+            return None
+        motion = self._search(old, new, guess)
+        seam = self._seam(before, after, motion) if self._lands(old, new, motion) else None
+        return None if seam is None else Move(motion, seam)
+
+    def _states(self, old: Array, new: Array, motion: Array) -> tuple[Array, Array]:
+        """What each view says about the other's points, if they moved so."""
+        back = self.backward if motion is STILL else self.backward @ np.linalg.inv(motion)
+        return probe(self.new.range, motion, old)[0], probe(self.old.range, back, new)[0]
+
+    def _lands(self, left: Array, entered: Array, motion: Array) -> bool:
+        """Whether the motion takes the points that changed onto surfaces, and does not just hide them."""
+        return bool((np.concatenate(self._states(left, entered, motion)) == ON_SURFACE).mean() > 0.5)
+
+    def _search(self, old: Array, new: Array, guess: Array) -> Array:
+        views = self.old.range, self.new.range, self.backward
+        return _search(*views, old, new, self.axes, old.mean(axis=0), self.axes @ guess)
+
+    def _seam(self, before: int, after: list[int], motion: Array) -> Array | None:
+        """The plane between the points that only the motion explains and those that only rest explains."""
+        old = carry(self.forward, spread(self.old.objects[before].points, _DENSE))
+        new = spread(np.concatenate([self.new.objects[i].points for i in after]), _DENSE).astype(np.float64)
+        resting, moving = (np.concatenate(self._states(old, new, each)) for each in (STILL, motion))
+        moved = np.concatenate([carry(motion, old), new])[(resting == EMPTY) & (moving == ON_SURFACE)]
+        stayed = np.concatenate([old, new])[(resting == ON_SURFACE) & (moving == EMPTY)]
+        return separate(moved, stayed, self.axes) if min(len(moved), len(stayed)) >= _LEAST_SEEDS else None
+
+
+def separate(moved: Array, stayed: Array, axes: Array) -> Array | None:
+    """An upright or level plane with `moved` on its positive side and `stayed` on the other, if there is one."""
+    normals = np.vstack([np.outer(np.cos(_ANGLES), axes[0]) + np.outer(np.sin(_ANGLES), axes[1]), axes[2]])
+    normals = np.vstack([normals, -normals])
+    moved, stayed = (np.sort(normals @ spread(points, 100).T, axis=1) for points in (moved, stayed))
+    front, back = moved[:, 3], stayed[:, -4]
+    best = int(np.argmax(front - back))
+    at = min((front[best] + back[best]) / 2, back[best] + _HUG)
+    strays = max(np.mean(moved[best] < at - _HUG), np.mean(stayed[best] > at + _HUG))
+    return np.append(normals[best], -at) if strays < _MOST_STRAYS else None
+
+
+@kernel
+def _search(
+    before: Range, after: Range, backward: Array, old: Array, new: Array, axes: Array, pivot: Array, guess: Array
+) -> Array:
+    """The motion with the least misfit: first along the guess, then by steps that shrink."""
+    best, trial, motion, inverse = np.zeros(3), np.zeros(3), np.zeros((4, 4)), np.zeros((4, 4))
+    least, step, failures = np.inf, _FIRST_STEP, 0
+    for n in range(_MAX_TRIALS):
+        for i in range(3):
+            trial[i] = guess[i] * (n + 1) / 8 * (i < 2) if n < 8 else best[i] + step * (n % 3 == i) * (1 - n % 2 * 2)
+        _set_motion(motion, axes, pivot, trial, 1.0)
+        _set_motion(inverse, axes, pivot, trial, -1.0)
+        misfit = 0.02 * (len(old) + len(new)) * math.sqrt(trial[0] ** 2 + trial[1] ** 2 + 4 * trial[2] ** 2) / 0.01
+        for j in range(max(len(old), len(new))):
+            if j < len(old):
+                misfit += look(after.depth, after.lens, carried(motion, row(old, j, 0)))[0]
+            if j < len(new):
+                misfit += look(before.depth, before.lens, carried(backward, carried(inverse, row(new, j, 0))))[0]
+            if misfit >= least:
+                break
+        failures += n >= 8
+        if misfit < least:
+            least, best[0], best[1], best[2], failures = misfit, trial[0], trial[1], trial[2], 0
+        if failures == 6:
+            step, failures = step / 2, 0
+            if step < _LAST_STEP:
+                break
+    _set_motion(motion, axes, pivot, best, 1.0)
+    motion[3, 3] = 1
+    return motion
+
+
+@kernel
+def _set_motion(motion: Array, axes: Array, pivot: Array, trial: Array, way: float) -> None:
+    """The motion that turns about the pivot and then shifts, or with `way` -1 its inverse."""
+    cosine, sine = math.cos(trial[2] * _TURN_PER_SHIFT), way * math.sin(trial[2] * _TURN_PER_SHIFT)
+    for i in range(3):
+        motion[i, 3] = pivot[i] + (way > 0) * (trial[0] * axes[0, i] + trial[1] * axes[1, i])
+        for j in range(3):
+            level = axes[0, i] * axes[0, j] + axes[1, i] * axes[1, j]
+            motion[i, j] = (
+                cosine * level + sine * (axes[1, i] * axes[0, j] - axes[0, i] * axes[1, j]) + axes[2, i] * axes[2, j]
+            )
+            motion[i, 3] -= motion[i, j] * (pivot[j] + (way < 0) * (trial[0] * axes[0, j] + trial[1] * axes[1, j]))

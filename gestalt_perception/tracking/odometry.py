@@ -1,0 +1,110 @@
+"""The camera's motion between two views, by direct alignment of depth and lightness."""
+
+import math
+
+import cv2
+import numpy as np
+
+from gestalt_perception.geometry.vectors import Vector, cross, dot, minus, times
+from gestalt_perception.jit import helper, kernel
+from gestalt_perception.tracking.views import SHRINK, View, carried, pixel_of
+from gestalt_perception.types import Array
+
+_STEP = 3  # pixels of the grey image between samples
+_MAX_ITERATIONS = 10
+_CONVERGED = 0.0007  # metres and radians
+_DEPTH_SCALE, _GREY_SCALE = 0.002, 1.5  # residuals beyond these count less and less
+_DAMPING = np.eye(6) / 0.01**2  # holds still whatever the scene leaves open
+_LEAST_AGREEMENT = 0.4
+
+
+def align(old: View, new: View, guess: Array) -> Array | None:
+    """The 4×4 motion that takes points from the old camera's frame to the new one's, or None if none fits."""
+    motion, exposure = guess, 0.0
+    for _ in range(_MAX_ITERATIONS):
+        sums = np.zeros((7, 7))
+        agreement, exposure = _accumulate(
+            old.cloud.points,
+            old.grey,
+            new.cloud.points,
+            new.cloud.normals,
+            new.grey,
+            new.range.lens,
+            motion,
+            exposure,
+            sums,
+        )
+        twist = cv2.solve(sums[:6, :6] + _DAMPING, -sums[:6, 6:], flags=cv2.DECOMP_CHOLESKY)[1]
+        step = np.eye(4)
+        step[:3, :3], step[:3, 3:] = cv2.Rodrigues(twist[:3])[0], twist[3:]
+        motion = step @ motion
+        if np.abs(twist).max() < _CONVERGED:
+            break
+    return motion if agreement > _LEAST_AGREEMENT else None
+
+
+@kernel
+def _accumulate(
+    old_points: Array,
+    old_grey: Array,
+    points: Array,
+    normals: Array,
+    grey: Array,
+    lens: Array,
+    motion: Array,
+    exposure: float,
+    sums: Array,
+) -> tuple[float, float]:
+    """Sum the normal equations. Return the share of samples whose depth agrees, and the change of exposure."""
+    tried = agreed = 0
+    shift = shift_weight = 1e-9
+    for j in range(1, old_grey.shape[0] - 1, _STEP):
+        for i in range(1 + j % _STEP, old_grey.shape[1] - 1, _STEP):
+            y, x = SHRINK * j + SHRINK // 2, SHRINK * i + SHRINK // 2
+            point = carried(motion, (old_points[0, y, x], old_points[1, y, x], old_points[2, y, x]))
+            if old_points[2, y, x] == 0 or point[2] <= 0:
+                continue
+            u, v = pixel_of(lens, point)
+            s, t = (u - SHRINK // 2) / SHRINK, (v - SHRINK // 2) / SHRINK
+            if not (1 <= s < grey.shape[1] - 2 and 1 <= t < grey.shape[0] - 2):
+                continue
+            y, x = int(v + 0.5), int(u + 0.5)
+            gap = minus(point, (points[0, y, x], points[1, y, x], points[2, y, x]))
+            tried += points[2, y, x] > 0
+            if abs(gap[2]) > 0.1 * point[2]:
+                continue
+            normal, scale = (
+                (normals[0, y, x], normals[1, y, x], normals[2, y, x]),
+                _DEPTH_SCALE + 2 * lens[12] * point[2] ** 2,
+            )
+            residual = dot(normal, gap) / scale
+            agreed += abs(residual) < 3
+            _add(sums, point, times(normal, 1 / scale), residual)
+
+            value, along_x, along_y = _bilinear(grey, s, t)
+            residual = (value - old_grey[j, i] - exposure) / _GREY_SCALE
+            gain = 1 / (SHRINK * point[2] * _GREY_SCALE)
+            along_x, along_y = along_x * lens[0] * gain, along_y * lens[1] * gain
+            _add(sums, point, (along_x, along_y, -(along_x * point[0] + along_y * point[1]) / point[2]), residual)
+            shift += residual / math.sqrt(1 + residual * residual)
+            shift_weight += 1 / math.sqrt(1 + residual * residual)
+    return agreed / max(tried, 20), exposure + _GREY_SCALE * shift / shift_weight
+
+
+@helper
+def _bilinear(image: Array, x: float, y: float) -> Vector:
+    """The value and the gradient between pixels."""
+    i, j = int(x), int(y)
+    a, b, c, d = image[j, i], image[j, i + 1], image[j + 1, i], image[j + 1, i + 1]
+    upper, lower = a + (b - a) * (x - i), c + (d - c) * (x - i)
+    return upper + (lower - upper) * (y - j), (b - a) + (d - c - b + a) * (y - j), lower - upper
+
+
+@helper
+def _add(sums: Array, point: Vector, gradient: Vector, residual: float) -> None:
+    """One residual with Cauchy's weight, so that things which move by themselves are outvoted."""
+    terms = (*cross(point, gradient), *gradient, residual)
+    weight = 1 / (1 + residual * residual)
+    for a in range(6):
+        for b in range(7):
+            sums[a, b] += weight * terms[a] * terms[b]

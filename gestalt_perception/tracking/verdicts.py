@@ -1,0 +1,64 @@
+"""What motion has shown about two parts of the scene. A verdict is tied to places, so it outlasts any segmentation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gestalt_perception.tracking.views import EMPTY, STILL, Range, View, carry, probe, spread
+from gestalt_perception.types import Array
+
+_WITNESSES = 32
+_PRESENT, _GONE = 0.25, 0.6  # shares of a part's witnesses
+_LEAST_PIXELS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """Two parts that are one object or, with a seam between them, two."""
+
+    parts: Array  # (2, n, 3) points on each
+    seam: Array | None  # (4,) plane with the first part on its positive side
+
+    @staticmethod
+    def between(first: Array, second: Array, seam: Array | None) -> "Verdict":
+        """The verdict on the parts that have these points."""
+        return Verdict(np.array([spread(first, _WITNESSES), spread(second, _WITNESSES)], np.float64), seam)
+
+    def after(self, motion: Array) -> "Verdict":
+        """The verdict carried along by a 4×4 motion."""
+        if self.seam is None:
+            return Verdict(carry(motion, self.parts), None)
+        normal = motion[:3, :3] @ self.seam[:3]
+        return Verdict(carry(motion, self.parts), np.append(normal, self.seam[3] - normal @ motion[:3, 3]))
+
+    def labels(self, seen: Range) -> list[int]:
+        """The label that each part has in a view, or 0."""
+        votes = [np.bincount(probe(seen, STILL, part)[1], minlength=2)[1:] for part in self.parts]
+        return [int(each.argmax()) + 1 if each.max() >= _PRESENT * _WITNESSES else 0 for each in votes]
+
+    def is_void(self, view: View) -> bool:
+        """Whether a part is seen to be gone."""
+        return any((probe(view.range, STILL, part)[0] == EMPTY).mean() > _GONE for part in self.parts)
+
+
+def enforce(verdicts: Sequence[Verdict], view: View) -> tuple[Array, list[int]] | None:
+    """The view's labels as the verdicts have them, and the index of the object that each label comes from.
+
+    None if the view already agrees. A label that a join has emptied keeps its place in the list.
+    """
+    labels, parents = view.range.labels, list(range(len(view.objects)))
+    for verdict in sorted(verdicts, key=lambda verdict: verdict.seam is not None):
+        first, second = verdict.labels(view.range._replace(labels=labels))
+        if not (first and second) or (first == second) == (verdict.seam is None):
+            continue
+        labels = labels.copy()
+        if verdict.seam is None:
+            labels[labels == max(first, second)] = min(first, second)
+            continue
+        pixels = np.flatnonzero(labels == first)
+        beyond = pixels[verdict.seam[:3] @ view.cloud.points.reshape(3, -1).take(pixels, axis=1) > -verdict.seam[3]]
+        if _LEAST_PIXELS <= len(beyond) <= len(pixels) - _LEAST_PIXELS:
+            parents.append(parents[first - 1])
+            labels.ravel()[beyond] = len(parents)
+    return None if labels is view.range.labels else (labels, parents)
