@@ -107,7 +107,10 @@ def decode_color(message: Any) -> Array:
             f"{message.encoding!r} is not a colour encoding that can be read: check the topic, or have the driver "
             "send rgb8, bgr8, rgba8, bgra8, mono8, YUV 4:2:2 or Bayer"
         )
-    return as_rgb8(image if code is None else cv2.cvtColor(image, code))
+    try:
+        return as_rgb8(image if code is None else cv2.cvtColor(image, code))
+    except cv2.error as error:
+        raise InputError(f"OpenCV cannot convert a {image.shape[1]}x{image.shape[0]} {encoding} image") from error
 
 
 def decode_depth(message: Any) -> Array:
