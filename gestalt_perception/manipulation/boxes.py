@@ -11,14 +11,17 @@ from gestalt_perception.geometry.vectors import Vector, column, cross, dot, norm
 from gestalt_perception.jit import helper, kernel
 from gestalt_perception.types import Array
 
+f32 = np.float32
+
 LOW, HIGH = 3, 4
 _TURNS = 16  # yaws tried in each of two rounds
-_YAW_SAMPLES, _NORMAL_SAMPLES, _SEEDS = 192, 96, 10
+_YAW_SAMPLES, _NORMAL_SAMPLES, _SEEDS = 160, 64, 8
 _FACE = math.cos(math.radians(14))  # normals this close belong to one face
 _TRUST_IN_NORMALS = 0.8
 _LEAST_TILT = math.radians(7)
 _PADDING = 0.008  # added to each side before volumes are compared, so that noise decides nothing
 _LEAST_SIDE = 0.002
+_TAIL = 0.005
 
 
 @kernel
@@ -45,10 +48,11 @@ def _main_face(sample: Array) -> Vector:
     most, face = -1, (0.0, 0.0, 1.0)
     for seed in range(_SEEDS + 2):
         guess = (float(sample[3, seed]), float(sample[4, seed]), float(sample[5, seed])) if seed < _SEEDS else face
-        x = y = z = 0.0
+        toward = f32(guess[0]), f32(guess[1]), f32(guess[2])
+        x = y = z = f32(0)
         votes = 0
         for j in range(_NORMAL_SAMPLES):
-            near = dot(guess, (sample[3, j], sample[4, j], sample[5, j])) > _FACE
+            near = dot(toward, (sample[3, j], sample[4, j], sample[5, j])) > f32(_FACE)
             x, y, z, votes = x + near * sample[3, j], y + near * sample[4, j], z + near * sample[5, j], votes + near
         if votes > 0 and (votes > most or seed >= _SEEDS):
             most, face = votes, times((x, y, z), 1 / norm((x, y, z)))
@@ -86,8 +90,8 @@ def _best_yaw(sample: Array, first: Vector, second: Vector) -> float:
         real += ((x * x - y * y) ** 2 - 4 * x * x * y * y) / _YAW_SAMPLES
         imaginary += 4 * x * y * (x * x - y * y) / _YAW_SAMPLES
     best, step = 0.0, math.pi / 2 / _TURNS
-    cosines, sines = np.empty(2 * _TURNS, np.float32), np.empty(2 * _TURNS, np.float32)
-    lows, highs = np.empty(2 * _TURNS, np.float32), np.empty(2 * _TURNS, np.float32)
+    cosines, sines = np.empty(2 * _TURNS, f32), np.empty(2 * _TURNS, f32)
+    lows, highs = np.empty(2 * _TURNS, f32), np.empty(2 * _TURNS, f32)
     for _ in range(2):
         start, least = best - step * (_TURNS // 2), np.inf
         for t in range(_TURNS):
@@ -95,10 +99,10 @@ def _best_yaw(sample: Array, first: Vector, second: Vector) -> float:
             cosines[_TURNS + t], sines[_TURNS + t] = -sines[t], cosines[t]
             lows[t], lows[_TURNS + t], highs[t], highs[_TURNS + t] = np.inf, np.inf, -np.inf, -np.inf
         for j in range(_YAW_SAMPLES):
-            u, v = np.float32(dot(first, column(sample, j))), np.float32(dot(second, column(sample, j)))
+            u, v = f32(dot(first, column(sample, j))), f32(dot(second, column(sample, j)))
             for t in range(len(lows)):
                 along = cosines[t] * u + sines[t] * v
-                lows[t], highs[t] = min(lows[t], along), max(highs[t], along)
+                lows[t], highs[t] = along if along < lows[t] else lows[t], along if along > highs[t] else highs[t]
         for t in range(_TURNS):
             yaw = start + t * step
             area = (highs[t] - lows[t] + _PADDING) * (highs[_TURNS + t] - lows[_TURNS + t] + _PADDING)
@@ -111,7 +115,7 @@ def _best_yaw(sample: Array, first: Vector, second: Vector) -> float:
 
 @helper
 def _extent(sample: Array, direction: Vector) -> tuple[float, float]:
-    """The range of the points along a direction, without the three outermost at each end."""
+    """The range of the points along a direction, in which the three outermost at each end count only up to `_TAIL`."""
     l0 = l1 = l2 = l3 = np.inf
     h0 = h1 = h2 = h3 = -np.inf
     for j in range(sample.shape[1]):
@@ -120,7 +124,8 @@ def _extent(sample: Array, direction: Vector) -> tuple[float, float]:
             l0, l1, l2, l3 = min(l0, at), min(l1, max(l0, at)), min(l2, max(l1, at)), max(l2, at)
         if at > h3:
             h0, h1, h2, h3 = max(h0, at), max(h1, min(h0, at)), max(h2, min(h1, at)), min(h2, at)
-    return l3, max(h3, l3 + _LEAST_SIDE)
+    low, high = max(l0, l3 - _TAIL), min(h0, h3 + _TAIL)
+    return low, max(high, low + _LEAST_SIDE)
 
 
 @kernel

@@ -8,12 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gestalt_perception.geometry.sight import look
 from gestalt_perception.geometry.vectors import Vector, column, cross, dot, minus, norm, row, times
 from gestalt_perception.jit import helper, kernel
 from gestalt_perception.manipulation.boxes import HIGH, LOW, middle, place, write_pose
 from gestalt_perception.types import Array
 
-FOUND, TOO_WIDE, BLOCKED = 0, 1, 2
+f32, i32 = np.float32, np.int32
+
+TOO_WIDE, BLOCKED, FOUND = 0, 1, 2
 APPROACH = 0.1  # length of the straight approach that is kept free
 MAX_CLEARANCE = 0.04
 _STRIDE = 3  # pixels between the obstacle points
@@ -23,6 +26,8 @@ _TIP_GAP = 0.004  # between the fingertips and what the object stands on
 _LEAST_BITE, _SHALLOW_BITE = 0.003, 0.018
 _OFFSETS = (0.0, -0.25, 0.25)  # of the grasp from the middle, as shares of the box's side
 _HIDDEN = 0.12  # share of its width that a round object may hide behind itself
+_BLIND, _VERY_BLIND = 0.4, 0.7  # cosines between the closing axis and the line of sight
+_UNIT, _FAR = 1e-5, 10**7  # ranges are taken over integers, whose minima and maxima compile to vector code
 
 
 class Gripper(NamedTuple):
@@ -36,20 +41,27 @@ class Gripper(NamedTuple):
     min_clearance: float
 
 
+class Scene(NamedTuple):
+    """What grasps are checked against."""
+
+    obstacles: Array
+    level: Array
+    depth: Array
+    lens: Array
+
+
 @kernel
-def find_obstacles(labels: Array, points: Array, level: Array, levels: Array, noise: float) -> Array:
+def find_obstacles(labels: Array, points: Array, level: Array, lowest: float, noise: float) -> Array:
     """(n, 4) points in the level frame with their labels, less those on the lowest support."""
     height, width = labels.shape
-    obstacles, n = np.empty(((height // _STRIDE + 1) * (width // _STRIDE + 1), 4), np.float32), 0
-    lowest = np.inf
-    for height_of_support in levels:
-        lowest = min(lowest, height_of_support)
+    obstacles, n = np.empty(((height // _STRIDE + 1) * (width // _STRIDE + 1), 4), f32), 0
+    right, ahead, upward = row(level, 0, 0), row(level, 1, 0), row(level, 2, 0)
     for y in range(1, height, _STRIDE):
         for x in range(1, width, _STRIDE):
-            point = column(points, y * width + x)
-            up = dot(row(level, 2, 0), point)
-            if point[2] > 0 and (labels[y, x] > 0 or abs(up - lowest) > _TIP_GAP + 3 * noise * point[2] ** 2):
-                obstacles[n, 0], obstacles[n, 1] = dot(row(level, 0, 0), point), dot(row(level, 1, 0), point)
+            point = column(points, np.uint64(y * width + x))
+            up = dot(upward, point)
+            if point[2] > 0 and (labels[y, x] > 0 or up - lowest > _TIP_GAP + 3 * noise * point[2] ** 2):
+                obstacles[n, 0], obstacles[n, 1] = dot(right, point), dot(ahead, point)
                 obstacles[n, 2], obstacles[n, 3] = up, labels[y, x]
                 n += 1
     return obstacles[:n]
@@ -57,61 +69,64 @@ def find_obstacles(labels: Array, points: Array, level: Array, levels: Array, no
 
 @kernel
 def find_grasps(
-    samples: Array, boxes: Array, ground: Array, wanted: Array, obstacles: Array, level: Array, gripper: Gripper
+    samples: Array, boxes: Array, ground: Array, wanted: Array, scene: Scene, gripper: Gripper
 ) -> tuple[Array, Array]:
     """(k, 9) position, quaternion, width and clearance of each wanted object's best grasp, and how its search ended."""
-    grasps, outcomes = np.zeros((len(boxes), 9)), np.full(len(boxes), TOO_WIDE)
-    own, near = np.empty((3, samples.shape[2]), np.float32), np.empty((3, len(obstacles)), np.float32)
+    grasps, outcomes = np.zeros((len(boxes), 9)), np.zeros(len(boxes), np.int64)
+    own, near = np.empty((3, samples.shape[2]), f32), np.empty((3, len(scene.obstacles)), f32)
     for k in range(len(boxes)):
         if not wanted[k]:
             continue
-        box = boxes[k]
+        box, sample = boxes[k], samples[k]
         center = place(box, (middle(box, 0), middle(box, 1), middle(box, 2)))
         view, best = times(center, 1 / norm(center)), -np.inf
-        for j in range(own.shape[1]):
-            for axis in range(3):
-                own[axis, j] = dot(row(box, axis, 0), column(samples[k], j))
-        count = _collect(obstacles, k + 1, box, center, ground[k], gripper, near)
+        for axis in range(3):
+            direction = row(box, axis, 0)
+            for j in range(own.shape[1]):
+                own[axis, j] = dot(direction, column(sample, j))
+        count = _collect(scene.obstacles, k + 1, box, center, ground[k], gripper, near)
         for choice in range(6):
             deep = 2 - choice // 2
             side = (deep + 1 + choice % 2) % 3
             across = 3 - deep - side
             sign = -math.copysign(1.0, box[deep, 2] if abs(box[deep, 2]) > 0.3 else -dot(row(box, deep, 0), view))
             approach, closing = times(row(box, deep, 0), sign), row(box, side, 0)
-            if (approach[2] > -0.6 and dot(approach, view) < 0.5) or abs(closing[2]) > 0.7:
+            if (approach[2] > -0.6 and dot(approach, view) < 0.7) or abs(closing[2]) > 0.7:
                 continue
-            blind = abs(dot(closing, view))
+            axes, blind = (deep, side, across), abs(dot(closing, view))
             for offset in _OFFSETS:
                 merit = -0.03 * (1 + approach[2]) - 0.06 * abs(offset) - 0.02 * blind
                 at = middle(box, across) + offset * (box[across, HIGH] - box[across, LOW])
-                if merit + MAX_CLEARANCE < best:
-                    continue
-                front, back = _slab(own, deep, across, at, sign, gripper)
-                back = max(back, sign * box[deep, HIGH if sign > 0 else LOW], front + _SHALLOW_BITE * (deep < 2))
+                front = _front(own, axes, at, sign, gripper)
+                back = max(sign * box[deep, HIGH if sign > 0 else LOW], front + _SHALLOW_BITE * (deep < 2))
                 for bite in (gripper.finger_length - _PALM_GAP, min(_SHALLOW_BITE, gripper.finger_length / 2)):
                     tip = min(front + bite, back - _TIP_GAP)
-                    low, high = _held(own, deep, side, across, at, sign, tip, gripper)
+                    low, high = _held(own, axes, at, sign, tip, gripper)
                     width = high - low
-                    if tip < front + _LEAST_BITE or not width > 0:
-                        outcomes[k] = max(outcomes[k], BLOCKED) if outcomes[k] != FOUND else FOUND
-                        break
                     if width + gripper.min_clearance > gripper.opening:
                         continue
-                    outcomes[k] = BLOCKED if outcomes[k] != FOUND else FOUND
-                    reach = _reach(near, count, deep, side, across, (at, (low + high) / 2, tip), sign, gripper)
+                    outcomes[k] = max(outcomes[k], BLOCKED if width > 0 else TOO_WIDE)
+                    score = merit - 0.15 * width + 0.2 * (tip - front)
+                    if tip < front + _LEAST_BITE or width <= 0 or score + MAX_CLEARANCE <= best:
+                        continue
+                    if blind > _BLIND and width < 0.65 * (box[side, HIGH] - box[side, LOW]):
+                        continue
+                    reach = _reach(near, count, axes, (at, (low + high) / 2, tip), sign, gripper)
                     clearance = min(2 * reach - width, gripper.opening - width, MAX_CLEARANCE)
+                    if clearance < min(gripper.min_clearance + 2 * _HIDDEN * blind * width, MAX_CLEARANCE):
+                        continue
                     position = minus(times(closing, (low + high) / 2), times(approach, -tip))
                     position = minus(position, times(row(box, across, 0), -at))
-                    lowest = position[2] - _drop(approach, closing, width + clearance, gripper)
-                    score = merit + clearance - 0.15 * width + 0.2 * (tip - front)
-                    enough = clearance >= min(gripper.min_clearance + 2 * _HIDDEN * blind * width, MAX_CLEARANCE)
-                    if enough and lowest > ground[k] + _TIP_GAP / 2 and score > best:
+                    if position[2] - _drop(approach, closing, width + clearance, gripper) < ground[k] + _TIP_GAP / 2:
+                        continue
+                    half_opening = times(closing, (width + clearance) / 2)
+                    seen = _seen_depth(scene, position, approach, half_opening, tip - front, blind > _BLIND)
+                    score += clearance + 0.03 * (seen - 1)
+                    if seen >= (1 if blind > _VERY_BLIND else 0.5 if blind > _BLIND else 0.25) and score > best:
                         best, outcomes[k] = score, FOUND
-                        closing = times(closing, math.copysign(1.0, closing[0]))
-                        write_pose(position, cross(closing, approach), approach, level, grasps[k])
-                        closing = row(box, side, 0)
+                        right = times(closing, math.copysign(1.0, closing[0]))
+                        write_pose(position, cross(right, approach), approach, scene.level, grasps[k])
                         grasps[k, 7], grasps[k, 8] = width, clearance
-                        break
     return grasps, outcomes
 
 
@@ -122,54 +137,55 @@ def _collect(
     """Write the obstacles within the gripper's reach in the box's coordinates, and count them."""
     diagonal = norm((box[0, HIGH] - box[0, LOW], box[1, HIGH] - box[1, LOW], box[2, HIGH] - box[2, LOW]))
     radius, count = diagonal / 2 + gripper.finger_length + APPROACH, 0
+    x, y, z = row(box, 0, 0), row(box, 1, 0), row(box, 2, 0)
     for j in range(len(obstacles)):
         point = row(obstacles, j, 0)
         away = minus(point, center)
         if dot(away, away) < radius * radius and obstacles[j, 3] != label and point[2] > ground + _TIP_GAP:
-            for axis in range(3):
-                near[axis, count] = dot(row(box, axis, 0), point)
+            near[0, count], near[1, count], near[2, count] = dot(x, point), dot(y, point), dot(z, point)
             count += 1
     return count
 
 
 @helper
-def _slab(own: Array, deep: int, across: int, at: float, sign: float, gripper: Gripper) -> tuple[float, float]:
-    """Where the object begins under the palm, and where it ends."""
-    front, back = np.inf, -np.inf
+def _fixed(length: float, counts: bool) -> int:
+    return i32(length * f32(1 / _UNIT) if counts else f32(_FAR))
+
+
+@helper
+def _front(own: Array, axes: tuple[int, int, int], at: float, sign: float, gripper: Gripper) -> float:
+    """Where the object begins under the palm."""
+    front, palm = i32(_FAR), f32(gripper.palm_width / 2 + _MARGIN)
     for j in range(own.shape[1]):
-        if abs(own[across, j] - at) < gripper.palm_width / 2 + _MARGIN:
-            front, back = min(front, sign * own[deep, j]), max(back, sign * own[deep, j])
-    return front, back
+        front = min(front, _fixed(f32(sign) * own[axes[0], j], abs(own[axes[2], j] - f32(at)) < palm))
+    return front * _UNIT
 
 
 @helper
 def _held(
-    own: Array, deep: int, side: int, across: int, at: float, sign: float, tip: float, gripper: Gripper
+    own: Array, axes: tuple[int, int, int], at: float, sign: float, tip: float, gripper: Gripper
 ) -> tuple[float, float]:
     """The range, along the closing axis, of what would lie between the fingers; empty if they would miss."""
-    low, high, touched = np.inf, -np.inf, 0
+    low, high, touched = i32(_FAR), i32(_FAR), 0
     for j in range(own.shape[1]):
-        off, short = abs(own[across, j] - at) - gripper.finger_width / 2, sign * own[deep, j] - tip
-        if off < 2 * _MARGIN and short < 2 * _MARGIN:
-            low, high = min(low, own[side, j]), max(high, own[side, j])
-            touched += off < 0 and short < -_LEAST_BITE / 2
-    return low, high if touched >= 3 else low
+        off = abs(own[axes[2], j] - f32(at)) - f32(gripper.finger_width / 2)
+        short = f32(sign) * own[axes[0], j] - f32(tip)
+        between = (off < f32(2 * _MARGIN)) & (short < f32(2 * _MARGIN))
+        low, high = min(low, _fixed(own[axes[1], j], between)), min(high, _fixed(-own[axes[1], j], between))
+        touched += (off < 0) & (short < f32(-_LEAST_BITE / 2))
+    return low * _UNIT, (-high if touched >= 3 else low) * _UNIT
 
 
 @helper
-def _reach(
-    near: Array, count: int, deep: int, side: int, across: int, tip: Vector, sign: float, gripper: Gripper
-) -> float:
+def _reach(near: Array, count: int, axes: tuple[int, int, int], tip: Vector, sign: float, gripper: Gripper) -> float:
     """How far from the middle each finger can open, with fingers and palm free all along the approach."""
-    nearest = np.float32(np.inf)
-    at, mid, end = np.float32(tip[0]), np.float32(tip[1]), np.float32(tip[2])
-    finger, palm = np.float32(gripper.finger_width / 2 + _MARGIN), np.float32(gripper.palm_width / 2 + _MARGIN)
-    wrist = np.float32(gripper.finger_length - _MARGIN)
+    nearest, wrist = i32(_FAR), f32(gripper.finger_length - _MARGIN)
+    finger, palm = f32(gripper.finger_width / 2 + _MARGIN), f32(gripper.palm_width / 2 + _MARGIN)
     for j in range(count):
-        behind = end - np.float32(sign) * near[deep, j]
-        if abs(near[across, j] - at) < (palm if behind > wrist else finger) and behind > -_MARGIN:
-            nearest = min(nearest, abs(near[side, j] - mid))
-    return nearest - gripper.finger_thickness - _MARGIN / 2
+        behind = f32(tip[2]) - f32(sign) * near[axes[0], j]
+        in_line = (abs(near[axes[2], j] - f32(tip[0])) < (palm if behind > wrist else finger)) & (behind > f32(-_MARGIN))
+        nearest = min(nearest, _fixed(abs(near[axes[1], j] - f32(tip[1])), in_line))
+    return nearest * _UNIT - gripper.finger_thickness - _MARGIN / 2
 
 
 @helper
@@ -178,3 +194,16 @@ def _drop(approach: Vector, closing: Vector, opened: float, gripper: Gripper) ->
     across = abs(cross(closing, approach)[2])
     palm = across * gripper.palm_width / 2 + approach[2] * gripper.finger_length
     return abs(closing[2]) * (opened / 2 + gripper.finger_thickness) + max(across * gripper.finger_width / 2, palm)
+
+
+@helper
+def _seen_depth(scene: Scene, position: Vector, approach: Vector, half_opening: Vector, bite: float, is_blind: bool) -> float:
+    """The share of the bite down to which the camera sees both fingers' places; what is hidden may be solid."""
+    for step in range(4):
+        between = minus(position, times(approach, bite * (1 - step / 3)))
+        for way in (-1.0, 1.0):
+            point = place(scene.level, minus(between, times(half_opening, way)))
+            _, x, y = look(scene.depth, scene.lens, point)
+            if scene.depth[y, x] < point[2] - _MARGIN and (scene.depth[y, x] > 0 or is_blind):
+                return step / 4
+    return 1.0

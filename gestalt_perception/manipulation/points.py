@@ -6,7 +6,10 @@ from gestalt_perception.geometry.vectors import column, dot, row
 from gestalt_perception.jit import helper, kernel
 from gestalt_perception.types import Array
 
-SAMPLES = 384
+f32 = np.float32
+
+SAMPLES = 256
+_IN_FRINGE, _STRAY, _MISSING = 1, 2, 4  # flags of a pixel
 _GOLDEN = 0.6180339887498949
 _FRINGE = 3  # pixels by which a label may spill over its object's outline
 _SPILL_JUMP = 10.0  # pixel widths of depth across the fringe that show it to lie on something else
@@ -23,45 +26,81 @@ def gather_points(labels: Array, count: int, points: Array, planes: Array, focal
     """
     height, width = labels.shape
     flat, depth = labels.ravel(), points[2]
-    found, trusted = np.empty(flat.size, np.int32), np.empty(flat.size, np.bool_)
+    runs, flags = np.empty((flat.size, 3), np.int32), np.empty(flat.size, np.uint8)
     totals, kept, n = np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64), 0
-    for i in range(_FRINGE * width, (height - _FRINGE) * width):
-        label = flat[np.uint64(i)]
-        if label == 0 or label > count or depth[np.uint64(i)] == 0:
+    for y in range(_FRINGE + 1, height - _FRINGE - 1):
+        first = n
+        n = _find_runs(flat, y * width, (y + 1) * width, count, runs, n)
+        if n == first:
             continue
-        pixel = depth[np.uint64(i)] / focal
-        stray_x, fringe_x = _strays(flat, depth, i, 1, pixel)
-        stray_y, fringe_y = _strays(flat, depth, i, width, pixel)
-        good = not (stray_x or stray_y)
-        if fringe_x or fringe_y:
-            for plane in range(len(planes)):
-                good &= abs(dot(row(planes, plane, 0), column(points, i)) + planes[plane, 3]) > _ON_SUPPORT
-        found[n], trusted[n] = i, good
-        totals[label] += 1
-        kept[label] += good
-        n += 1
+        start, stop = runs[first, 1], runs[n - 1, 2]
+        flags[start:stop] = 0
+        _flag(flat, depth, start, stop, 1, f32(focal), flags)
+        _flag(flat, depth, start, stop, width, f32(focal), flags)
+        for plane in range(len(planes)):
+            _flag_support(points, planes[plane], start, stop, flags)
+        for run in range(first, n):
+            good = seen = 0
+            for i in range(np.uint64(runs[run, 1]), np.uint64(runs[run, 2])):
+                good, seen = good + (flags[i] < _STRAY), seen + (flags[i] < _MISSING)
+            kept[runs[run, 0]] += good
+            totals[runs[run, 0]] += seen
     starts, ends = np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64)
     for label in range(1, count + 1):
         ends[label] = starts[label - 1]
         starts[label] = ends[label] + (kept[label] if 3 * kept[label] > totals[label] else totals[label])
     pixels = np.empty(starts[count], np.int32)
-    for j in range(n):
-        label = flat[found[j]]
-        if trusted[j] or 3 * kept[label] <= totals[label]:
-            pixels[ends[label]] = found[j]
-            ends[label] += 1
+    for run in range(n):
+        label = runs[run, 0]
+        end, worst = ends[label], _STRAY if 3 * kept[label] > totals[label] else _MISSING
+        for i in range(np.uint64(runs[run, 1]), np.uint64(runs[run, 2])):
+            if flags[i] < worst:
+                pixels[np.uint64(end)] = i
+                end += 1
+        ends[label] = end
     return pixels, starts
 
 
 @helper
-def _strays(labels: Array, depth: Array, i: int, step: int, pixel: float) -> tuple[bool, bool]:
-    """Along one image axis: whether the pixel flies or has spilled over a depth edge, and whether it is in the fringe."""
-    here, before, after = np.uint64(i), np.uint64(i - _FRINGE * step), np.uint64(i + _FRINGE * step)
-    z, inside_before, inside_after = depth[here], labels[before] == labels[here], labels[after] == labels[here]
-    flying = min(abs(depth[np.uint64(i - step)] - z), abs(depth[np.uint64(i + step)] - z)) > _FLYING_JUMP * pixel
-    if inside_before == inside_after:
-        return flying, not inside_before
-    return flying or abs(depth[before if inside_before else after] - z) > _SPILL_JUMP * pixel, True
+def _find_runs(labels: Array, start: int, stop: int, count: int, runs: Array, n: int) -> int:
+    """Append the label, start and stop of each run of one segment in a row, and return the new length."""
+    line, i = labels[start:stop], np.uint64(0)
+    while i < line.size:
+        label, begin = line[i], i
+        while i < line.size and line[i] == label:
+            i += np.uint64(1)
+        if 0 < label <= count:
+            runs[n, 0], runs[n, 1], runs[n, 2] = label, start + begin, start + i
+            n += 1
+    return n
+
+
+@helper
+def _flag(labels: Array, depth: Array, start: int, stop: int, step: int, focal: float, flags: Array) -> None:
+    """Along one image axis, flag the fringe, flying pixels, and fringe that does not continue the surface within."""
+    far, out = _FRINGE * step, flags[start:stop]
+    label, label_before, label_after = labels[start:], labels[start - far :], labels[start + far :]
+    here, previous, following = depth[start:], depth[start - step :], depth[start + step :]
+    before, after = depth[start - far :], depth[start + far :]
+    further_before, further_after = depth[start - far - step :], depth[start + far + step :]
+    for i in range(out.size):
+        z, pixel = here[i], here[i] / focal
+        has_before, has_after = label_before[i] == label[i], label_after[i] == label[i]
+        gap_before, gap_after = z - before[i], z - after[i]
+        slope_before, slope_after = before[i] - further_before[i], after[i] - further_after[i]
+        gap, slope = gap_before if has_before else gap_after, slope_before if has_before else slope_after
+        spills = (has_before != has_after) & (min(abs(gap), abs(gap - f32(_FRINGE) * slope)) > f32(_SPILL_JUMP) * pixel)
+        flies = min(abs(previous[i] - z), abs(following[i] - z)) > f32(_FLYING_JUMP) * pixel
+        out[i] |= (not (has_before & has_after)) * _IN_FRINGE | (spills | flies) * _STRAY | (z == 0) * _MISSING
+
+
+@helper
+def _flag_support(points: Array, plane: Array, start: int, stop: int, flags: Array) -> None:
+    """Flag the fringe that lies on a support."""
+    x, y, z, out = points[0, start:], points[1, start:], points[2, start:], flags[start:stop]
+    a, b, c, d = plane[0], plane[1], plane[2], plane[3]
+    for i in range(out.size):
+        out[i] |= ((out[i] == _IN_FRINGE) & (abs(a * x[i] + b * y[i] + c * z[i] + d) < f32(_ON_SUPPORT))) * _STRAY
 
 
 @kernel

@@ -6,8 +6,9 @@ import numpy as np
 
 from gestalt_perception.geometry.labels import relabel
 from gestalt_perception.geometry.level import level_frame
+from gestalt_perception.geometry.sight import lens_of
 from gestalt_perception.manipulation.boxes import HIGH, LOW, fit_boxes, to_poses
-from gestalt_perception.manipulation.grasps import FOUND, TOO_WIDE, Gripper, find_grasps, find_obstacles
+from gestalt_perception.manipulation.grasps import FOUND, TOO_WIDE, Gripper, Scene, find_grasps, find_obstacles
 from gestalt_perception.manipulation.points import count_border_pixels, gather_points, sample_points
 from gestalt_perception.manipulation.stacking import stack
 from gestalt_perception.params import GripperParams
@@ -35,9 +36,11 @@ def choose_target(
     cut_off = count_border_pixels(labels, count, points[2]) >= _CUT_OFF_PIXELS
     seen = starts[1:] > starts[:-1]
 
-    obstacles = find_obstacles(labels, points, level, levels, float(cloud.noise))
+    lowest = min(levels.tolist(), default=-math.inf)
+    obstacles = find_obstacles(labels, points, level, lowest, float(cloud.noise))
+    scene = Scene(obstacles, level, cloud.points[2], lens_of(cloud))
     wanted = seen & ~covered & ~cut_off
-    grasps, outcomes = find_grasps(samples, boxes, ground, wanted, obstacles, level, _gripper(params))
+    grasps, outcomes = find_grasps(samples, boxes, ground, wanted, scene, _gripper(params))
     reasons = [_reason(*facts) for facts in zip(covered.tolist(), cut_off.tolist(), outcomes.tolist(), strict=True)]
 
     order = sorted(np.flatnonzero(seen).tolist(), key=lambda i: (i + 1 != segments.requested, bool(reasons[i])))

@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.level import level_frame
+from gestalt_perception.geometry.sight import EMPTY
 from gestalt_perception.tracking.motion import Comparison, Move, separate
 from gestalt_perception.tracking.odometry import align
 from gestalt_perception.tracking.verdicts import Verdict, enforce
-from gestalt_perception.tracking.views import EMPTY, STILL, View, carry, probe
+from gestalt_perception.tracking.views import STILL, View, carry, probe
 from gestalt_perception.types import Array
 
 DECISIVE = 0.02  # how far a thing must move for a verdict

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gestalt_perception.geometry.sight import EMPTY, pixel_of
 from gestalt_perception.geometry.vectors import row
 from gestalt_perception.jit import kernel
-from gestalt_perception.tracking.views import EMPTY, View, carry, pixel_of, probe
+from gestalt_perception.tracking.views import View, carry, probe
 from gestalt_perception.types import Array
 
 # The differences at which, each alone, two sightings stop being the same object.

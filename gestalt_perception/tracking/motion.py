@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gestalt_perception.geometry.sight import EMPTY, ON_SURFACE, look
 from gestalt_perception.geometry.vectors import row
 from gestalt_perception.jit import kernel
-from gestalt_perception.tracking.views import EMPTY, ON_SURFACE, STILL, Range, View, carried, carry, look, probe, spread
+from gestalt_perception.tracking.views import STILL, Range, View, carried, carry, probe, spread
 from gestalt_perception.types import Array
 
 _DENSE = 1500  # points from which a seam is placed

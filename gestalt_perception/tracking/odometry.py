@@ -5,9 +5,10 @@ import math
 import cv2
 import numpy as np
 
+from gestalt_perception.geometry.sight import pixel_of
 from gestalt_perception.geometry.vectors import Vector, cross, dot, minus, times
 from gestalt_perception.jit import helper, kernel
-from gestalt_perception.tracking.views import SHRINK, View, carried, pixel_of
+from gestalt_perception.tracking.views import SHRINK, View, carried
 from gestalt_perception.types import Array
 
 _STEP = 3  # pixels of the grey image between samples

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gestalt_perception.tracking.views import EMPTY, STILL, Range, View, carry, probe, spread
+from gestalt_perception.geometry.sight import EMPTY
+from gestalt_perception.tracking.views import STILL, Range, View, carry, probe, spread
 from gestalt_perception.types import Array
 
 _WITNESSES = 32
