@@ -22,6 +22,7 @@ _LEAST_TILT = math.radians(7)
 _PADDING = 0.008  # added to each side before volumes are compared, so that noise decides nothing
 _LEAST_SIDE = 0.002
 _TAIL = 0.005
+_LEAST_FACE, _FACE_DEPTH = 0.08, 0.012  # share of the points that makes a face, and how deep noise scatters them
 
 
 @kernel
@@ -73,7 +74,9 @@ def _fit_about(sample: Array, axis: Vector, box: Array) -> tuple[float, float]:
     volume, fitting = 1.0, 0
     for i in range(3):
         direction = row(box, i, 0)
-        box[i, LOW], box[i, HIGH] = _extent(sample, direction)
+        low, high = _extent(sample, direction)
+        low, high = -_onto_face(sample, times(direction, -1.0), -low), _onto_face(sample, direction, high)
+        box[i, LOW], box[i, HIGH] = low, max(high, low + _LEAST_SIDE)
         volume *= box[i, HIGH] - box[i, LOW] + _PADDING
         for j in range(_NORMAL_SAMPLES):
             fitting += abs(dot(direction, (sample[3, j], sample[4, j], sample[5, j]))) > _FACE
@@ -124,8 +127,19 @@ def _extent(sample: Array, direction: Vector) -> tuple[float, float]:
             l0, l1, l2, l3 = min(l0, at), min(l1, max(l0, at)), min(l2, max(l1, at)), max(l2, at)
         if at > h3:
             h0, h1, h2, h3 = max(h0, at), max(h1, min(h0, at)), max(h2, min(h1, at)), min(h2, at)
-    low, high = max(l0, l3 - _TAIL), min(h0, h3 + _TAIL)
-    return low, max(high, low + _LEAST_SIDE)
+    return max(l0, l3 - _TAIL), min(h0, h3 + _TAIL)
+
+
+@helper
+def _onto_face(sample: Array, outward: Vector, extreme: float) -> float:
+    """Where a face is seen on this side, its mean place: noise pushes the outermost points beyond it."""
+    way, total, count = (f32(outward[0]), f32(outward[1]), f32(outward[2])), f32(0), f32(0)
+    for j in range(sample.shape[1]):
+        at = dot(way, column(sample, j))
+        faces = dot(way, (sample[3, j], sample[4, j], sample[5, j])) > f32(_FACE)
+        on_face = f32(faces & (at > f32(extreme - _FACE_DEPTH)))
+        total, count = total + on_face * at, count + on_face
+    return min(total / count, extreme) if count >= _LEAST_FACE * sample.shape[1] else extreme
 
 
 @kernel

@@ -20,6 +20,7 @@ TOO_WIDE, BLOCKED, FOUND = 0, 1, 2
 APPROACH = 0.1  # length of the straight approach that is kept free
 MAX_CLEARANCE = 0.04
 _STRIDE = 3  # pixels between the obstacle points
+_HALO = 3  # pixels
 _MARGIN = 0.005  # kept around obstacle points, for the gaps between them and for noise
 _PALM_GAP = 0.01  # between the palm and the object
 _TIP_GAP = 0.004  # between the fingertips and what the object stands on
@@ -27,6 +28,9 @@ _LEAST_BITE, _SHALLOW_BITE = 0.003, 0.018
 _OFFSETS = (0.0, -0.25, 0.25)  # of the grasp from the middle, as shares of the box's side
 _HIDDEN = 0.12  # share of its width that a round object may hide behind itself
 _BLIND, _VERY_BLIND = 0.4, 0.7  # cosines between the closing axis and the line of sight
+_GRAZING = 0.35  # the same for the approach, below which the top of an object is hardly seen
+_WHOLE = 0.65  # share of the box's side; a narrower hold may be a mere sliver of what is hidden
+_LID, _FLAT = 0.007, 0.8  # a top is flat if the points this close to it span this share of the width
 _UNIT, _FAR = 1e-5, 10**7  # ranges are taken over integers, whose minima and maxima compile to vector code
 
 
@@ -62,9 +66,18 @@ def find_obstacles(labels: Array, points: Array, level: Array, lowest: float, no
             up = dot(upward, point)
             if point[2] > 0 and (labels[y, x] > 0 or up - lowest > _TIP_GAP + 3 * noise * point[2] ** 2):
                 obstacles[n, 0], obstacles[n, 1] = dot(right, point), dot(ahead, point)
-                obstacles[n, 2], obstacles[n, 3] = up, labels[y, x]
+                obstacles[n, 2], obstacles[n, 3] = up, labels[y, x] or _label_near(labels, x, y)
                 n += 1
     return obstacles[:n]
+
+
+@helper
+def _label_near(labels: Array, x: int, y: int) -> int:
+    """Sensors fatten and smear outlines, so what lies just outside a segment is no obstacle to it."""
+    left, right = max(x - _HALO, 0), min(x + _HALO, labels.shape[1] - 1)
+    top, bottom = max(y - _HALO, 0), min(y + _HALO, labels.shape[0] - 1)
+    straight = max(labels[y, left], labels[y, right], labels[top, x], labels[bottom, x])
+    return straight or max(labels[top, left], labels[top, right], labels[bottom, left], labels[bottom, right])
 
 
 @kernel
@@ -93,15 +106,15 @@ def find_grasps(
             approach, closing = times(row(box, deep, 0), sign), row(box, side, 0)
             if (approach[2] > -0.6 and dot(approach, view) < 0.7) or abs(closing[2]) > 0.7:
                 continue
-            axes, blind = (deep, side, across), abs(dot(closing, view))
+            axes, facing = (deep, side, across), abs(dot(closing, view))
             for offset in _OFFSETS:
-                merit = -0.03 * (1 + approach[2]) - 0.06 * abs(offset) - 0.02 * blind
+                merit = -0.03 * (1 + approach[2]) - 0.06 * abs(offset) - 0.02 * facing
                 at = middle(box, across) + offset * (box[across, HIGH] - box[across, LOW])
                 front = _front(own, axes, at, sign, gripper)
                 back = max(sign * box[deep, HIGH if sign > 0 else LOW], front + _SHALLOW_BITE * (deep < 2))
                 for bite in (gripper.finger_length - _PALM_GAP, min(_SHALLOW_BITE, gripper.finger_length / 2)):
                     tip = min(front + bite, back - _TIP_GAP)
-                    low, high = _held(own, axes, at, sign, tip, gripper)
+                    low, high = _held(own, axes, at, sign, tip, gripper, 2 * _MARGIN)
                     width = high - low
                     if width + gripper.min_clearance > gripper.opening:
                         continue
@@ -109,8 +122,11 @@ def find_grasps(
                     score = merit - 0.15 * width + 0.2 * (tip - front)
                     if tip < front + _LEAST_BITE or width <= 0 or score + MAX_CLEARANCE <= best:
                         continue
-                    if blind > _BLIND and width < 0.65 * (box[side, HIGH] - box[side, LOW]):
+                    if facing > _BLIND and width < _WHOLE * (box[side, HIGH] - box[side, LOW]):
                         continue
+                    lid_low, lid_high = _held(own, axes, at, sign, front + _LID, gripper, 0.0)
+                    is_flat = lid_high - lid_low > _FLAT * width and dot(approach, view) > _GRAZING
+                    blind = min(facing, _BLIND) if is_flat else facing  # a flat top shows where its far side is
                     reach = _reach(near, count, axes, (at, (low + high) / 2, tip), sign, gripper)
                     clearance = min(2 * reach - width, gripper.opening - width, MAX_CLEARANCE)
                     if clearance < min(gripper.min_clearance + 2 * _HIDDEN * blind * width, MAX_CLEARANCE):
@@ -163,14 +179,14 @@ def _front(own: Array, axes: tuple[int, int, int], at: float, sign: float, gripp
 
 @helper
 def _held(
-    own: Array, axes: tuple[int, int, int], at: float, sign: float, tip: float, gripper: Gripper
+    own: Array, axes: tuple[int, int, int], at: float, sign: float, tip: float, gripper: Gripper, beyond: float
 ) -> tuple[float, float]:
     """The range, along the closing axis, of what would lie between the fingers; empty if they would miss."""
     low, high, touched = i32(_FAR), i32(_FAR), 0
     for j in range(own.shape[1]):
         off = abs(own[axes[2], j] - f32(at)) - f32(gripper.finger_width / 2)
         short = f32(sign) * own[axes[0], j] - f32(tip)
-        between = (off < f32(2 * _MARGIN)) & (short < f32(2 * _MARGIN))
+        between = (off < f32(2 * _MARGIN)) & (short < f32(beyond))
         low, high = min(low, _fixed(own[axes[1], j], between)), min(high, _fixed(-own[axes[1], j], between))
         touched += (off < 0) & (short < f32(-_LEAST_BITE / 2))
     return low * _UNIT, (-high if touched >= 3 else low) * _UNIT
