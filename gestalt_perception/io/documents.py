@@ -48,7 +48,7 @@ def read_settings(path: str | Path) -> dict[str, Any]:
     if not isinstance(document, Mapping | None):
         raise InputError(f"{path} must hold `name: value` lines, not {str(document)[:40]!r}")
     settings = dict(document or {})
-    if (version := settings.pop("version", VERSION)) != VERSION:
+    if (version := settings.pop("version", VERSION)) not in (VERSION, str(VERSION)):
         raise InputError(f"{path} has version {version!r}, and this release reads version {VERSION}")
     return settings
 
