@@ -7,8 +7,8 @@ import numpy as np
 from gestalt_perception.geometry.borders import refine_labels
 from gestalt_perception.geometry.labels import relabel
 from gestalt_perception.manipulation import choose_target
-from gestalt_perception.pipeline import Pipeline
-from gestalt_perception.tracking import CommonFate, Identities, SteadyTarget, make_view
+from gestalt_perception.pipeline import Pipeline, warm_up_frame
+from gestalt_perception.tracking import CommonFate, Identities, SteadyTarget, make_view, warm_up_search
 from gestalt_perception.types import Array, Camera, Frame, Result, SceneObject, Segments
 
 _PERIOD = 1 / 30  # assumed between frames that have no stamps, or equal ones
@@ -28,8 +28,17 @@ class Tracker:
         self._stamp: float | None = None
         self._camera: tuple[Camera, tuple[int, ...]] | None = None
 
+    def warm_up(self) -> None:
+        """Compile or load every kernel of tracking. This tracker's state stays as it is."""
+        frame, tracker = warm_up_frame(), Tracker(self.pipeline)
+        result = self.pipeline.process(frame)
+        for _ in range(2):
+            tracker.update(frame, result)
+        warm_up_search(make_view(result))
+        relabel(np.ones((1, 1), np.uint16), [1, 0], 2)
+
     def skip_target(self) -> int | None:
-        """Pass over the current target for a while, as after a failed grasp. Return its id, or None if there is none."""
+        """Pass over the current target for a while, as after a failed grasp. Return its id, if there is one."""
         track = self._target.track
         if track is None:
             return None
@@ -48,7 +57,9 @@ class Tracker:
         tracks = self._identities.assign(view, self._fate.pose, self._now)
         held = self._target.track
         is_missing = held is not None and held not in tracks
-        if held and is_missing and (self._now - held.seen > params.memory or held.is_gone(view, self._fate.pose)):
+        is_gone = held and is_missing and (self._now - held.seen > params.memory or held.is_gone(view, self._fate.pose))
+        has_missed = result.fixations.requested.any() and not any(found.requested for found in result.objects)
+        if is_gone or has_missed:
             self._target.release()
         order, reasons = self._target.choose(result.objects, tracks, self._now, params)
         requested = self._target.track if self._target.is_requested else None
@@ -56,7 +67,7 @@ class Tracker:
             _revised(result.objects[i], label, tracks[i].id, reasons[i], tracks[i] is requested)
             for label, i in enumerate(order, 1)
         )
-        target = objects[0] if objects and not objects[0].passed_over else None
+        target = objects[0] if objects and not objects[0].passed_over and not has_missed else None
         return replace(result, labels=relabel(result.labels, order, len(order)), objects=objects, target=target)
 
     def _advance(self, frame: Frame) -> None:
@@ -89,7 +100,7 @@ def _requested_label(result: Result, labels: Array) -> int:
     """Of the new labels on the object that was asked for, the one nearest to the fixation."""
     if not result.objects[0].requested:
         return 0
-    rows, columns = np.nonzero(make_view(result).range.labels == 1)
+    rows, columns = np.nonzero(make_view(result).range.working_labels() == 1)
     u, v = result.fixations.pixels[result.fixations.requested][0] * labels.shape[1] / result.labels.shape[1]
     nearest = np.argmin((columns - u) ** 2 + (rows - v) ** 2)
     return int(labels[rows[nearest], columns[nearest]])

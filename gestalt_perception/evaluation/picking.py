@@ -44,14 +44,16 @@ class Figures:
 
 def rotation_matrix(quaternion: Array) -> Array:
     """The rotation of an x y z w quaternion; its columns are the turned axes."""
-    sine = np.linalg.norm(quaternion[:3])
+    sine = float(np.linalg.norm(quaternion[:3]))
     return cv2.Rodrigues(quaternion[:3] * (2 * math.atan2(sine, quaternion[3]) / max(sine, 1e-12)))[0]
 
 
 def from_true_labels(shot: Shot, params: Params) -> tuple[Array, tuple[SceneObject, ...]]:
     """The objects that a perfect segmenter would lead to; the largest in the image has the best goodness."""
     cloud = make_cloud(shot.frame, params.workspace)
-    labels = cv2.resize(shot.labels, cloud.allowed.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT) * cloud.allowed
+    labels: Array = (
+        cv2.resize(shot.labels, cloud.allowed.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT) * cloud.allowed
+    )
     sizes = np.bincount(labels.ravel())
     order = [label for label in np.argsort(-sizes) if label and sizes[label] >= _LEAST_PIXELS / 4]
     table = np.zeros(len(sizes), np.uint16)

@@ -33,15 +33,12 @@ def pixel_of(lens: Array, point: Vector) -> tuple[float, float]:
 def look(depth: Array, lens: Array, point: Vector) -> tuple[int, int, int]:
     """What a depth image says about a point, and at which pixel. A pixel's neighbours get the benefit of the doubt."""
     u, v = pixel_of(lens, point)
-    if not (point[2] > 0 and 1 <= u < depth.shape[1] - 2 and 1 <= v < depth.shape[0] - 2):
-        return UNSEEN, 0, 0
-    x, y = int(u + 0.5), int(v + 0.5)
+    is_inside = (point[2] > 0) & (u >= 1) & (u < depth.shape[1] - 2) & (v >= 1) & (v < depth.shape[0] - 2)
+    x, y = int(u + 0.5) if is_inside else 1, int(v + 0.5) if is_inside else 1
     z, tolerance = depth[y, x], _TOLERANCE + 3 * lens[12] * point[2] * point[2]
-    if z < point[2] - tolerance:
-        return UNSEEN, x, y
+    state = UNSEEN if z < point[2] - tolerance else ON_SURFACE
     if z > point[2] + tolerance:
+        state = EMPTY
         for other in (depth[y, x - 1], depth[y, x + 1], depth[y - 1, x], depth[y + 1, x]):
-            if 0 < other < point[2] + tolerance:
-                return UNSEEN, x, y
-        return EMPTY, x, y
-    return ON_SURFACE, x, y
+            state = UNSEEN if 0 < other < point[2] + tolerance else state
+    return (state, x, y) if is_inside else (UNSEEN, 0, 0)

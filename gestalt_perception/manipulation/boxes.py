@@ -4,6 +4,7 @@ A box is a (3, 5) table: each row holds an axis, then the least and the greatest
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from gestalt_perception.geometry.vectors import Vector, column, cross, dot, norm
 from gestalt_perception.jit import helper, kernel
 from gestalt_perception.types import Array
 
-f32 = np.float32
+f32: Any = np.float32
 
 LOW, HIGH = 3, 4
 _TURNS = 16  # yaws tried in each of two rounds

@@ -4,7 +4,7 @@ In a grasp's own coordinates the gripper travels along `deep`, closes along `sid
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from gestalt_perception.jit import helper, kernel
 from gestalt_perception.manipulation.boxes import HIGH, LOW, middle, place, write_pose
 from gestalt_perception.types import Array
 
-f32, i32 = np.float32, np.int32
+f32: Any = np.float32
+i32: Any = np.int32
 
 TOO_WIDE, BLOCKED, FOUND = 0, 1, 2
 APPROACH = 0.1  # length of the straight approach that is kept free
@@ -62,7 +63,7 @@ def find_obstacles(labels: Array, points: Array, level: Array, lowest: float, no
     right, ahead, upward = row(level, 0, 0), row(level, 1, 0), row(level, 2, 0)
     for y in range(1, height, _STRIDE):
         for x in range(1, width, _STRIDE):
-            point = column(points, np.uint64(y * width + x))
+            point = column(points, y * width + x)
             up = dot(upward, point)
             if point[2] > 0 and (labels[y, x] > 0 or up - lowest > _TIP_GAP + 3 * noise * point[2] ** 2):
                 obstacles[n, 0], obstacles[n, 1] = dot(right, point), dot(ahead, point)
@@ -199,7 +200,9 @@ def _reach(near: Array, count: int, axes: tuple[int, int, int], tip: Vector, sig
     finger, palm = f32(gripper.finger_width / 2 + _MARGIN), f32(gripper.palm_width / 2 + _MARGIN)
     for j in range(count):
         behind = f32(tip[2]) - f32(sign) * near[axes[0], j]
-        in_line = (abs(near[axes[2], j] - f32(tip[0])) < (palm if behind > wrist else finger)) & (behind > f32(-_MARGIN))
+        in_line = (abs(near[axes[2], j] - f32(tip[0])) < (palm if behind > wrist else finger)) & (
+            behind > f32(-_MARGIN)
+        )
         nearest = min(nearest, _fixed(abs(near[axes[1], j] - f32(tip[1])), in_line))
     return nearest * _UNIT - gripper.finger_thickness - _MARGIN / 2
 
@@ -213,7 +216,9 @@ def _drop(approach: Vector, closing: Vector, opened: float, gripper: Gripper) ->
 
 
 @helper
-def _seen_depth(scene: Scene, position: Vector, approach: Vector, half_opening: Vector, bite: float, is_blind: bool) -> float:
+def _seen_depth(
+    scene: Scene, position: Vector, approach: Vector, half_opening: Vector, bite: float, is_blind: bool
+) -> float:
     """The share of the bite down to which the camera sees both fingers' places; what is hidden may be solid."""
     for step in range(4):
         between = minus(position, times(approach, bite * (1 - step / 3)))

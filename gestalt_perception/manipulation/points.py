@@ -1,12 +1,15 @@
 """Each segment's points, without those that are not on the object."""
 
+from typing import Any
+
 import numpy as np
 
 from gestalt_perception.geometry.vectors import column, dot, row
 from gestalt_perception.jit import helper, kernel
 from gestalt_perception.types import Array
 
-f32 = np.float32
+f32: Any = np.float32
+unsigned: Any = np.uint64  # an index that needs no check for a negative sign
 
 SAMPLES = 256
 _IN_FRINGE, _STRAY, _MISSING = 1, 2, 4  # flags of a pixel
@@ -41,7 +44,7 @@ def gather_points(labels: Array, count: int, points: Array, planes: Array, focal
             _flag_support(points, planes[plane], start, stop, flags)
         for run in range(first, n):
             good = seen = 0
-            for i in range(np.uint64(runs[run, 1]), np.uint64(runs[run, 2])):
+            for i in range(unsigned(runs[run, 1]), unsigned(runs[run, 2])):
                 good, seen = good + (flags[i] < _STRAY), seen + (flags[i] < _MISSING)
             kept[runs[run, 0]] += good
             totals[runs[run, 0]] += seen
@@ -53,9 +56,9 @@ def gather_points(labels: Array, count: int, points: Array, planes: Array, focal
     for run in range(n):
         label = runs[run, 0]
         end, worst = ends[label], _STRAY if 3 * kept[label] > totals[label] else _MISSING
-        for i in range(np.uint64(runs[run, 1]), np.uint64(runs[run, 2])):
+        for i in range(unsigned(runs[run, 1]), unsigned(runs[run, 2])):
             if flags[i] < worst:
-                pixels[np.uint64(end)] = i
+                pixels[unsigned(end)] = i
                 end += 1
         ends[label] = end
     return pixels, starts
@@ -64,11 +67,11 @@ def gather_points(labels: Array, count: int, points: Array, planes: Array, focal
 @helper
 def _find_runs(labels: Array, start: int, stop: int, count: int, runs: Array, n: int) -> int:
     """Append the label, start and stop of each run of one segment in a row, and return the new length."""
-    line, i = labels[start:stop], np.uint64(0)
+    line, i = labels[start:stop], unsigned(0)
     while i < line.size:
         label, begin = line[i], i
         while i < line.size and line[i] == label:
-            i += np.uint64(1)
+            i += unsigned(1)
         if 0 < label <= count:
             runs[n, 0], runs[n, 1], runs[n, 2] = label, start + begin, start + i
             n += 1
@@ -118,13 +121,13 @@ def sample_points(
         size, x, y, z = starts[k + 1] - starts[k], 0.0, 0.0, 0.0
         if size == 0:
             continue
-        for j in range(np.uint64(starts[k]), np.uint64(starts[k + 1])):
-            point = column(points, np.uint64(pixels[j]))
+        for j in range(unsigned(starts[k]), unsigned(starts[k + 1])):
+            point = column(points, unsigned(pixels[j]))
             gathered[j, 0], gathered[j, 1], gathered[j, 2] = point
             x, y, z = x + point[0], y + point[1], z + point[2]
         centroids[k, 0], centroids[k, 1], centroids[k, 2] = x / size, y / size, z / size
         for j in range(SAMPLES):
-            i = np.uint64(pixels[starts[k] + int((j * _GOLDEN - int(j * _GOLDEN)) * size)])
+            i = unsigned(pixels[starts[k] + int((j * _GOLDEN - int(j * _GOLDEN)) * size)])
             point, normal = column(points, i), column(normals, i)
             for axis in range(3):
                 samples[k, axis, j] = dot(row(level, axis, 0), point)

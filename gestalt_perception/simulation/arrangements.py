@@ -61,6 +61,7 @@ def _next_object(rng: Rng, pile: Pile, shares: Array, alike: float) -> Body:
 
 
 def _place(rng: Rng, pile: Pile, body: Body, move: str, spot: Array, level: float) -> Body | None:
+    placed: Body | None
     angle = rng.uniform(0, 2 * math.pi)
     turned = body.moved(yaw=rng.uniform(0, 2 * math.pi))
     if move == "apart":

@@ -17,7 +17,7 @@ PRINTS, MOTTLES, WOODS, PATTERNS = range(1, 161), range(161, 185), range(185, 20
 FACES = 6  # a print's sides show this many consecutive textures
 
 
-def _clouds(rng: Rng, columns: int, rows: int) -> Array:
+def _clouds(rng: Rng, columns: int | np.integer, rows: int | np.integer) -> Array:
     """Smooth noise in about [0, 1] that tiles."""
     tiled = np.tile(rng.random((rows, columns), np.float32), (3, 3))
     return cv2.resize(tiled, (3 * _SIDE, 3 * _SIDE), interpolation=cv2.INTER_CUBIC)[_SIDE:-_SIDE, _SIDE:-_SIDE]
@@ -60,7 +60,7 @@ def _print(rng: Rng) -> Array:
 def _mottle(rng: Rng) -> Array:
     coarse, fine = rng.integers(2, 8), rng.integers(12, 64)
     share = rng.random()
-    return _blend(share * _clouds(rng, coarse, coarse) + (1 - share) * _clouds(rng, fine, fine))
+    return _blend(cv2.addWeighted(_clouds(rng, coarse, coarse), share, _clouds(rng, fine, fine), 1 - share, 0))
 
 
 def _wood(rng: Rng) -> Array:

@@ -6,11 +6,10 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.level import level_frame
-from gestalt_perception.geometry.sight import EMPTY
 from gestalt_perception.tracking.motion import Comparison, Move, separate
-from gestalt_perception.tracking.odometry import align
+from gestalt_perception.tracking.odometry import align, misfit
 from gestalt_perception.tracking.verdicts import Verdict, enforce
-from gestalt_perception.tracking.views import STILL, View, carry, probe
+from gestalt_perception.tracking.views import STILL, View, carry, emptied, probe
 from gestalt_perception.types import Array
 
 DECISIVE = 0.02  # how far a thing must move for a verdict
@@ -22,6 +21,7 @@ _KEY_FRAMES = 90  # a key frame lasts this long at most
 _KEY_SHIFT = 0.04  # or until the camera has moved this far, in metres or radians
 _NEAR = 0.04
 _CONTACT_PIXELS, _CONTACT_DEPTH = 6, 0.012
+_CLEARLY = 1.15  # ratio of misfits from which the background is known to have stayed
 _REACH = 0.25  # of the search for a segment that has left its place
 
 
@@ -49,7 +49,7 @@ class CommonFate:
         backward = np.linalg.inv(forward)
         self._forward, self.pose, self._age = forward, self._key_pose @ backward, self._age + 1
         is_due = self._age > _KEY_FRAMES or np.abs(forward - STILL).max() > _KEY_SHIFT
-        verdicts = []
+        verdicts: list[Verdict] = []
         if judge and len(view.planes):
             pair = Comparison(self._key, view, forward, backward, level_frame(view.planes))
             verdicts, is_settled = _review(pair, self._verdicts)
@@ -92,11 +92,10 @@ def _find_moves(pair: Comparison) -> tuple[dict[int, Move | None], dict[int, lis
     old, new = pair.old.samples, pair.new.samples
     if not (len(old) and len(new)):
         return {}, {}, len(old) != len(new)
-    states, labels = (each.reshape(len(old), -1) for each in probe(pair.new.range, pair.forward, old.reshape(-1, 3)))
-    left = (states == EMPTY).mean(axis=1)
-    entered = (probe(pair.old.range, pair.backward, new.reshape(-1, 3))[0].reshape(len(new), -1) == EMPTY).mean(axis=1)
+    left, entered = emptied(pair.new.range, pair.forward, old), emptied(pair.old.range, pair.backward, new)
     if max(left.max(), entered.max()) < _CHANGED:
         return {}, {}, False
+    labels = probe(pair.new.range, pair.forward, old.reshape(-1, 3))[1].reshape(len(old), -1)
     successors, change = {}, {}
     for i in range(len(old)):
         after = np.flatnonzero(np.bincount(labels[i], minlength=2)[1:] >= _SUCCESSOR * old.shape[1]).tolist()
@@ -126,9 +125,10 @@ def _splits(
             if beyond.any() and not beyond.all():
                 verdicts.append(Verdict.between(points[beyond], points[~beyond], move.seam))
             continue
+        shift = carry(move.motion - STILL, points.mean(axis=0))
         low, high = points.min(axis=0) - _NEAR, points.max(axis=0) + _NEAR
         for j in np.flatnonzero(((samples > low) & (samples < high)).all(axis=2).any(axis=1)).tolist():
-            if j not in restless and (seam := separate(points, samples[j], pair.axes)) is not None:
+            if j not in restless and (seam := separate(points, samples[j], pair.axes, shift)) is not None:
                 verdicts.append(Verdict.between(points, samples[j], seam))
     return verdicts
 
@@ -157,6 +157,8 @@ def _joins(
         linked |= {j for contact in contacts if linked & set(contact) for j in contact}
     if linked != party:
         return []
+    if misfit(pair.old, pair.new, first @ pair.forward) < _CLEARLY * misfit(pair.old, pair.new, pair.forward):
+        return []  # it may as well have been the camera that moved
     judged = [set(verdict.labels(pair.new.range)) for verdict in known]
     return [Verdict.between(samples[a], samples[b], None) for a, b in contacts if {a + 1, b + 1} not in judged]
 
@@ -173,6 +175,6 @@ def _agree(first: Array, second: Array, points: Array) -> bool:
 
 def _touch(view: View, first: int, second: int) -> bool:
     """Whether two segments meet in the image without a step in depth."""
-    depth, labels = view.range.depth, view.range.labels
+    depth, labels = view.range.depth, view.range.working_labels()
     nearby = cv2.dilate(depth * (labels == first), np.ones((5, 5), np.uint8))
-    return np.count_nonzero(np.abs(nearby - depth)[labels == second] < _CONTACT_DEPTH) >= _CONTACT_PIXELS
+    return int((np.abs(nearby - depth)[labels == second] < _CONTACT_DEPTH).sum()) >= _CONTACT_PIXELS

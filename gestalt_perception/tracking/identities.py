@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gestalt_perception.geometry.sight import EMPTY, pixel_of
+from gestalt_perception.geometry.sight import pixel_of
 from gestalt_perception.geometry.vectors import row
 from gestalt_perception.jit import kernel
-from gestalt_perception.tracking.views import View, carry, probe
+from gestalt_perception.tracking.views import View, carry, emptied
 from gestalt_perception.types import Array
 
 # The differences at which, each alone, two sightings stop being the same object.
@@ -29,7 +29,7 @@ class Track:
 
     def is_gone(self, view: View, pose: Array) -> bool:
         """Whether the view shows its place empty, and not just hidden."""
-        return bool((probe(view.range, np.linalg.inv(pose) @ self.pose, self.samples)[0] == EMPTY).mean() > 0.5)
+        return bool(emptied(view.range, np.linalg.inv(pose) @ self.pose, self.samples[None])[0] > 0.5)
 
 
 class Identities:

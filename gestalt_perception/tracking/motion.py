@@ -8,15 +8,19 @@ import numpy as np
 from gestalt_perception.geometry.sight import EMPTY, ON_SURFACE, look
 from gestalt_perception.geometry.vectors import row
 from gestalt_perception.jit import kernel
-from gestalt_perception.tracking.views import STILL, Range, View, carried, carry, probe, spread
+from gestalt_perception.tracking.views import STILL, Range, View, carried, carry, emptied, probe, spread
 from gestalt_perception.types import Array
 
 _DENSE = 1500  # points from which a seam is placed
 _EXPLAINED = 0.35  # a motion explains a change if it leaves less than this share of the misfit
 _LEAST_SEEDS = 25
 _MOST_STRAYS = 0.08  # share of the seeds that may lie on the wrong side of a seam
+_LEAST_APART = 0.015  # between the middles of two parts, across their seam
+_SLANT = 0.03  # margin that a seam loses by slanting against the motion
+_THRIFT = 350.0  # misfit per metre moved, so that the least motion that fits wins
 _HUG = 0.004  # a seam lies no further than this from the part that stayed
-_FIRST_STEP, _LAST_STEP, _MAX_TRIALS = 0.008, 0.003, 48
+_FIRST_STEP, _LAST_STEP, _MAX_TRIALS = 0.008, 0.003, 60
+_SHIFTS, _TURNS, _TURN_STEP = 8, 7, 0.3  # the first trials
 _TURN_PER_SHIFT = 14.0  # radians per metre: a turn moves a typical object's ends as far as a shift does
 _ANGLES = np.arange(36) * (math.pi / 36)
 
@@ -54,13 +58,13 @@ class Comparison:
         else:
             guess = new.mean(axis=0) - old.mean(axis=0)
         misfit = np.count_nonzero(left == EMPTY) + np.count_nonzero(entered == EMPTY)
-        motion = self._search(old, new, guess)
+        motion = self._search(old, new, guess, new.mean(axis=0) - old.mean(axis=0))
         if sum(np.count_nonzero(states == EMPTY) for states in self._states(old, new, motion)) < _EXPLAINED * misfit:
             return Move(motion) if self._lands(old[left == EMPTY], new[entered == EMPTY], motion) else None
         old, new = old[left == EMPTY], new[entered == EMPTY]
         if min(len(old), len(new)) < 3:
             return None
-        motion = self._search(old, new, guess)
+        motion = self._search(old, new, guess, guess / 2)
         seam = self._seam(before, after, motion) if self._lands(old, new, motion) else None
         return None if seam is None else Move(motion, seam)
 
@@ -73,27 +77,49 @@ class Comparison:
         """Whether the motion takes the points that changed onto surfaces, and does not just hide them."""
         return bool((np.concatenate(self._states(left, entered, motion)) == ON_SURFACE).mean() > 0.5)
 
-    def _search(self, old: Array, new: Array, guess: Array) -> Array:
+    def _search(self, old: Array, new: Array, *guesses: Array) -> Array:
         views = self.old.range, self.new.range, self.backward
-        return _search(*views, old, new, self.axes, old.mean(axis=0), self.axes @ guess)
+        return _search(*views, old, new, self.axes, old.mean(axis=0), np.array(guesses) @ self.axes.T)
 
     def _seam(self, before: int, after: list[int], motion: Array) -> Array | None:
         """The plane between the points that only the motion explains and those that only rest explains."""
         old = carry(self.forward, spread(self.old.objects[before].points, _DENSE))
         new = spread(np.concatenate([self.new.objects[i].points for i in after]), _DENSE).astype(np.float64)
         resting, moving = (np.concatenate(self._states(old, new, each)) for each in (STILL, motion))
-        moved = np.concatenate([carry(motion, old), new])[(resting == EMPTY) & (moving == ON_SURFACE)]
-        stayed = np.concatenate([old, new])[(resting == ON_SURFACE) & (moving == EMPTY)]
-        return separate(moved, stayed, self.axes) if min(len(moved), len(stayed)) >= _LEAST_SEEDS else None
+        if_moved, if_stayed = np.concatenate([carry(motion, old), new]), np.concatenate([old, new])
+        moved = if_moved[(resting == EMPTY) & (moving == ON_SURFACE)]
+        stayed = if_stayed[(resting == ON_SURFACE) & (moving == EMPTY)]
+        if min(len(moved), len(stayed)) < _LEAST_SEEDS:
+            return None
+        seam = separate(moved, stayed, self.axes, carry(motion - STILL, moved.mean(axis=0)))
+        if seam is None:
+            return None
+        fits_moved = (if_moved @ seam[:3] + seam[3] > -_HUG) & (moving != EMPTY)
+        fits_stayed = (if_stayed @ seam[:3] + seam[3] < _HUG) & (resting != EMPTY)
+        unexplained = np.count_nonzero(~fits_moved & ~fits_stayed)
+        return seam if unexplained < _EXPLAINED * min(len(moved), len(stayed)) else None
 
 
-def separate(moved: Array, stayed: Array, axes: Array) -> Array | None:
-    """An upright or level plane with `moved` on its positive side and `stayed` on the other, if there is one."""
+def warm_up_search(view: View) -> None:
+    """Compile or load the kernels that run only once something moves."""
+    points = np.ones((1, 3))
+    _search(view.range, view.range, STILL, points, points, np.eye(3), points[0], np.ones((2, 3)))
+    probe(view.range, STILL, points)
+    emptied(view.range, STILL, points[None])
+
+
+def separate(moved: Array, stayed: Array, axes: Array, shift: Array) -> Array | None:
+    """An upright or level plane with `moved` on its positive side and `stayed` on the other, if there is one.
+
+    Of planes that fit alike, it takes one that the shift runs along or straight away from.
+    """
     normals = np.vstack([np.outer(np.cos(_ANGLES), axes[0]) + np.outer(np.sin(_ANGLES), axes[1]), axes[2]])
     normals = np.vstack([normals, -normals])
     moved, stayed = (np.sort(normals @ spread(points, 100).T, axis=1) for points in (moved, stayed))
     front, back = moved[:, 3], stayed[:, -4]
-    best = int(np.argmax(front - back))
+    cosines = normals @ shift / (np.linalg.norm(shift) + 1e-9)
+    margins = front - back - _SLANT * np.abs(cosines) * np.sqrt(1.001 - cosines**2)
+    best = int(np.argmax(np.where(moved[:, 50] - stayed[:, 50] > _LEAST_APART, margins, -np.inf)))
     at = min((front[best] + back[best]) / 2, back[best] + _HUG)
     strays = max(np.mean(moved[best] < at - _HUG), np.mean(stayed[best] > at + _HUG))
     return np.append(normals[best], -at) if strays < _MOST_STRAYS else None
@@ -101,25 +127,31 @@ def separate(moved: Array, stayed: Array, axes: Array) -> Array | None:
 
 @kernel
 def _search(
-    before: Range, after: Range, backward: Array, old: Array, new: Array, axes: Array, pivot: Array, guess: Array
+    before: Range, after: Range, backward: Array, old: Array, new: Array, axes: Array, pivot: Array, guesses: Array
 ) -> Array:
-    """The motion with the least misfit: first along the guess, then by steps that shrink."""
+    """The motion with the least misfit: shifts along one guess, turns at the other, then steps that shrink."""
     best, trial, motion, inverse = np.zeros(3), np.zeros(3), np.zeros((4, 4)), np.zeros((4, 4))
+    (old_depth, _, old_lens), (new_depth, _, new_lens) = before, after
     least, step, failures = np.inf, _FIRST_STEP, 0
     for n in range(_MAX_TRIALS):
         for i in range(3):
-            trial[i] = guess[i] * (n + 1) / 8 * (i < 2) if n < 8 else best[i] + step * (n % 3 == i) * (1 - n % 2 * 2)
+            if n < _SHIFTS:
+                trial[i] = guesses[0, i] * (n + 1) / _SHIFTS if i < 2 else 0.0
+            elif n < _SHIFTS + _TURNS:
+                trial[i] = guesses[1, i] if i < 2 else (n - _SHIFTS - _TURNS // 2) * _TURN_STEP / _TURN_PER_SHIFT
+            else:
+                trial[i] = best[i] + step * (n % 3 == i) * (1 - n % 2 * 2)
         _set_motion(motion, axes, pivot, trial, 1.0)
         _set_motion(inverse, axes, pivot, trial, -1.0)
-        misfit = 0.02 * (len(old) + len(new)) * math.sqrt(trial[0] ** 2 + trial[1] ** 2 + 4 * trial[2] ** 2) / 0.01
+        misfit = _THRIFT * math.sqrt(trial[0] ** 2 + trial[1] ** 2 + 4 * trial[2] ** 2)
         for j in range(max(len(old), len(new))):
             if j < len(old):
-                misfit += look(after.depth, after.lens, carried(motion, row(old, j, 0)))[0]
+                misfit += look(new_depth, new_lens, carried(motion, row(old, j, 0)))[0]
             if j < len(new):
-                misfit += look(before.depth, before.lens, carried(backward, carried(inverse, row(new, j, 0))))[0]
+                misfit += look(old_depth, old_lens, carried(backward, carried(inverse, row(new, j, 0))))[0]
             if misfit >= least:
                 break
-        failures += n >= 8
+        failures += n >= _SHIFTS + _TURNS
         if misfit < least:
             least, best[0], best[1], best[2], failures = misfit, trial[0], trial[1], trial[2], 0
         if failures == 6:

@@ -1,7 +1,5 @@
 """The camera's motion between two views, by direct alignment of depth and lightness."""
 
-import math
-
 import cv2
 import numpy as np
 
@@ -16,25 +14,15 @@ _MAX_ITERATIONS = 10
 _CONVERGED = 0.0007  # metres and radians
 _DEPTH_SCALE, _GREY_SCALE = 0.002, 1.5  # residuals beyond these count less and less
 _DAMPING = np.eye(6) / 0.01**2  # holds still whatever the scene leaves open
+_TRUST_IN_OBJECTS = 0.1  # they may move by themselves, so they decide only where the background is blank
 _LEAST_AGREEMENT = 0.4
 
 
 def align(old: View, new: View, guess: Array) -> Array | None:
     """The 4×4 motion that takes points from the old camera's frame to the new one's, or None if none fits."""
-    motion, exposure = guess, 0.0
+    motion = guess
     for _ in range(_MAX_ITERATIONS):
-        sums = np.zeros((7, 7))
-        agreement, exposure = _accumulate(
-            old.cloud.points,
-            old.grey,
-            new.cloud.points,
-            new.cloud.normals,
-            new.grey,
-            new.range.lens,
-            motion,
-            exposure,
-            sums,
-        )
+        sums, agreement = _compare(old, new, motion)
         twist = cv2.solve(sums[:6, :6] + _DAMPING, -sums[:6, 6:], flags=cv2.DECOMP_CHOLESKY)[1]
         step = np.eye(4)
         step[:3, :3], step[:3, 3:] = cv2.Rodrigues(twist[:3])[0], twist[3:]
@@ -44,21 +32,33 @@ def align(old: View, new: View, guess: Array) -> Array | None:
     return motion if agreement > _LEAST_AGREEMENT else None
 
 
+def misfit(old: View, new: View, motion: Array) -> float:
+    """How badly two views agree if the camera moved so."""
+    return float(_compare(old, new, motion)[0][6, 6])
+
+
+def _compare(old: View, new: View, motion: Array) -> tuple[Array, float]:
+    sums, images = (
+        np.zeros((7, 7)),
+        (old.cloud.points, old.grey, old.near_objects, new.cloud.points, new.cloud.normals, new.grey),
+    )
+    return sums, _accumulate(*images, new.range.lens, motion, sums)
+
+
 @kernel
 def _accumulate(
     old_points: Array,
     old_grey: Array,
+    near_objects: Array,
     points: Array,
     normals: Array,
     grey: Array,
     lens: Array,
     motion: Array,
-    exposure: float,
     sums: Array,
-) -> tuple[float, float]:
-    """Sum the normal equations. Return the share of samples whose depth agrees, and the change of exposure."""
+) -> float:
+    """Sum the normal equations, with the mean cost in the last cell. Return the share whose depth agrees."""
     tried = agreed = 0
-    shift = shift_weight = 1e-9
     for j in range(1, old_grey.shape[0] - 1, _STEP):
         for i in range(1 + j % _STEP, old_grey.shape[1] - 1, _STEP):
             y, x = SHRINK * j + SHRINK // 2, SHRINK * i + SHRINK // 2
@@ -73,23 +73,26 @@ def _accumulate(
             gap = minus(point, (points[0, y, x], points[1, y, x], points[2, y, x]))
             tried += points[2, y, x] > 0
             if abs(gap[2]) > 0.1 * point[2]:
+                sums[6, 6] += 2 * (points[2, y, x] > 0)
                 continue
             normal, scale = (
                 (normals[0, y, x], normals[1, y, x], normals[2, y, x]),
                 _DEPTH_SCALE + 2 * lens[12] * point[2] ** 2,
             )
             residual = dot(normal, gap) / scale
+            trust = _TRUST_IN_OBJECTS if near_objects[j, i] else 1.0
             agreed += abs(residual) < 3
-            _add(sums, point, times(normal, 1 / scale), residual)
+            _add(sums, point, times(normal, 1 / scale), residual, trust)
 
             value, along_x, along_y = _bilinear(grey, s, t)
-            residual = (value - old_grey[j, i] - exposure) / _GREY_SCALE
+            residual = (value - old_grey[j, i]) / _GREY_SCALE
             gain = 1 / (SHRINK * point[2] * _GREY_SCALE)
             along_x, along_y = along_x * lens[0] * gain, along_y * lens[1] * gain
-            _add(sums, point, (along_x, along_y, -(along_x * point[0] + along_y * point[1]) / point[2]), residual)
-            shift += residual / math.sqrt(1 + residual * residual)
-            shift_weight += 1 / math.sqrt(1 + residual * residual)
-    return agreed / max(tried, 20), exposure + _GREY_SCALE * shift / shift_weight
+            _add(
+                sums, point, (along_x, along_y, -(along_x * point[0] + along_y * point[1]) / point[2]), residual, trust
+            )
+    sums[6, 6] /= max(tried, 1)
+    return agreed / max(tried, 20)
 
 
 @helper
@@ -102,10 +105,10 @@ def _bilinear(image: Array, x: float, y: float) -> Vector:
 
 
 @helper
-def _add(sums: Array, point: Vector, gradient: Vector, residual: float) -> None:
+def _add(sums: Array, point: Vector, gradient: Vector, residual: float, trust: float) -> None:
     """One residual with Cauchy's weight, so that things which move by themselves are outvoted."""
     terms = (*cross(point, gradient), *gradient, residual)
-    weight = 1 / (1 + residual * residual)
-    for a in range(6):
+    weight = trust / (1 + residual * residual)
+    for a in range(7):
         for b in range(7):
             sums[a, b] += weight * terms[a] * terms[b]

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gestalt_perception.geometry.sight import EMPTY
-from gestalt_perception.tracking.views import STILL, Range, View, carry, probe, spread
+from gestalt_perception.tracking.views import STILL, Range, View, carry, emptied, probe, spread
 from gestalt_perception.types import Array
 
 _WITNESSES = 32
@@ -40,7 +39,7 @@ class Verdict:
 
     def is_void(self, view: View) -> bool:
         """Whether a part is seen to be gone."""
-        return any((probe(view.range, STILL, part)[0] == EMPTY).mean() > _GONE for part in self.parts)
+        return bool(emptied(view.range, STILL, self.parts).max() > _GONE)
 
 
 def enforce(verdicts: Sequence[Verdict], view: View) -> tuple[Array, list[int]] | None:
@@ -48,12 +47,13 @@ def enforce(verdicts: Sequence[Verdict], view: View) -> tuple[Array, list[int]] 
 
     None if the view already agrees. A label that a join has emptied keeps its place in the list.
     """
-    labels, parents = view.range.labels, list(range(len(view.objects)))
+    seen, parents = view.range, list(range(len(view.objects)))
     for verdict in sorted(verdicts, key=lambda verdict: verdict.seam is not None):
-        first, second = verdict.labels(view.range._replace(labels=labels))
+        first, second = verdict.labels(seen)
         if not (first and second) or (first == second) == (verdict.seam is None):
             continue
-        labels = labels.copy()
+        labels = seen.working_labels()
+        seen = seen._replace(labels=labels)
         if verdict.seam is None:
             labels[labels == max(first, second)] = min(first, second)
             continue
@@ -62,4 +62,4 @@ def enforce(verdicts: Sequence[Verdict], view: View) -> tuple[Array, list[int]] 
         if _LEAST_PIXELS <= len(beyond) <= len(pixels) - _LEAST_PIXELS:
             parents.append(parents[first - 1])
             labels.ravel()[beyond] = len(parents)
-    return None if labels is view.range.labels else (labels, parents)
+    return None if seen is view.range else (seen.labels, parents)

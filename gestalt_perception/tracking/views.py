@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gestalt_perception.geometry.sight import ON_SURFACE, lens_of, look
+from gestalt_perception.geometry.sight import EMPTY, ON_SURFACE, lens_of, look
 from gestalt_perception.geometry.vectors import Vector, dot, row
 from gestalt_perception.jit import helper, kernel
 from gestalt_perception.types import Array, Cloud, Result, SceneObject
@@ -21,8 +21,12 @@ class Range(NamedTuple):
     """A depth image at working resolution, in the form that kernels take."""
 
     depth: Array
-    labels: Array
+    labels: Array  # of any size
     lens: Array
+
+    def working_labels(self) -> Array:
+        """The labels at the depth image's size, as a new array."""
+        return cv2.resize(self.labels, self.depth.shape[::-1], interpolation=cv2.INTER_NEAREST)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +36,8 @@ class View:
     cloud: Cloud
     objects: tuple[SceneObject, ...]
     range: Range
-    grey: Array  # small and smooth
+    grey: Array  # small, smooth, and without the slow changes that exposure and vignetting bring
+    near_objects: Array  # of the size of `grey`; non-zero on and around the objects
     samples: Array  # (k, n, 3) points on each object
     planes: Array  # of the support
 
@@ -40,12 +45,21 @@ class View:
 def make_view(result: Result) -> View:
     """Keep what later frames are compared with."""
     cloud = result.cloud
-    height, width = cloud.allowed.shape
-    labels = cv2.resize(result.labels, (width, height), interpolation=cv2.INTER_NEAREST)
-    grey = cv2.resize(cloud.lab[0], None, fx=1 / SHRINK, fy=1 / SHRINK, interpolation=cv2.INTER_AREA)
+    grey = cv2.resize(cv2.resize(cloud.lab[0], None, fx=0.5, fy=0.5), None, fx=0.5, fy=0.5)
     samples = np.array([spread(found.points) for found in result.objects], np.float64).reshape(-1, _SAMPLES, 3)
-    seen = Range(cloud.points[2], labels, lens_of(cloud))
-    return View(cloud, result.objects, seen, cv2.blur(grey, (3, 3)), samples, result.support.planes)
+    seen = Range(cloud.points[2], result.labels, lens_of(cloud))
+    near = cv2.dilate(
+        cv2.resize(result.labels, grey.shape[::-1], interpolation=cv2.INTER_NEAREST), np.ones((7, 7), np.uint8)
+    )
+    return View(
+        cloud,
+        result.objects,
+        seen,
+        cv2.blur(grey, (3, 3)) - cv2.blur(grey, (11, 11)),
+        near,
+        samples,
+        result.support.planes,
+    )
 
 
 def spread(points: Array, count: int = _SAMPLES) -> Array:
@@ -68,7 +82,20 @@ def carried(motion: Array, point: Vector) -> Vector:
 def probe(seen: Range, motion: Array, points: Array) -> tuple[Array, Array]:
     """For each of the (n, 3) points after a motion: what the view says, and the label of the surface that it is on."""
     states, labels = np.empty(len(points), np.int64), np.empty(len(points), np.int64)
+    depth, image, lens = seen
+    down, across = image.shape[0] / depth.shape[0], image.shape[1] / depth.shape[1]
     for i in range(len(points)):
-        states[i], x, y = look(seen.depth, seen.lens, carried(motion, row(points, i, 0)))
-        labels[i] = seen.labels[y, x] if states[i] == ON_SURFACE else 0
+        states[i], x, y = look(depth, lens, carried(motion, row(points, i, 0)))
+        labels[i] = image[int(y * down), int(x * across)] * (states[i] == ON_SURFACE)
     return states, labels
+
+
+@kernel
+def emptied(seen: Range, motion: Array, samples: Array) -> Array:
+    """For (k, n, 3) samples after a motion, the share of each object's that the view shows as empty space."""
+    (depth, _, lens), shares = seen, np.zeros(len(samples))
+    for k in range(len(samples)):
+        for j in range(samples.shape[1]):
+            point = carried(motion, (samples[k, j, 0], samples[k, j, 1], samples[k, j, 2]))
+            shares[k] += (look(depth, lens, point)[0] == EMPTY) / samples.shape[1]
+    return shares
