@@ -17,7 +17,7 @@ from gestalt_perception.types import Array
 f32: Any = np.float32
 i32: Any = np.int32
 
-TOO_WIDE, BLOCKED, FOUND = 0, 1, 2
+NO_HOLD, TOO_WIDE, BLOCKED, FOUND = range(4)  # how far the search for a grasp got
 APPROACH = 0.1  # length of the straight approach that is kept free
 MAX_CLEARANCE = 0.04
 _STRIDE = 3  # pixels between the obstacle points
@@ -53,6 +53,17 @@ class Scene(NamedTuple):
     level: Array
     depth: Array
     lens: Array
+
+
+class _Site(NamedTuple):
+    """One object and the obstacles near it, in the coordinates of its box."""
+
+    box: Array
+    own: Array
+    near: Array
+    obstacle_count: int
+    view: Vector  # the line of sight, in the level frame
+    ground: float
 
 
 @kernel
@@ -91,60 +102,75 @@ def find_grasps(
     for k in range(len(boxes)):
         if not wanted[k]:
             continue
-        box, sample = boxes[k], samples[k]
+        box, sample, best = boxes[k], samples[k], -np.inf
         center = place(box, (middle(box, 0), middle(box, 1), middle(box, 2)))
-        view, best = times(center, 1 / norm(center)), -np.inf
         for axis in range(3):
             direction = row(box, axis, 0)
             for j in range(own.shape[1]):
                 own[axis, j] = dot(direction, column(sample, j))
         count = _collect(scene.obstacles, k + 1, box, center, ground[k], gripper, near)
+        site = _Site(box, own, near, count, times(center, 1 / norm(center)), ground[k])
         for choice in range(6):
             deep = 2 - choice // 2
             side = (deep + 1 + choice % 2) % 3
-            across = 3 - deep - side
-            sign = -math.copysign(1.0, box[deep, 2] if abs(box[deep, 2]) > 0.3 else -dot(row(box, deep, 0), view))
-            approach, closing = times(row(box, deep, 0), sign), row(box, side, 0)
-            if (approach[2] > -0.6 and dot(approach, view) < 0.7) or abs(closing[2]) > 0.7:
-                continue
-            axes, facing = (deep, side, across), abs(dot(closing, view))
-            for offset in _OFFSETS:
-                merit = -0.03 * (1 + approach[2]) - 0.06 * abs(offset) - 0.02 * facing
-                at = middle(box, across) + offset * (box[across, HIGH] - box[across, LOW])
-                front = _front(own, axes, at, sign, gripper)
-                back = max(sign * box[deep, HIGH if sign > 0 else LOW], front + _SHALLOW_BITE * (deep < 2))
-                for bite in (gripper.finger_length - _PALM_GAP, min(_SHALLOW_BITE, gripper.finger_length / 2)):
-                    tip = min(front + bite, back - _TIP_GAP)
-                    low, high = _held(own, axes, at, sign, tip, gripper, 2 * _MARGIN)
-                    width = high - low
-                    if width + gripper.min_clearance > gripper.opening:
-                        continue
-                    outcomes[k] = max(outcomes[k], BLOCKED if width > 0 else TOO_WIDE)
-                    score = merit - 0.15 * width + 0.2 * (tip - front)
-                    if tip < front + _LEAST_BITE or width <= 0 or score + MAX_CLEARANCE <= best:
-                        continue
-                    if facing > _BLIND and width < _WHOLE * (box[side, HIGH] - box[side, LOW]):
-                        continue
-                    lid_low, lid_high = _held(own, axes, at, sign, front + _LID, gripper, 0.0)
-                    is_flat = lid_high - lid_low > _FLAT * width and dot(approach, view) > _GRAZING
-                    blind = min(facing, _BLIND) if is_flat else facing  # a flat top shows where its far side is
-                    reach = _reach(near, count, axes, (at, (low + high) / 2, tip), sign, gripper)
-                    clearance = min(2 * reach - width, gripper.opening - width, MAX_CLEARANCE)
-                    if clearance < min(gripper.min_clearance + 2 * _HIDDEN * blind * width, MAX_CLEARANCE):
-                        continue
-                    position = minus(times(closing, (low + high) / 2), times(approach, -tip))
-                    position = minus(position, times(row(box, across, 0), -at))
-                    if position[2] - _drop(approach, closing, width + clearance, gripper) < ground[k] + _TIP_GAP / 2:
-                        continue
-                    half_opening = times(closing, (width + clearance) / 2)
-                    seen = _seen_depth(scene, position, approach, half_opening, tip - front, blind > _BLIND)
-                    score += clearance + 0.03 * (seen - 1)
-                    if seen >= (1 if blind > _VERY_BLIND else 0.5 if blind > _BLIND else 0.25) and score > best:
-                        best, outcomes[k] = score, FOUND
-                        right = times(closing, math.copysign(1.0, closing[0]))
-                        write_pose(position, cross(right, approach), approach, scene.level, grasps[k])
-                        grasps[k, 7], grasps[k, 8] = width, clearance
+            sign = math.copysign(1.0, -box[deep, 2] if abs(box[deep, 2]) > 0.3 else dot(row(box, deep, 0), site.view))
+            from_above, from_camera = sign * box[deep, 2] < -0.6, sign * dot(row(box, deep, 0), site.view) > 0.7
+            if (from_above or from_camera) and abs(box[side, 2]) < 0.7:
+                for offset in _OFFSETS:
+                    for bite in (gripper.finger_length - _PALM_GAP, min(_SHALLOW_BITE, gripper.finger_length / 2)):
+                        axes = deep, side, 3 - deep - side
+                        outcome, best = _try(site, axes, sign, offset, bite, scene, gripper, best, grasps[k])
+                        outcomes[k] = max(outcomes[k], outcome)
     return grasps, outcomes
+
+
+@helper
+def _try(
+    site: _Site,
+    axes: tuple[int, int, int],
+    sign: float,
+    offset: float,
+    bite: float,
+    scene: Scene,
+    gripper: Gripper,
+    best: float,
+    grasp: Array,
+) -> tuple[int, float]:
+    """Write this grasp if it is safe and scores more than the best so far. Return the outcome and the best score."""
+    box, (deep, side, across) = site.box, axes
+    approach, closing = times(row(box, deep, 0), sign), row(box, side, 0)
+    at = middle(box, across) + offset * (box[across, HIGH] - box[across, LOW])
+    front = _front(site.own, axes, at, sign, gripper)
+    back = max(sign * box[deep, HIGH if sign > 0 else LOW], front + _SHALLOW_BITE * (deep < 2))
+    tip = min(front + bite, back - _TIP_GAP)
+    low, high = _held(site.own, axes, at, sign, tip, gripper, 2 * _MARGIN)
+    width, blind = high - low, abs(dot(closing, site.view))
+    if width + gripper.min_clearance > gripper.opening:
+        return TOO_WIDE, best
+
+    # Scores are in metres of clearance: from above, central, in plain view, narrow and deep is best.
+    score = -0.03 * (1 + approach[2]) - 0.06 * abs(offset) - 0.02 * blind - 0.15 * width + 0.2 * (tip - front)
+    is_sliver = width <= 0 or (blind > _BLIND and width < _WHOLE * (box[side, HIGH] - box[side, LOW]))
+    if is_sliver or tip < front + _LEAST_BITE or score + MAX_CLEARANCE <= best:
+        return NO_HOLD, best
+    lid_low, lid_high = _held(site.own, axes, at, sign, front + _LID, gripper, 0.0)
+    if lid_high - lid_low > _FLAT * width and dot(approach, site.view) > _GRAZING:
+        blind = min(blind, _BLIND)  # a flat top shows where its far side is
+    reach = _reach(site.near, site.obstacle_count, axes, (at, (low + high) / 2, tip), sign, gripper)
+    clearance = min(2 * reach - width, gripper.opening - width, MAX_CLEARANCE)
+    position = minus(times(closing, (low + high) / 2), times(approach, -tip))
+    position = minus(position, times(row(box, across, 0), -at))
+    is_tight = clearance < min(gripper.min_clearance + 2 * _HIDDEN * blind * width, MAX_CLEARANCE)
+    if is_tight or position[2] - _drop(approach, closing, width + clearance, gripper) < site.ground + _TIP_GAP / 2:
+        return BLOCKED, best
+
+    seen = _seen_depth(scene, position, approach, times(closing, (width + clearance) / 2), tip - front, blind > _BLIND)
+    score += clearance + 0.03 * (seen - 1)
+    if seen < (1 if blind > _VERY_BLIND else 0.5 if blind > _BLIND else 0.25) or score <= best:
+        return BLOCKED, best
+    write_pose(position, cross(times(closing, math.copysign(1.0, closing[0])), approach), approach, scene.level, grasp)
+    grasp[7], grasp[8] = width, clearance
+    return FOUND, score
 
 
 @helper

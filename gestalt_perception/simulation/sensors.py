@@ -88,7 +88,7 @@ def _structured_light(shot: Exposure) -> Array:
     """Kinect and Xtion: disparity in steps of an eighth of a pixel, ragged edges, and shadows on one side."""
     traits = shot.traits
     step = traits.uniform(0.0015, 0.0032)
-    nearness = shot.smoothed(shot.fattened(shot.nearness(), 2), traits.uniform(0.8, 2.2), 0.006)
+    nearness = shot.smoothed(shot.fattened(shot.nearness(), 2), traits.uniform(1, 3.2), traits.uniform(0.005, 0.015))
     nearness += shot.noise(traits.uniform(2, 5)) * (step * traits.uniform(0.2, 0.55))
     depth = 1 / (np.rint(nearness / step) * step)
     depth[shot.lost(4, traits.uniform(0.02, 0.075))] = 0
@@ -108,7 +108,7 @@ def _stereo(shot: Exposure) -> Array:
         lost = shot.depth == 0
     nearness = shot.smoothed(nearness, traits.uniform(1, 3.5), log_uniform(traits, 0.008, 0.08))
     waves = shot.noise(traits.uniform(7, 22)) + 0.4 * shot.noise(4)
-    depth = 1 / np.maximum(nearness + waves * log_uniform(traits, 0.001, 0.005), 0.01)
+    depth = 1 / np.maximum(nearness + waves * log_uniform(traits, 0.001, 0.007), 0.01)
     return np.where(shot.ragged(lost.view(np.uint8), 1.2, 5), np.float32(0), depth)
 
 
@@ -149,6 +149,8 @@ def sense_depth(shot: Exposure, sensor: str) -> Array:
     if sensor == "perfect":
         return depth
     depth *= 1 + shot.noise(shot.traits.uniform(150, 400), shot.traits) * shot.traits.uniform(0, 0.002)
+    if sensor != "clean":  # ripples that, unlike the noise of disparity, do not fade at close range
+        depth += (depth > 0) * shot.noise(shot.traits.uniform(5, 16)) * (0.0013 * shot.traits.random() ** 1.5)
     depth[(depth < 0) | (depth > shot.traits.uniform(3, _FARTHEST))] = 0
     return np.rint(depth * 1000).astype(np.uint16)
 
