@@ -62,7 +62,7 @@ class _Site(NamedTuple):
     own: Array
     near: Array
     obstacle_count: int
-    view: Vector  # the line of sight, in the level frame
+    sight: Vector  # the line of sight, in the level frame
     ground: float
 
 
@@ -113,8 +113,8 @@ def find_grasps(
         for choice in range(6):
             deep = 2 - choice // 2
             side = (deep + 1 + choice % 2) % 3
-            sign = math.copysign(1.0, -box[deep, 2] if abs(box[deep, 2]) > 0.3 else dot(row(box, deep, 0), site.view))
-            from_above, from_camera = sign * box[deep, 2] < -0.6, sign * dot(row(box, deep, 0), site.view) > 0.7
+            sign = math.copysign(1.0, -box[deep, 2] if abs(box[deep, 2]) > 0.3 else dot(row(box, deep, 0), site.sight))
+            from_above, from_camera = sign * box[deep, 2] < -0.6, sign * dot(row(box, deep, 0), site.sight) > 0.7
             if (from_above or from_camera) and abs(box[side, 2]) < 0.7:
                 for offset in _OFFSETS:
                     for bite in (gripper.finger_length - _PALM_GAP, min(_SHALLOW_BITE, gripper.finger_length / 2)):
@@ -144,7 +144,7 @@ def _try(
     back = max(sign * box[deep, HIGH if sign > 0 else LOW], front + _SHALLOW_BITE * (deep < 2))
     tip = min(front + bite, back - _TIP_GAP)
     low, high = _held(site.own, axes, at, sign, tip, gripper, 2 * _MARGIN)
-    width, blind = high - low, abs(dot(closing, site.view))
+    width, blind = high - low, abs(dot(closing, site.sight))
     if width + gripper.min_clearance > gripper.opening:
         return TOO_WIDE, best
 
@@ -154,7 +154,7 @@ def _try(
     if is_sliver or tip < front + _LEAST_BITE or score + MAX_CLEARANCE <= best:
         return NO_HOLD, best
     lid_low, lid_high = _held(site.own, axes, at, sign, front + _LID, gripper, 0.0)
-    if lid_high - lid_low > _FLAT * width and dot(approach, site.view) > _GRAZING:
+    if lid_high - lid_low > _FLAT * width and dot(approach, site.sight) > _GRAZING:
         blind = min(blind, _BLIND)  # a flat top shows where its far side is
     reach = _reach(site.near, site.obstacle_count, axes, (at, (low + high) / 2, tip), sign, gripper)
     clearance = min(2 * reach - width, gripper.opening - width, MAX_CLEARANCE)
