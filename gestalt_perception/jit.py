@@ -8,7 +8,9 @@ import numba
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Everything but "nnan" and "ninf", which would turn tests for missing depth into constants.
-_OPTIONS = {"fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"}, "error_model": "numpy", "nogil": True}
+_FASTMATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+_OPTIONS: dict[str, Any] = {"fastmath": _FASTMATH, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+_HELPER_OPTIONS: dict[str, Any] = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
 
 
 def kernel(function: F) -> F:
@@ -21,4 +23,4 @@ def kernel(function: F) -> F:
 
 def helper(function: F) -> F:
     """Compile a small function that only kernels call; it is folded into them."""
-    return cast(F, numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    return cast(F, numba.njit(**_HELPER_OPTIONS)(function))

@@ -57,7 +57,7 @@ def _as_rgb(color: Array) -> Array:
     check_size(width, height)
     if min(width, height) < MIN_SIDE:
         raise InputError(f"a {width}x{height} image is too small: each side needs {MIN_SIDE} pixels or more")
-    color = np.require(color, requirements="CW")
+    color = np.require(color, requirements=["C", "W"])
     return color if channels == 3 else cv2.cvtColor(color, cv2.COLOR_GRAY2RGB if channels == 1 else cv2.COLOR_RGBA2RGB)
 
 

@@ -19,6 +19,12 @@ class Cloud:
     allowed: Array  # (h, w) bool: has depth, lies in the workspace and is not excluded
     noise: float  # standard deviation of depth at 1 m; it grows with the square of the distance
 
+    def sample(self, image: Array, pixels: Array) -> Array:
+        """The values of an image at working resolution under (n, 2) pixels u, v of the frame."""
+        rows, columns = self.frame.depth.shape
+        u, v = ((pixels + 0.5) * (image.shape[1] / columns, image.shape[0] / rows)).astype(int).T
+        return image[v, u]
+
 
 @dataclass(frozen=True, eq=False)
 class Support:

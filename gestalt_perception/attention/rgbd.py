@@ -1,0 +1,112 @@
+"""Attention with depth: the symmetry of what stands on the support."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from gestalt_perception.attention.inhibition import pick_peaks
+from gestalt_perception.attention.symmetry import multiscale_symmetry, ring_offsets
+from gestalt_perception.geometry.support import distance_outside, height_above, raised
+from gestalt_perception.jit import kernel
+from gestalt_perception.params import AttentionParams
+from gestalt_perception.types import Array, Cloud, Fixations, InputError, Support
+
+f32 = np.float32
+
+_CELL = 4  # working pixels to one cell of the map
+_OFFSETS = ring_offsets((2, 5))
+_GAINS = (1.0, 1.0)
+_HALF_HEIGHT = 0.03  # metres at which the height channel reaches a half, so that flat things count too
+_COLOR_GAIN = 0.004  # per unit of L
+_TALLEST = 0.4  # metres; saliency fades above this, and beyond the support's outline, at the rate below
+_FADE = 0.05
+_INHIBITION = (2.0, 3.0)  # cells; small enough that a thing beside a larger one gets a fixation of its own
+_REQUEST_REACH = 3  # working pixels within which a request on a hole moves to the nearest depth
+
+
+class _Map(NamedTuple):
+    saliency: Array  # in [0, 1], and positive exactly where something stands
+    scale: Array  # in cells
+    pixel: Array  # flat index of the working pixel that stands for each cell
+    points: Array  # (3, cells) of those pixels
+
+
+def saliency_map(cloud: Cloud, support: Support) -> Array:
+    """The saliency in [0, 1] at working resolution."""
+    return cv2.resize(_make_map(cloud, support).saliency, cloud.allowed.shape[::-1])
+
+
+def find_fixations(
+    cloud: Cloud, support: Support, params: AttentionParams, at: tuple[float, float] | None = None
+) -> Fixations:
+    """Ranked fixations, with one or more on everything that stands on the support. `at` goes first."""
+    saliency, scale, pixel, points = _make_map(cloud, support)
+    if params.source == "random":
+        saliency = np.random.default_rng(0).random(saliency.shape, f32) * cloud.allowed.ravel()[pixel]
+    depth = np.log(np.maximum(points[2], f32(1e-3))).reshape(saliency.shape) * f32(cloud.camera.fx / _CELL)
+    cells = pick_peaks(saliency, np.clip(scale * f32(0.6), *_INHIBITION), depth, params.max_fixations)
+    pixels, strength, radius = pixel.ravel()[cells], saliency.ravel()[cells], scale.ravel()[cells] * _CELL
+    if at is not None:
+        pixels, strength, radius = np.r_[_requested_pixel(cloud, at), pixels], np.r_[1, strength], np.r_[_CELL, radius]
+    height, width = cloud.allowed.shape
+    zoom = np.array(cloud.frame.depth.shape[::-1], f32) / np.array((width, height), f32)
+    return Fixations(
+        pixels=(np.stack(np.divmod(pixels, width)[::-1], axis=1).astype(f32) + f32(0.5)) * zoom - f32(0.5),
+        points=np.ascontiguousarray(cloud.points.reshape(3, -1)[:, pixels].T),
+        strength=strength.astype(f32),
+        scale=radius.astype(f32) * zoom[0],
+        requested=np.arange(len(pixels)) < (at is not None),
+    )
+
+
+def _requested_pixel(cloud: Cloud, at: tuple[float, float]) -> int:
+    rows, columns = cloud.frame.depth.shape
+    if not (-0.5 <= at[0] < columns - 0.5 and -0.5 <= at[1] < rows - 0.5):
+        raise InputError(f"the pixel ({at[0]:g}, {at[1]:g}) lies outside the {columns}x{rows} image")
+    height, width = cloud.allowed.shape
+    x, y = int((at[0] + 0.5) * width / columns), int((at[1] + 0.5) * height / rows)
+    left, top = max(x - _REQUEST_REACH, 0), max(y - _REQUEST_REACH, 0)
+    v, u = np.nonzero(cloud.points[2, top : y + _REQUEST_REACH + 1, left : x + _REQUEST_REACH + 1])
+    if len(v):
+        nearest = np.argmin((u + left - x) ** 2 + (v + top - y) ** 2)
+        x, y = u[nearest] + left, v[nearest] + top
+    return y * width + x
+
+
+def _make_map(cloud: Cloud, support: Support) -> _Map:
+    height = height_above(cloud, support)
+    standing = raised(cloud, support, height) & cloud.allowed.view(np.uint8)
+    channels, pixel = _pool(height, cloud.lab[0], standing)
+    votes, scale = multiscale_symmetry(channels[:2], _OFFSETS, _GAINS)
+    points = cloud.points.reshape(3, -1).take(pixel.ravel(), axis=1)
+    beyond = np.maximum(distance_outside(support, points).reshape(pixel.shape), height.ravel()[pixel] - f32(_TALLEST))
+    saliency = (votes + f32(1e-3)) * channels[2] / (1 + (np.maximum(beyond, 0) / f32(_FADE)) ** 2)
+    return _Map(saliency / max(saliency.max(), f32(1e-9)), scale, pixel, points)
+
+
+@kernel
+def _pool(height: Array, lightness: Array, standing: Array) -> tuple[Array, Array]:
+    """Per cell: the height and lightness channels, how much of it stands, and its most central standing pixel."""
+    rows, columns = height.shape[0] // _CELL, height.shape[1] // _CELL
+    channels, pixel = np.zeros((3, rows, columns), f32), np.empty((rows, columns), np.int64)
+    for row in range(rows):
+        for column in range(columns):
+            top, left = row * _CELL, column * _CELL
+            count, nearest, chosen = 0, 2 * _CELL, (top + _CELL // 2) * height.shape[1] + left + _CELL // 2
+            total = light = f32(0)
+            for y in range(_CELL):
+                for x in range(_CELL):
+                    if standing[top + y, left + x]:
+                        count, total = count + 1, total + height[top + y, left + x]
+                        light += lightness[top + y, left + x]
+                        distance = abs(y - _CELL // 2) + abs(x - _CELL // 2)
+                        if distance < nearest:
+                            nearest, chosen = distance, (top + y) * height.shape[1] + left + x
+            pixel[row, column] = chosen
+            if count >= _CELL:
+                share, level = count / _CELL**2, total / (total + count * _HALF_HEIGHT)
+                channels[0, row, column] = share * level
+                channels[1, row, column] = share * _COLOR_GAIN * light / count
+                channels[2, row, column] = share * share * level
+    return channels, pixel

@@ -1,0 +1,152 @@
+"""From a frame to the organised cloud at working resolution that every stage reads."""
+
+import math
+
+import cv2
+import numpy as np
+
+from gestalt_perception.geometry.projection import pixel_rays
+from gestalt_perception.jit import helper, kernel
+from gestalt_perception.params import WorkspaceParams
+from gestalt_perception.types import Array, Cloud, Frame
+
+f32 = np.float32
+
+_FOCAL = 262.5  # pixels; the working resolution aims at this, so that a cell covers one angle on any camera
+_PIXELS = (320 * 240, 480 * 270)  # but it stays within these bounds
+_MAX_HOLE = 16  # pixels; longer runs of missing depth are not bridged
+_MIN_NOISE = 0.0003
+_THIRD_OF_HALF_NORMAL = 0.431
+_JUMP_SLOPE = 8.0  # a step in depth of this many pixel widths is an occlusion, not a slanted surface
+
+
+def shrink(frame: Frame) -> tuple[Array, Array]:
+    """The frame's colour and depth at working resolution. Depth is never averaged across an edge."""
+    height, width = frame.depth.shape
+    low, high = (math.sqrt(pixels / (width * height)) for pixels in _PIXELS)
+    scale = min(max(_FOCAL / math.sqrt(frame.camera.fx * frame.camera.fy), low), high)
+    if scale > 0.95:
+        return frame.color, frame.depth.copy()
+    size = max(round(width * scale), 8), max(round(height * scale), 8)
+    depth = np.empty(size[::-1], f32)
+    _sample_depth(cv2.resize(frame.depth, (2 * size[0], 2 * size[1]), interpolation=cv2.INTER_NEAREST_EXACT), depth)
+    return cv2.resize(frame.color, size, interpolation=cv2.INTER_LINEAR), depth
+
+
+def make_cloud(frame: Frame, params: WorkspaceParams, excluded: Array | None = None) -> Cloud:
+    """Resample a frame, bridge the holes within surfaces, and add Lab colour, points and normals.
+
+    `excluded` is a uint8 image of any size that is non-zero where nothing may be found.
+    """
+    color, depth = shrink(frame)
+    height, width = depth.shape
+    camera = frame.camera.scaled(width / frame.depth.shape[1], height / frame.depth.shape[0])
+    rays = pixel_rays(camera, width, height).reshape(2, -1)
+    _bridge_holes(depth.ravel(), height, width, width, 1, f32(camera.fx))
+    _bridge_holes(depth.ravel(), width, height, 1, width, f32(camera.fy))
+
+    lab, points, normals = np.empty((3, 3, height, width), f32)
+    allowed = np.empty((height, width), np.bool_)
+    _split_lab(cv2.cvtColor(color, cv2.COLOR_RGB2Lab).ravel(), lab.reshape(3, -1))
+    box = np.array([params.low, params.high], f32)
+    _lift(depth.ravel(), rays, box, points.reshape(3, -1), allowed.ravel())
+    for slope, step, focal in ((normals[0], 1, camera.fx), (normals[1], width, camera.fy)):
+        _inverse_depth_slope(depth.ravel(), step, f32(focal), slope.ravel())
+        cv2.GaussianBlur(slope, (5, 5), 0, dst=slope)
+    _slopes_to_normals(depth.ravel(), rays, normals.reshape(3, -1))
+    if excluded is not None:
+        allowed &= cv2.resize(excluded, (width, height), interpolation=cv2.INTER_NEAREST_EXACT) == 0
+    return Cloud(frame, camera, lab, points, normals, allowed, _estimate_noise(depth))
+
+
+@kernel
+def _sample_depth(double: Array, out: Array) -> None:
+    """Halve a depth image: the mean of those of each 2×2 block that lie on the surface of its first valid pixel."""
+    for y in range(out.shape[0]):
+        upper, lower, row = double[2 * y], double[2 * y + 1], out[y]
+        for x in range(row.size):
+            a, b, c, d = upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1]
+            first = a if a > 0 else (d if d > 0 else max(b, c))
+            reach = f32(0.015) * first
+            wa, wb = f32(abs(a - first) <= reach), f32(abs(b - first) <= reach)
+            wc, wd = f32(abs(c - first) <= reach), f32(abs(d - first) <= reach)
+            row[x] = (a * wa + b * wb + c * wc + d * wd) / (wa + wb + wc + wd)
+
+
+@kernel
+def _bridge_holes(depth: Array, lines: int, length: int, line_step: int, step: int, focal: float) -> None:
+    """Interpolate along each line across short holes whose two ends lie at nearly one depth."""
+    for line in range(lines):
+        start, last = line * line_step, -_MAX_HOLE - 2
+        for i in range(length):
+            end = depth[np.uint64(start + i * step)]
+            if end > 0:
+                span = i - last
+                if 1 < span <= _MAX_HOLE + 1:
+                    begin = depth[start + last * step]
+                    if abs(end - begin) < (span + 1) * end / focal:
+                        for k in range(1, span):
+                            depth[start + (last + k) * step] = begin + (end - begin) * k / span
+                last = i
+
+
+@kernel
+def _split_lab(packed: Array, lab: Array) -> None:
+    lightness, a, b = lab[0], lab[1], lab[2]
+    for i in range(lightness.size):
+        lightness[i] = f32(packed[3 * i]) * f32(100 / 255)
+        a[i] = f32(packed[3 * i + 1]) - f32(128)
+        b[i] = f32(packed[3 * i + 2]) - f32(128)
+
+
+@kernel
+def _lift(depth: Array, rays: Array, box: Array, points: Array, allowed: Array) -> None:
+    for i in range(depth.size):
+        allowed[i] = depth[i] > 0
+    for axis in range(3):
+        out, low, high, ray = points[axis], box[0, axis], box[1, axis], rays[min(axis, 1)]
+        for i in range(depth.size):
+            value = depth[i] * (ray[i] if axis < 2 else f32(1))
+            out[i] = value
+            allowed[i] &= (value >= low) & (value <= high)
+
+
+@helper
+def is_continuous(z: float, other: float, focal: float) -> bool:
+    """Whether two neighbouring pixels lie on one surface; false if either has no depth."""
+    return abs(z - other) * focal < f32(_JUMP_SLOPE) * min(z, other)
+
+
+@kernel
+def _inverse_depth_slope(depth: Array, step: int, focal: float, slope: Array) -> None:
+    """The slope of 1/z per unit of ray, which is constant on a plane, from the neighbours on the same surface."""
+    slope[:step] = 0
+    slope[-step:] = 0
+    before, here, after, out = depth[: -2 * step], depth[step:-step], depth[2 * step :], slope[step:-step]
+    for i in range(out.size):
+        z = here[i]
+        has_before, has_after = is_continuous(z, before[i], focal), is_continuous(z, after[i], focal)
+        low, high = before[i] if has_before else z, after[i] if has_after else z
+        out[i] = focal * (low - high) / max(low * high * (f32(has_before) + f32(has_after)), f32(1e-9))
+
+
+@kernel
+def _slopes_to_normals(depth: Array, rays: Array, normals: Array) -> None:
+    nx, ny, nz, ray_x, ray_y = normals[0], normals[1], normals[2], rays[0], rays[1]
+    for i in range(depth.size):
+        x, y = nx[i] * depth[i], ny[i] * depth[i]
+        z = f32(1) - x * ray_x[i] - y * ray_y[i]
+        scale = f32(-1) / math.sqrt(x * x + y * y + z * z)
+        nx[i], ny[i], nz[i] = x * scale, y * scale, z * scale
+
+
+def _estimate_noise(depth: Array) -> float:
+    """From second differences of 1/z, which vanish on planes. The baseline is long, as stereo noise is smooth."""
+    sparse = depth[::12, ::5]
+    left, middle, right = sparse[:, :-2], sparse[:, 1:-1], sparse[:, 2:]
+    product = left * middle * right
+    bends = np.abs(middle * (left + right) - 2 * left * right)[product > 0] / product[product > 0]
+    if bends.size == 0:
+        return _MIN_NOISE
+    third = float(np.partition(bends, bends.size // 3)[bends.size // 3])  # the rest may be curved things and edges
+    return max(third / _THIRD_OF_HALF_NORMAL / math.sqrt(6), _MIN_NOISE)

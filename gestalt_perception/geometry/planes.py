@@ -1,0 +1,109 @@
+"""The large planes of a cloud, by sequential RANSAC on a sparse grid of its points."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gestalt_perception.geometry.vectors import Vector, column, cross, dot, minus, norm, times
+from gestalt_perception.jit import helper, kernel
+from gestalt_perception.types import Array, Cloud
+
+f32 = np.float32
+
+_SAMPLES = 2200
+_MAX_PLANES = 7
+_HYPOTHESES = 40
+_REFITS = 4
+_MIN_SHARE = 0.015  # of the samples with depth
+_MIN_ALIGNMENT = 0.7  # cosine between a sample's normal and its plane's
+_FLATNESS = 0.004  # metres by which a real table, as a real sensor sees it, departs from a plane
+
+
+class Planes(NamedTuple):
+    """Planes by falling size, and the grid of samples that they were fitted to."""
+
+    planes: Array  # (k, 4), normals facing the camera
+    owner: Array  # (rows, columns): the plane of each sample; -1 for none, -2 for no depth
+    points: Array  # (3, rows × columns)
+    normals: Array  # (3, rows × columns)
+
+
+def find_planes(cloud: Cloud) -> Planes:
+    """Find up to seven planes, the same ones on every call."""
+    stride = max(round(math.sqrt(cloud.allowed.size / _SAMPLES)), 1)
+    grid = slice(stride // 2, None, stride)
+    owner = cloud.allowed[grid, grid].astype(np.int32) - 2
+    points, normals = (np.ascontiguousarray(a[:, grid, grid]).reshape(3, -1) for a in (cloud.points, cloud.normals))
+    tolerance = f32(_FLATNESS) + f32(2 * cloud.noise) * points[2] ** 2
+    planes = np.zeros((_MAX_PLANES, 4), f32)
+    count = _extract(points, normals, tolerance, owner.ravel(), owner.shape[1], planes)
+    return Planes(planes[:count], owner, points, normals)
+
+
+@kernel
+def _extract(points: Array, normals: Array, tolerance: Array, owner: Array, columns: int, planes: Array) -> int:
+    free, inlier = np.empty(owner.size, np.int64), np.empty(owner.size, np.bool_)
+    smallest, state = 12.0, 1
+    for index in range(len(planes)):
+        count = 0
+        for i in range(owner.size):
+            if owner[i] == -1:
+                free[count] = i
+                count += 1
+        smallest = max(smallest, _MIN_SHARE * count)
+        if count < smallest:
+            return index
+        most, best = 0, (0.0, 0.0, 0.0)
+        for trial in range(_HYPOTHESES):
+            state = (state * 48271) % 2147483647
+            reach = 2 + trial % 4
+            a = free[state % count]
+            b, c = a + reach, a + reach * columns
+            if c < owner.size and b < owner.size and owner[b] == -1 and owner[c] == -1:
+                origin = column(points, a)
+                normal = cross(minus(column(points, b), origin), minus(column(points, c), origin))
+                plane = times(normal, 1.0 / (dot(normal, origin) + 1e-20))
+                size = _mark(plane, points, normals, tolerance, owner, inlier)
+                if size > most:
+                    most, best = size, plane
+        for _ in range(_REFITS):
+            if _mark(best, points, normals, tolerance, owner, inlier) > 3:
+                best = _fit(points, inlier)
+        if _mark(best, points, normals, tolerance, owner, inlier) < smallest:
+            return index
+        for i in range(owner.size):
+            owner[i] = index if inlier[i] else owner[i]
+        offset = 1 / norm(best)
+        planes[index, 0], planes[index, 1], planes[index, 2] = times(best, -offset)
+        planes[index, 3] = offset
+    return len(planes)
+
+
+@kernel
+def _mark(plane: Vector, points: Array, normals: Array, tolerance: Array, owner: Array, inlier: Array) -> int:
+    """Mark and count the free samples on the plane of all p with plane·p = 1."""
+    offset = 1 / (norm(plane) + 1e-20)
+    normal, d = (f32(-plane[0] * offset), f32(-plane[1] * offset), f32(-plane[2] * offset)), f32(offset)
+    count = 0
+    for i in range(owner.size):
+        near = abs(dot(normal, column(points, i)) + d) < tolerance[i]
+        on = near & (dot(normal, column(normals, i)) > f32(_MIN_ALIGNMENT)) & (owner[i] == -1)
+        inlier[i] = on
+        count += on
+    return count
+
+
+@helper
+def _fit(points: Array, inlier: Array) -> Vector:
+    """Least squares in inverse depth, where a plane is linear and the noise is even."""
+    xx = xy = yy = sx = sy = n = xw = yw = sw = 0.0
+    for i in range(inlier.size):
+        if inlier[i]:
+            w = 1.0 / points[2, i]
+            x, y = points[0, i] * w, points[1, i] * w
+            xx, xy, yy, sx, sy, n = xx + x * x, xy + x * y, yy + y * y, sx + x, sy + y, n + 1
+            xw, yw, sw = xw + x * w, yw + y * w, sw + w
+    a, b, c, target = (xx + 1e-9, xy, sx), (xy, yy + 1e-9, sy), (sx, sy, n), (xw, yw, sw)
+    solution = dot(target, cross(b, c)), dot(target, cross(c, a)), dot(target, cross(a, b))
+    return times(solution, 1 / dot(a, cross(b, c)))

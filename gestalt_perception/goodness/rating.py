@@ -1,0 +1,80 @@
+"""Goodness from the measures, and one disjoint ranked set of segments from overlapping candidates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gestalt_perception.goodness.context import CONTEXT_CUES, describe_context
+from gestalt_perception.goodness.figures import Patch, label_boxes, trace_figures, union_patches
+from gestalt_perception.goodness.measures import MEASURES, SLIDE_MEASURES
+from gestalt_perception.network import run_perceptron
+from gestalt_perception.params import GoodnessParams
+from gestalt_perception.types import Array, Candidates, Cloud, Fixations, Segments, Superpixels, Support
+from gestalt_perception.weights import Weights
+
+GOODNESS_CUES = len(MEASURES) + CONTEXT_CUES
+
+_MIN_PIXELS = 30  # at working resolution; less cannot be told from noise
+_MAX_TAKEN = 0.25  # share of a candidate that better ones may have taken
+
+
+def describe_patches(
+    cloud: Cloud, support: Support, superpixels: Superpixels, patches: Sequence[Patch], sizes: Array | None = None
+) -> Array:
+    """(c, GOODNESS_CUES): the measures of each patch, then its context. `sizes` are the superpixels', if known."""
+    cues = np.empty((len(patches), GOODNESS_CUES), np.float32)
+    if patches:
+        sizes = label_boxes(superpixels.labels, len(superpixels.objectness))[:, 4] if sizes is None else sizes
+        figures = trace_figures(cloud, support, superpixels, patches, sizes)
+        for column, measure in enumerate(MEASURES):
+            cues[:, column] = measure(figures)
+        cues[:, len(MEASURES) :] = describe_context(figures)
+    return cues
+
+
+def predict_goodness(cues: Array, params: GoodnessParams, weights: Weights) -> Array:
+    """The expected overlap F of each segment with the true object that it matches best."""
+    if params.model == "linear":
+        return np.clip(run_perceptron(weights.linear_goodness, cues[:, : len(SLIDE_MEASURES)]), 0, 1)
+    return np.tanh(run_perceptron(weights.goodness, cues) / 2) / 2 + np.float32(0.5)
+
+
+def rank_candidates(
+    cloud: Cloud, support: Support, fixations: Fixations, superpixels: Superpixels, candidates: Candidates,
+    params: GoodnessParams, weights: Weights,
+) -> Segments:  # fmt: skip
+    """Take the candidates by falling goodness, each unless better ones have already explained it."""
+    boxes = label_boxes(superpixels.labels, len(superpixels.objectness))
+    sizes = boxes[1:, 4]
+    members = candidates.members[candidates.members @ sizes >= _MIN_PIXELS]
+    cues = describe_patches(cloud, support, superpixels, union_patches(superpixels.labels, members, boxes), boxes[:, 4])
+    goodness = predict_goodness(cues, params, weights)
+    owners, areas = np.zeros(len(boxes), np.uint16), members * sizes
+    chosen: list[int] = []
+    for index in np.argsort(-goodness, kind="stable")[: np.count_nonzero(goodness >= params.min_goodness)]:
+        free = owners[1:] == 0
+        if areas[index] @ free >= (1 - _MAX_TAKEN) * areas[index].sum():
+            chosen.append(index)
+            owners[1:][members[index] & free] = len(chosen)
+    labels = owners.take(superpixels.labels) * cloud.allowed
+    requested = cloud.sample(labels, fixations.pixels[fixations.requested]).max(initial=0)
+    return Segments(labels, goodness[chosen], _named(cues[chosen]), int(requested))
+
+
+def rate_labels(
+    cloud: Cloud, support: Support, superpixels: Superpixels, labels: Array, params: GoodnessParams, weights: Weights
+) -> Segments:
+    """Rate every segment of a uint16 label image at working resolution, and number them anew by falling goodness."""
+    boxes = label_boxes(labels, int(labels.max()))
+    present = np.flatnonzero(boxes[1:, 4])
+    patches = union_patches(labels, np.eye(len(boxes) - 1, dtype=np.bool_)[present], boxes)
+    cues = describe_patches(cloud, support, superpixels, patches)
+    goodness = predict_goodness(cues, params, weights)
+    order = np.argsort(-goodness, kind="stable")
+    ranks = np.zeros(len(boxes), np.uint16)
+    ranks[present[order] + 1] = np.arange(1, len(order) + 1)
+    return Segments(ranks.take(labels), goodness[order], _named(cues[order]), 0)
+
+
+def _named(cues: Array) -> dict[str, Array]:
+    return {measure.__name__: cues[:, column] for column, measure in enumerate(MEASURES)}

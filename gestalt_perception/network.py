@@ -1,0 +1,105 @@
+"""The two kinds of small network that weigh cues: a perceptron, and one that passes messages over a graph."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from gestalt_perception.jit import kernel
+from gestalt_perception.types import Array
+
+# Each layer is one float32 matrix whose last row is the bias.
+Layers = Sequence[Array]
+
+
+class Graph(NamedTuple):
+    """Cues on the nodes and edges of a graph. Pair k has two directed edges: 2k from its first node, 2k + 1 back."""
+
+    nodes: Array  # (n, node cues)
+    edges: Array  # (2m, edge cues)
+    pairs: Array  # (m, 2) int32
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Products this small gain nothing from BLAS threads, which then spin and starve the other nodes."""
+    with _thread_pools().limit(limits=1):
+        yield
+
+
+def run_perceptron(layers: Layers, cues: Array, tape: list[Array] | None = None) -> Array:
+    """(n,) outputs for (n, cues) inputs. `tape` collects each layer's input, for training."""
+    for layer in layers:
+        if tape is not None:
+            tape.append(cues)
+        cues = _linear(layer, cues) if layer is layers[-1] else _rectified(layer, cues)
+    return cues[:, 0]
+
+
+def run_graph_network(layers: Layers, graph: Graph, tape: list[Array] | None = None) -> tuple[Array, Array]:
+    """Log-odds for each node and for each pair. `tape` collects the activations, for training.
+
+    In each round, an edge is updated from itself and its two nodes, then a node from the mean and the maximum of
+    its edges. `layers` holds the node encoder, three matrices a round, and the node's and the edge's read-out.
+    """
+    nodes, edges = _rectified(layers[0], graph.nodes), graph.edges
+    for k in range(1, len(layers) - 2, 3):
+        from_nodes, from_edge, update = layers[k : k + 3]
+        before, edges = edges, edges @ from_edge[:-1]
+        pooled = _pass_messages(nodes, nodes @ from_nodes[:-1], from_edge[-1], graph.pairs.ravel(), edges)
+        change = _rectified(update, pooled)
+        if tape is not None:
+            tape += [nodes, before, edges, pooled, change]
+        nodes = nodes + change
+    if tape is not None:
+        tape.append(nodes)
+    directed = _linear(layers[-1], edges)[:, 0]
+    return _linear(layers[-2], nodes)[:, 0], directed[::2] + directed[1::2]
+
+
+def _linear(layer: Array, values: Array) -> Array:
+    return values @ layer[:-1] + layer[-1]
+
+
+def _rectified(layer: Array, values: Array) -> Array:
+    out = values @ layer[:-1]
+    _add_and_rectify(out, layer[-1])
+    return out
+
+
+@kernel
+def _add_and_rectify(values: Array, bias: Array) -> None:
+    for i in range(len(values)):
+        for k in range(bias.size):
+            values[i, k] = max(values[i, k] + bias[k], np.float32(0))
+
+
+@kernel
+def _pass_messages(nodes: Array, terms: Array, bias: Array, ends: Array, edges: Array) -> Array:
+    """Finish the edges in place, and return each node's state beside the mean and the maximum of its edges."""
+    width = np.uint64(bias.size)
+    pooled, degree = np.zeros((len(nodes), 3 * bias.size), np.float32), np.zeros(len(nodes), np.float32)
+    for edge in range(len(edges)):
+        source, target = np.uint64(ends[edge]), np.uint64(ends[edge ^ 1])
+        degree[source] += 1
+        for k in range(width):
+            edges[edge, k] = max(edges[edge, k] + terms[source, k] + terms[target, width + k] + bias[k], np.float32(0))
+        for k in range(width):
+            pooled[source, width + k] += edges[edge, k]
+        for k in range(width):
+            pooled[source, width + width + k] = max(pooled[source, width + width + k], edges[edge, k])
+    for node in range(len(nodes)):
+        share = np.float32(1) / max(degree[node], np.float32(1))
+        for k in range(width):
+            pooled[node, k] = nodes[node, k]
+        for k in range(width):
+            pooled[node, width + k] *= share
+    return pooled

@@ -1,0 +1,186 @@
+"""Cells: SLIC on colour, depth and normals, only where something stands on the support.
+
+The image is cut into square tiles with a cluster centre at each corner, so a pixel chooses among four centres.
+Arrays are laid out with the tile last, and every inner loop runs across tiles, where it vectorises.
+"""
+
+import cv2
+import numpy as np
+
+from gestalt_perception.geometry.cloud import is_continuous
+from gestalt_perception.geometry.graph import find_root
+from gestalt_perception.jit import kernel
+from gestalt_perception.types import Array, Cloud
+
+f32 = np.float32
+
+_TILE = 6  # working pixels
+_SMALL_TILE = 4  # for frames below the working resolution
+_ITERATIONS = 3
+_MIN_RAISED = 4  # pixels of a tile
+_MIN_CELL = 5  # pixels
+_BLOCK = 64  # tiles that are worked on together, in the first-level cache
+
+# Each feature is scaled so that a difference of 1 counts like one pixel of distance.
+_FEATURES = 10  # u, v, L, a, b, the normal, depth, and height near the support
+_LIGHTNESS, _CHROMA, _NORMAL, _DEPTH, _HEIGHT = 0.18, 0.28, 10.0, 0.7, 10.0
+_LOW = 0.012  # metres; above this, height tells nothing that depth does not
+
+
+def find_cells(cloud: Cloud, height: Array, raised: Array, use_color: bool = True) -> tuple[Array, int]:
+    """An int32 image of connected cells, numbered from 0 with -1 for none, and their count."""
+    tile = _TILE if height.size > 200 * 150 else _SMALL_TILE
+    rows, columns = -(-height.shape[0] // tile), -(-height.shape[1] // tile)
+    busy = cv2.boxFilter(raised, -1, (tile, tile), anchor=(0, 0), normalize=False)[::tile, ::tile] >= _MIN_RAISED
+    tile_y, tile_x = np.nonzero(cv2.dilate(busy.view(np.uint8), np.ones((3, 3), np.uint8)))
+    gains = np.array([_LIGHTNESS * use_color, _CHROMA * use_color, _NORMAL, _DEPTH * cloud.camera.fx, _HEIGHT], f32)
+    depth = cloud.points[2]
+    log_depth = np.log(np.maximum(depth, f32(1e-3)))
+    features = _gather(cloud.lab, cloud.normals, depth, log_depth, height, gains, tile_y * tile, tile_x * tile, tile)
+    corners = (tile_y * (columns + 1) + tile_x)[None] + np.array([[0], [1], [columns + 1], [columns + 2]])
+    choice = _cluster(features, corners, (rows + 1) * (columns + 1), tile)
+    clusters = np.full(height.shape, -1, np.int32)
+    _scatter(choice, corners, tile_y * tile, tile_x * tile, tile, depth, clusters)
+    return _connect(clusters, depth, f32(cloud.camera.fx))
+
+
+@kernel
+def _gather(
+    lab: Array, normals: Array, depth: Array, log_depth: Array, height: Array, gains: Array, top: Array, left: Array,
+    tile: int,
+) -> Array:  # fmt: skip
+    """(blocks, pixels of a tile, features + 1, tiles of a block); the last row is 1 where there is depth."""
+    out = np.zeros((-(-top.size // _BLOCK), tile * tile, _FEATURES + 1, _BLOCK), f32)
+    for t in range(top.size):
+        block, lane = np.uint64(t // _BLOCK), np.uint64(t % _BLOCK)
+        for dy in range(min(tile, depth.shape[0] - top[t])):
+            for dx in range(min(tile, depth.shape[1] - left[t])):
+                y, x, phase = np.uint64(top[t] + dy), np.uint64(left[t] + dx), np.uint64(dy * tile + dx)
+                if depth[y, x] > 0:
+                    out[block, phase, 0, lane], out[block, phase, 1, lane] = x, y
+                    for k in range(3):
+                        out[block, phase, 2 + k, lane] = lab[k, y, x] * gains[min(k, 1)]
+                        out[block, phase, 5 + k, lane] = normals[k, y, x] * gains[2]
+                    out[block, phase, 8, lane] = log_depth[y, x] * gains[3]
+                    out[block, phase, 9, lane] = min(max(height[y, x] * f32(1 / _LOW), f32(0)), f32(1)) * gains[4]
+                    out[block, phase, _FEATURES, lane] = 1
+    return out
+
+
+@kernel
+def _cluster(features: Array, corners: Array, centre_count: int, tile: int) -> Array:
+    """The corner, 0 to 3, that each pixel belongs to. Each starts with its nearest."""
+    blocks, phases = features.shape[:2]
+    choice = np.empty((blocks, phases, _BLOCK), np.int32)
+    centres, local = np.zeros((centre_count, _FEATURES + 1), f32), np.zeros((4, _FEATURES + 1, _BLOCK), f32)
+    for iteration in range(_ITERATIONS + 1):
+        sums = np.zeros((centre_count, _FEATURES + 1), f32)
+        for block in range(blocks):
+            own = corners[:, block * _BLOCK : (block + 1) * _BLOCK]
+            if iteration == 0:
+                for phase in range(phases):
+                    choice[block, phase] = 2 * (2 * (phase // tile) >= tile) + (2 * (phase % tile) >= tile)
+            else:
+                for corner in range(4):
+                    for lane in range(own.shape[1]):
+                        for k in range(_FEATURES):
+                            local[corner, k, lane] = centres[np.uint64(own[corner, lane]), k]
+                _assign(features[block], local, choice[block])
+            if iteration < _ITERATIONS:
+                _accumulate(features[block], choice[block], local)
+                for corner in range(4):
+                    for lane in range(own.shape[1]):
+                        for k in range(_FEATURES + 1):
+                            sums[np.uint64(own[corner, lane]), k] += local[corner, k, lane]
+        for centre in range(centre_count):
+            count = sums[centre, _FEATURES]
+            for k in range(_FEATURES):
+                centres[centre, k] = sums[centre, k] / count if count > 0 else f32(1e6)
+    return choice
+
+
+@kernel
+def _assign(features: Array, centres: Array, choice: Array) -> None:
+    for phase in range(len(features)):
+        for lane in range(features.shape[2]):
+            a = b = c = d = f32(0)
+            for k in range(_FEATURES):
+                value = features[phase, k, lane]
+                a, b = a + (value - centres[0, k, lane]) ** 2, b + (value - centres[1, k, lane]) ** 2
+                c, d = c + (value - centres[2, k, lane]) ** 2, d + (value - centres[3, k, lane]) ** 2
+            choice[phase, lane] = np.int32(b < a) if min(a, b) <= min(c, d) else np.int32(2) + np.int32(d < c)
+
+
+@kernel
+def _accumulate(features: Array, choice: Array, sums: Array) -> None:
+    sums[:] = 0
+    for phase in range(len(features)):
+        for k in range(_FEATURES + 1):
+            for lane in range(features.shape[2]):
+                value, corner = features[phase, k, lane], choice[phase, lane]
+                sums[0, k, lane] += value * f32(corner == 0)
+                sums[1, k, lane] += value * f32(corner == 1)
+                sums[2, k, lane] += value * f32(corner == 2)
+                sums[3, k, lane] += value * f32(corner == 3)
+
+
+@kernel
+def _scatter(choice: Array, corners: Array, top: Array, left: Array, tile: int, depth: Array, out: Array) -> None:
+    for t in range(top.size):
+        block, lane = np.uint64(t // _BLOCK), np.uint64(t % _BLOCK)
+        for dy in range(min(tile, depth.shape[0] - top[t])):
+            for dx in range(min(tile, depth.shape[1] - left[t])):
+                y, x = np.uint64(top[t] + dy), np.uint64(left[t] + dx)
+                if depth[y, x] > 0:
+                    out[y, x] = corners[np.uint64(choice[block, np.uint64(dy * tile + dx), lane]), t]
+
+
+@kernel
+def _connect(clusters: Array, depth: Array, focal: float) -> tuple[Array, int]:
+    """Split clusters into connected pieces, and give each crumb to the neighbouring cell nearest in depth."""
+    rows, columns = clusters.shape
+    cells = np.full((rows, columns), -1, np.int32)
+    parent, sizes, pieces = np.empty(clusters.size, np.int64), np.empty(clusters.size, np.int32), 0
+    for y in range(rows):
+        for x in range(columns):
+            cluster, z, piece = clusters[y, x], depth[y, x], -1
+            if cluster < 0:
+                continue
+            if x > 0 and clusters[y, x - 1] == cluster and is_continuous(z, depth[y, x - 1], focal):
+                piece = cells[y, x - 1]
+            if y > 0 and clusters[y - 1, x] == cluster and is_continuous(z, depth[y - 1, x], focal):
+                above = np.int64(cells[y - 1, x])
+                if piece >= 0 and piece != above:
+                    a, b = find_root(parent, piece), find_root(parent, above)
+                    parent[max(a, b)] = min(a, b)
+                piece = above
+            if piece < 0:
+                piece, pieces = pieces, pieces + 1
+                parent[piece], sizes[piece] = piece, 0
+            cells[y, x] = piece
+            sizes[piece] += 1
+    for piece in range(pieces - 1, -1, -1):
+        if parent[piece] != piece:
+            sizes[parent[piece]] += sizes[piece]
+    names, count = np.empty(pieces, np.int32), 0
+    for piece in range(pieces):
+        if parent[piece] != piece:
+            names[piece] = names[parent[piece]]
+        else:
+            names[piece] = count if sizes[piece] >= _MIN_CELL else -1
+            count += sizes[piece] >= _MIN_CELL
+    out = clusters
+    for y in range(rows):
+        for x in range(columns):
+            if cells[y, x] < 0:
+                continue
+            name = names[cells[y, x]]
+            if name < 0:
+                least = 0.05 * depth[y, x]
+                for v in range(max(y - 1, 0), min(y + 2, rows)):
+                    for u in range(max(x - 1, 0), min(x + 2, columns)):
+                        step = abs(depth[v, u] - depth[y, x])
+                        if cells[v, u] >= 0 and names[cells[v, u]] >= 0 and step < least:
+                            least, name = step, names[cells[v, u]]
+            out[y, x] = name
+    return out, count

@@ -1,0 +1,198 @@
+"""The Gestalt cues on regions and on pairs of them, in four groups: layout, colour, depth and plane.
+
+No cue changes when the camera rolls. A pair has mutual cues, and directed ones that change sign on the way back.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gestalt_perception.geometry.vectors import Vector, cross, dot, minus, norm, row, squash, times
+from gestalt_perception.jit import helper, kernel
+from gestalt_perception.network import Graph
+from gestalt_perception.params import SegmentationParams
+from gestalt_perception.segmentation import regions as r
+from gestalt_perception.segmentation.summary import FLATNESS, RADIUS, shared_color, spread
+from gestalt_perception.types import Array, Cloud, Support
+
+Cues = tuple[float, ...]
+
+_SIGHT_SAMPLES = 5
+
+
+class CueGroups(NamedTuple):
+    """The columns of a cue table that an ablation blanks."""
+
+    color: slice
+    depth: slice
+    plane: slice
+
+    def blank(self, cues: Array, params: SegmentationParams) -> None:
+        """Set the cues that are switched off to 0, as training does now and then."""
+        for columns, used in zip(self, (params.use_color, params.use_depth, params.use_plane), strict=True):
+            if not used:
+                cues[..., columns] = 0
+
+
+NODE_GROUPS, NODE_CUES = CueGroups(slice(11, 14), slice(14, 26), slice(26, 31)), 31
+PAIR_GROUPS, PAIR_CUES = CueGroups(slice(7, 17), slice(17, 31), slice(31, 45)), 45
+
+
+def describe_regions(cloud: Cloud, support: Support, regions: r.Regions, summary: Array) -> Graph:
+    """The cues of a region graph."""
+    up = tuple(support.planes[0, :3].tolist()) if support.outlines else (0.0, 0.0, 0.0)
+    perimeters = np.bincount(regions.pairs.ravel(), regions.borders[:, r.LENGTH].repeat(2), len(summary)) + 1.0
+    perimeters += regions.sums[:, r.ON_OPEN : r.ON_EDGE + 1].sum(axis=1)
+    graph = Graph(
+        np.empty((len(summary), NODE_CUES), np.float32),
+        np.empty((2 * len(regions.pairs), PAIR_CUES), np.float32),
+        regions.pairs,
+    )
+    depth, focal = cloud.points[2], cloud.camera.fx
+    _describe_nodes(summary, regions.maxima, perimeters, up, cloud.noise, focal, depth.shape, graph.nodes)
+    _describe_pairs(summary, regions.pairs, regions.borders, perimeters, up, focal, depth, graph.edges)
+    return graph
+
+
+@kernel
+def _describe_nodes(
+    s: Array,
+    maxima: Array,
+    perimeters: Array,
+    up: Vector,
+    noise: float,
+    focal: float,
+    shape: tuple[int, int],
+    out: Array,
+) -> None:
+    for i in range(len(s)):
+        point, normal, count = row(s, i, r.POINT), row(s, i, r.NORMAL), s[i, r.COUNT]
+        outline, pixel = count / perimeters[i], point[2] / focal
+        off_centre = math.sqrt((s[i, r.U] / shape[1] - 0.5) ** 2 + (s[i, r.V] / shape[0] - 0.5) ** 2)
+        layout = (
+            math.log(count) / 4 - 1, math.sqrt(count) / perimeters[i] * 4, squash(s[i, RADIUS], 0.05),
+            s[i, r.ON_OPEN] * outline, s[i, r.ON_HOLE] * outline, squash(s[i, r.ON_EDGE] * outline, 0.1),
+            off_centre, maxima[i, 4] * 2.0, squash(s[i, r.BELIEF], 3.0),
+            squash(pixel, 0.003), squash(noise * point[2] ** 2, 0.001),
+        )  # fmt: skip
+        color = (
+            squash(s[i, r.LIGHTNESS_SQUARE], 8.0), squash(s[i, r.CHROMA_SQUARE], 6.0),
+            squash(math.sqrt(s[i, r.LAB + 1] ** 2 + s[i, r.LAB + 2] ** 2), 20.0),
+        )  # fmt: skip
+        depth = (
+            squash(s[i, r.HEIGHT], 0.008), squash(s[i, r.HEIGHT], 0.15), squash(s[i, r.HEIGHT_SQUARE], 0.01),
+            s[i, r.RAISED], squash(maxima[i, 0], 0.2), squash(-maxima[i, 1], 0.03),
+            squash(maxima[i, 2], 0.03), squash(maxima[i, 2], 0.2), squash(-maxima[i, 3], 0.06),
+            squash(point[2], 1.0), squash(s[i, RADIUS], 0.2), squash(count * pixel**2, 0.02),
+        )  # fmt: skip
+        plane = (
+            dot(normal, up), squash(1 - s[i, FLATNESS], 0.04), -dot(normal, point) / norm(point),
+            squash(spread(s, i, normal), 0.002), -dot(up, point) / norm(point),
+        )  # fmt: skip
+        for k, value in enumerate(layout + color + depth + plane):
+            out[i, k] = value
+
+
+@kernel
+def _describe_pairs(
+    s: Array, pairs: Array, borders: Array, perimeters: Array, up: Vector, focal: float, depth: Array, out: Array
+) -> None:
+    for edge in range(len(pairs)):
+        i, j = np.uint64(pairs[edge, 0]), np.uint64(pairs[edge, 1])
+        length = np.float64(borders[edge, r.LENGTH])
+        share, pixel = 1 / max(length, 1.0), (s[i, r.POINT + 2] + s[j, r.POINT + 2]) / (2 * focal)
+        own, other = length / perimeters[i], length / perimeters[j]
+        layout = (
+            squash(length, 8.0), np.float64(length == 0), own + other, squash(borders[edge, r.GAP] * share, 1.5),
+            squash(borders[edge, r.AFFINITY] * share, 3.0),
+        )  # fmt: skip
+        sizes = (s[i, r.COUNT] - s[j, r.COUNT]) / (s[i, r.COUNT] + s[j, r.COUNT])
+        k = _put(out, edge, 0, layout, (own - other, sizes))
+        k = _put(out, edge, k, *_color_cues(s, i, j, borders, edge, share))
+        k = _put(out, edge, k, *_depth_cues(s, i, j, borders, edge, share, pixel, depth))
+        _put(out, edge, k, *_plane_cues(s, i, j, borders, edge, share, pixel, up))
+
+
+@helper
+def _put(out: Array, edge: int, start: int, mutual: Cues, directed: Cues) -> int:
+    forward, back, k = np.uint64(2 * edge), np.uint64(2 * edge + 1), np.uint64(start)
+    for value in mutual:
+        out[forward, k] = out[back, k] = value
+        k += np.uint64(1)
+    for value in directed:
+        out[forward, k], out[back, k] = value, -value
+        k += np.uint64(1)
+    return np.int64(k)
+
+
+@helper
+def _color_cues(s: Array, i: int, j: int, borders: Array, edge: int, share: float) -> tuple[Cues, Cues]:
+    first, second = row(s, i, r.LAB), row(s, j, r.LAB)
+    change = minus(second, first)
+    # Chroma over lightness changes little from a lit face to a shaded one.
+    tint = minus(times(first, 1 / (first[0] + 16)), times(second, 1 / (second[0] + 16)))
+    shadow = (borders[edge, r.LIGHT] * share + 5) / (min(first[0], second[0]) + 5) - 1
+    mutual = (
+        squash(abs(change[0]), 10.0), squash(math.sqrt(change[1] ** 2 + change[2] ** 2), 8.0),
+        squash(math.sqrt(tint[1] ** 2 + tint[2] ** 2), 0.1), shared_color(s, i, s, j),
+        squash(shadow, 0.1) if borders[edge, r.LENGTH] else 0.0,
+        borders[edge, r.LIGHT_STEP] * share, borders[edge, r.HUE_STEP] * share, borders[edge, r.WIDE_STEP] * share,
+    )  # fmt: skip
+    return mutual, (squash(change[0], 15.0), squash(s[j, r.LIGHTNESS_SQUARE] - s[i, r.LIGHTNESS_SQUARE], 5.0))
+
+
+@helper
+def _depth_cues(
+    s: Array, i: int, j: int, borders: Array, edge: int, share: float, pixel: float, depth: Array
+) -> tuple[Cues, Cues]:
+    across = minus(row(s, j, r.POINT), row(s, i, r.POINT))
+    distance, rise = norm(across) + 1e-9, s[j, r.HEIGHT] - s[i, r.HEIGHT]
+    line = times(across, 1 / distance)
+    gap = distance - math.sqrt(3.0) * (spread(s, i, line) + spread(s, j, line))
+    behind, before, missing = _look_between(s, i, j, depth)
+    mutual = (
+        squash(distance, 0.05), squash(gap / pixel, 3.0), squash(gap, 0.04), squash(abs(rise), 0.01),
+        borders[edge, r.STEP_SIZE] * share, borders[edge, r.TOUCH] * share,
+        squash(borders[edge, r.LEVEL] * share, 0.01), squash(behind / pixel, 1.5), squash(before / pixel, 2.0), missing,
+    )  # fmt: skip
+    return mutual, (borders[edge, r.STEP] * share, squash(rise, 0.02), rise / distance, squash(across[2], 0.02))
+
+
+@helper
+def _look_between(s: Array, i: int, j: int, depth: Array) -> tuple[float, float, float]:
+    """Along the line between two regions: how far the seen surface goes behind it and before it, and the holes."""
+    behind = before = missing = 0.0
+    first, second = 1 / s[i, r.POINT + 2], 1 / s[j, r.POINT + 2]
+    for sample in range(_SIGHT_SAMPLES):
+        t = (sample + 1) / (_SIGHT_SAMPLES + 1)
+        u, v = s[i, r.U] + t * (s[j, r.U] - s[i, r.U]), s[i, r.V] + t * (s[j, r.V] - s[i, r.V])
+        seen = depth[np.uint64(v + 0.5), np.uint64(u + 0.5)]
+        if seen > 0:
+            beyond = seen - 1 / (first + t * (second - first))
+            behind, before = max(behind, beyond), max(before, -beyond)
+        else:
+            missing += 1 / _SIGHT_SAMPLES
+    return behind, before, missing
+
+
+@helper
+def _plane_cues(
+    s: Array, i: int, j: int, borders: Array, edge: int, share: float, pixel: float, up: Vector
+) -> tuple[Cues, Cues]:
+    across = minus(row(s, j, r.POINT), row(s, i, r.POINT))
+    first, second, distance = row(s, i, r.NORMAL), row(s, j, r.NORMAL), norm(across) + 1e-9
+    over_first, over_second = dot(first, across), -dot(second, across)  # both negative at a convex edge
+    facing, hinge = dot(first, second), cross(first, second)
+    sine = norm(hinge) + 1e-6
+    axis = times(hinge, 1 / sine)
+    along_first, along_second = spread(s, i, axis), spread(s, j, axis)  # faces of one box match along their edge
+    mutual = (
+        facing, squash(sine, 0.2), (over_first + over_second) / distance,
+        squash(max(over_first, over_second) / pixel, 1.0), squash(min(over_first, over_second) / pixel, 2.0),
+        squash(max(over_first, over_second), 0.02), abs(dot(axis, across)) / distance,
+        squash(abs(dot(axis, across)), 0.015), abs(along_first - along_second) / (along_first + along_second),
+        borders[edge, r.BEND] * share, borders[edge, r.CONVEX] * share,
+    )  # fmt: skip
+    lean = dot(minus(second, first), up)
+    return mutual, ((over_first - over_second) / distance, squash((over_first - over_second) / pixel, 2.0), lean)

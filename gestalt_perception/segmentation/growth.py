@@ -1,0 +1,100 @@
+"""Kootstra's segmentation: from each fixation, graph cuts that refit the figure's model until it is stable."""
+
+import numpy as np
+
+from gestalt_perception.jit import helper, kernel
+from gestalt_perception.network import Layers
+from gestalt_perception.params import SegmentationParams
+from gestalt_perception.segmentation.cut import graph_cut
+from gestalt_perception.segmentation.likeness import LIKENESS_GROUPS, Field, describe_likeness, make_field
+from gestalt_perception.segmentation.summary import Scene
+from gestalt_perception.types import Array, Candidates, Cloud, Fixations
+
+_BIASES = np.array([0.0, -2.0, 1.5])  # log-odds in favour of the figure; each setting gives a candidate
+_PAIRWISE = 0.15  # weight of the edges against the unary terms, which have heard the edges once already
+
+
+def grow_segments(
+    cloud: Cloud, scene: Scene, fixations: Fixations, params: SegmentationParams, unary: Layers
+) -> Candidates:
+    """The distinct segments that grow from the fixations. A fixation within an earlier segment is skipped."""
+    if not len(scene.objectness):
+        return Candidates(np.zeros((0, 0), np.bool_), np.zeros(0, np.int32))
+    field = make_field(scene)
+    in_field = np.full(len(scene.objectness) + 1, -1)
+    in_field[field.nodes + 1] = np.arange(len(field.nodes))
+    hidden = unary[0].copy()
+    LIKENESS_GROUPS.blank(hidden.T, params)
+    figures, origins = _grow_all(
+        field, in_field[cloud.sample(scene.labels, fixations.pixels)], hidden, unary[1], params.max_iterations
+    )
+    members = np.zeros((len(figures), len(scene.objectness)), np.bool_)
+    members[:, field.nodes] = figures
+    return Candidates(members, origins)
+
+
+@kernel
+def _grow_all(field: Field, seeds: Array, hidden: Array, output: Array, iterations: int) -> tuple[Array, Array]:
+    size = field.nodes.size
+    figures, origins = np.zeros((size * _BIASES.size, size), np.bool_), np.empty(size * _BIASES.size, np.int32)
+    explained, count = np.zeros(size, np.bool_), 0
+    for fixation in range(seeds.size):
+        seed = seeds[fixation]
+        if seed < 0 or explained[seed]:
+            continue
+        for setting in range(_BIASES.size):
+            figure, known = _grow(field, seed, _BIASES[setting], hidden, output, iterations), False
+            for earlier in range(count):
+                known |= _same(figures[earlier], figure)
+            for node in range(size):
+                explained[node] |= figure[node] and setting == 1
+                figures[count, node] = figure[node]
+            origins[count] = fixation
+            count += not known
+    return figures[:count], origins[:count]
+
+
+@kernel
+def _grow(field: Field, seed: int, bias: float, hidden: Array, output: Array, iterations: int) -> Array:
+    """Each cut decides on the figure's nodes and their neighbours; the seed stays figure."""
+    figure = np.zeros(field.nodes.size, np.bool_)
+    figure[seed] = True
+    for _ in range(iterations):
+        near, cues = describe_likeness(field, figure)
+        gains, weights = _log_odds(cues, hidden, output), np.zeros((near.size, near.size))
+        for a in range(near.size):
+            gains[a] = 1e6 if near[a] == seed else gains[a] + bias
+            for b in range(near.size):
+                weights[a, b] = _PAIRWISE * max(field.affinity[near[a], near[b]], 0.0)
+        chosen, grown = graph_cut(gains, weights), np.zeros(figure.size, np.bool_)
+        for a in range(near.size):
+            grown[near[a]] = chosen[a]
+        grown[seed] = True
+        if _same(grown, figure):
+            break
+        figure = grown
+    return figure
+
+
+@helper
+def _same(first: Array, second: Array) -> bool:
+    differences = 0
+    for i in range(first.size):
+        differences += first[i] != second[i]
+    return differences == 0
+
+
+@kernel
+def _log_odds(cues: Array, hidden: Array, output: Array) -> Array:
+    """`run_perceptron` for one hidden layer, where NumPy cannot be called."""
+    out, units = np.empty(len(cues)), np.empty(hidden.shape[1], np.float32)
+    for n in range(len(cues)):
+        for unit in range(units.size):
+            units[unit] = hidden[-1, unit]
+        for k in range(cues.shape[1]):
+            for unit in range(units.size):
+                units[unit] += cues[n, k] * hidden[k, unit]
+        out[n] = output[-1, 0]
+        for unit in range(units.size):
+            out[n] += max(units[unit], 0) * output[unit, 0]
+    return out

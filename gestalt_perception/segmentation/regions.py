@@ -1,0 +1,171 @@
+"""Statistics of regions and of their borders. All are sums or maxima, so merging needs no second look at the pixels."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gestalt_perception.geometry.color import COLOR_BINS, color_bin
+from gestalt_perception.geometry.graph import contract
+from gestalt_perception.geometry.support import distance_outside
+from gestalt_perception.geometry.vectors import column, dot, minus, norm, squash
+from gestalt_perception.jit import helper, kernel
+from gestalt_perception.types import Array, Cloud, Support
+
+f32 = np.float32
+
+# Columns of `Regions.sums`. POINT, NORMAL and LAB take three, SQUARES six (xx xy xz yy yz zz).
+COUNT, U, V, POINT, NORMAL, LAB, HEIGHT, RAISED, ALLOWED, BELIEF = 0, 1, 2, 3, 6, 9, 12, 13, 14, 15
+SQUARES, LIGHTNESS_SQUARE, CHROMA_SQUARE, HEIGHT_SQUARE = 16, 22, 23, 24
+ON_OPEN, ON_HOLE, ON_EDGE = 25, 26, 27  # pixels of outline against unclustered pixels, missing depth, the image's edge
+HISTOGRAM = 28
+COLUMNS = HISTOGRAM + COLOR_BINS
+
+# Columns of `Regions.borders`. STEP is the only one with a direction: positive where the second region is behind.
+LENGTH, GAP, STEP, STEP_SIZE, TOUCH, BEND, CONVEX, LIGHT_STEP, HUE_STEP, WIDE_STEP, LIGHT, LEVEL, AFFINITY = range(13)
+BORDER_COLUMNS = 13
+
+_MAX_GAP = 14  # pixels of missing depth across which two regions are still neighbours
+
+
+class Regions(NamedTuple):
+    """A region adjacency graph."""
+
+    sums: Array  # (n, COLUMNS) float64
+    maxima: Array  # (n, 5) over its cells: ± height, ± distance outside the support, nearness to the image's edge
+    pairs: Array  # (m, 2) int32, the lower number first
+    borders: Array  # (m, BORDER_COLUMNS) float32
+
+
+def measure_cells(cloud: Cloud, support: Support, height: Array, raised: Array, cells: Array, count: int) -> Regions:
+    """Gather the statistics of an image of cells."""
+    rows, columns = cells.shape
+    points, normals, lab = (planes.reshape(3, -1) for planes in (cloud.points, cloud.normals, cloud.lab))
+    sums = np.zeros((count, COLUMNS))
+    _sum_pixels(cells, points, normals, lab, height.ravel(), raised.ravel(), cloud.allowed.ravel(), sums)
+    pairs, borders = _sum_borders(cells, points, normals, lab, height.ravel(), f32(cloud.camera.fx), sums)
+    means = (sums[:, : HEIGHT + 1] / sums[:, :1]).T.astype(f32, order="C")
+    outside = distance_outside(support, means[POINT : POINT + 3])
+    nearness = np.maximum(np.abs(means[U] / columns - 0.5), np.abs(means[V] / rows - 0.5))
+    return Regions(sums, np.stack([means[HEIGHT], -means[HEIGHT], outside, -outside, nearness], 1), pairs, borders)
+
+
+def join_regions(regions: Regions, groups: Array, count: int) -> Regions:
+    """The graph in which each group of regions has become one."""
+    pairs, rows = contract(regions.pairs, groups, count)
+    joined = Regions(
+        np.zeros((count, COLUMNS)),
+        np.full((count, regions.maxima.shape[1]), -np.inf, f32),
+        pairs,
+        np.zeros((len(pairs), BORDER_COLUMNS), f32),
+    )
+    _join(*regions, groups, rows, joined.sums, joined.maxima, joined.borders)
+    return joined
+
+
+@kernel
+def _join(
+    sums: Array, maxima: Array, pairs: Array, borders: Array, groups: Array, rows: Array,
+    new_sums: Array, new_maxima: Array, new_borders: Array,
+) -> None:  # fmt: skip
+    for i in range(len(sums)):
+        for k in range(COLUMNS):
+            new_sums[groups[i], k] += sums[i, k]
+        for k in range(maxima.shape[1]):
+            new_maxima[groups[i], k] = max(new_maxima[groups[i], k], maxima[i, k])
+    for i in range(len(pairs)):
+        if rows[i] >= 0:
+            flipped = groups[pairs[i, 0]] > groups[pairs[i, 1]]
+            for k in range(BORDER_COLUMNS):
+                new_borders[rows[i], k] += -borders[i, k] if flipped and k == STEP else borders[i, k]
+
+
+@kernel
+def _sum_pixels(
+    cells: Array, points: Array, normals: Array, lab: Array, height: Array, raised: Array, allowed: Array, sums: Array
+) -> None:
+    for v in range(cells.shape[0]):
+        for u in range(cells.shape[1]):
+            if cells[v, u] < 0:
+                continue
+            cell, i = np.uint64(cells[v, u]), np.uint64(v * cells.shape[1] + u)
+            x, y, z = np.float64(points[0, i]), np.float64(points[1, i]), np.float64(points[2, i])
+            light, a, b = np.float64(lab[0, i]), np.float64(lab[1, i]), np.float64(lab[2, i])
+            nx, ny, nz = np.float64(normals[0, i]), np.float64(normals[1, i]), np.float64(normals[2, i])
+            h, up, inside = np.float64(height[i]), np.float64(raised[i]), np.float64(allowed[i])
+            first = 1.0, np.float64(u), np.float64(v), x, y, z, nx, ny, nz, light, a, b, h, up, inside
+            second = x * x, x * y, x * z, y * y, y * z, z * z, light * light, a * a + b * b, h * h
+            for k in range(len(first)):
+                sums[cell, k] += first[k]
+            for k in range(len(second)):
+                sums[cell, SQUARES + k] += second[k]
+            sums[cell, np.uint64(HISTOGRAM + color_bin(light, a, b))] += 1
+
+
+@kernel
+def _sum_borders(
+    cells: Array, points: Array, normals: Array, lab: Array, height: Array, focal: float, sums: Array
+) -> tuple[Array, Array]:
+    """Walk each row, then each column, and add every change of cell to that pair's border."""
+    flat, depth, capacity = cells.ravel(), points[2], 8 * len(sums)
+    pairs, borders = np.empty((capacity, 2), np.int32), np.zeros((capacity, BORDER_COLUMNS), f32)
+    first, following, total = np.full(len(sums), -1, np.int32), np.empty(capacity, np.int32), 0
+    rows, columns = cells.shape
+    for lines, length, line_step, step in ((rows, columns, columns, 1), (columns, rows, 1, columns)):
+        for line in range(lines):
+            last, before = -1, -1  # the place and the cell of the last pixel with depth
+            for place in range(length):
+                b = line * line_step + place * step
+                if depth[np.uint64(b)] == 0:
+                    continue
+                cell, gap = np.int64(flat[np.uint64(b)]), place - last - 1
+                if cell != before or (gap > 0 and cell >= 0):
+                    kind = ON_EDGE if last < 0 and gap < length // 10 else (ON_HOLE if gap > 0 else ON_OPEN)
+                    if gap > 0 or min(cell, before) < 0:
+                        for side in (cell, before):
+                            if side >= 0:
+                                sums[side, kind] += 1
+                    low, high = min(cell, before), max(cell, before)
+                    if 0 <= low < high and gap <= _MAX_GAP:
+                        edge = first[high]
+                        while edge >= 0 and pairs[edge, 0] != low:
+                            edge = following[edge]
+                        if edge < 0 and total < capacity:
+                            edge, total = total, total + 1
+                            pairs[edge, 0], pairs[edge, 1] = low, high
+                            following[edge], first[high] = first[high], edge
+                        if edge >= 0:
+                            a = b - (gap + 1) * step
+                            ends = a - step * (last > 0), a, b, b + step * (place < length - 1)
+                            _add_crossing(borders, edge, ends, gap, before == low, points, normals, lab, height, focal)
+                last, before = place, cell
+            if before >= 0:
+                sums[before, ON_EDGE if length - 1 - last < length // 10 else ON_HOLE] += 1
+    return pairs[:total], borders[:total]
+
+
+@helper
+def _add_crossing(
+    borders: Array, edge: int, ends: tuple[int, int, int, int], gap: int, forward: bool,
+    points: Array, normals: Array, lab: Array, height: Array, focal: float,
+) -> None:  # fmt: skip
+    """`ends` are the pixels a and b on either side of a border, between their outer neighbours."""
+    outer_a, a, b, outer_b = np.uint64(ends[0]), np.uint64(ends[1]), np.uint64(ends[2]), np.uint64(ends[3])
+    across, turn = (
+        minus(column(points, b), column(points, a)),
+        minus(column(normals, outer_b), column(normals, outer_a)),
+    )
+    step = across[2] * focal / points[2, a]
+    change, wide = minus(column(lab, b), column(lab, a)), minus(column(lab, outer_b), column(lab, outer_a))
+    borders[edge, LENGTH] += f32(1)
+    borders[edge, GAP] += f32(gap)
+    borders[edge, STEP] += squash(step if forward else -step, f32(3))
+    borders[edge, STEP_SIZE] += squash(abs(step), f32(3))
+    borders[edge, TOUCH] += f32(abs(step) < 2 + gap)
+    borders[edge, BEND] += norm(turn)
+    borders[edge, CONVEX] += dot(turn, across) / norm(across)
+    borders[edge, LIGHT_STEP] += squash(abs(change[0]), f32(6))
+    borders[edge, HUE_STEP] += squash(math.sqrt(change[1] ** 2 + change[2] ** 2), f32(5))
+    borders[edge, WIDE_STEP] += squash(norm(wide), f32(15))
+    borders[edge, LIGHT] += min(lab[0, a], lab[0, b])
+    borders[edge, LEVEL] += min(height[a], height[b])

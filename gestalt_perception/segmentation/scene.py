@@ -1,0 +1,122 @@
+"""The scene as the MRF sees it: cells merged into superpixels that are each one surface, and the edges between them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gestalt_perception.geometry.graph import merge
+from gestalt_perception.geometry.support import height_above, raised
+from gestalt_perception.geometry.vectors import minus, norm, row, times
+from gestalt_perception.jit import kernel
+from gestalt_perception.network import Graph, Layers, run_graph_network
+from gestalt_perception.params import SegmentationParams
+from gestalt_perception.segmentation import regions as r
+from gestalt_perception.segmentation.cells import find_cells
+from gestalt_perception.segmentation.cues import NODE_GROUPS, PAIR_GROUPS, describe_regions
+from gestalt_perception.segmentation.summary import Scene, spread, summarise
+from gestalt_perception.types import Array, Cloud, Support
+
+_SAME_SURFACE = 2.0  # log-odds above which cells merge
+_MIN_COSINE = math.cos(math.radians(35))
+_SURE = 6.0  # log-odds are clipped to this before they are averaged
+_FAR_NEIGHBOURS = 4  # edges of a superpixel to others that it does not touch
+_FAR_GAP = 0.12  # metres
+_FAR_MIN_PIXELS = 20
+_FAR_MIN_BELIEF = -2.0
+
+
+class Level(NamedTuple):
+    """One grain of regions, and their cues."""
+
+    cells: Array  # (h, w) int32, -1 for none
+    groups: Array  # the region of each cell
+    regions: r.Regions
+    summary: Array
+    graph: Graph
+
+    def labels(self) -> Array:
+        """(h, w) uint16: each pixel's region from 1, or 0."""
+        return np.append(self.groups + 1, 0).astype(np.uint16).take(self.cells)
+
+
+def describe_scene(
+    cloud: Cloud, support: Support, params: SegmentationParams, cells: Layers, pairwise: Layers
+) -> Scene:
+    """Superpixels with their colour, place and plane, and the learned weights of the edges between them."""
+    level = superpixel_level(cloud, support, cell_level(cloud, support, params), params, cells)
+    objectness, affinity = run_graph_network(pairwise, level.graph)
+    objectness[level.summary[:, r.ALLOWED] < 0.5] = -_SURE
+    lengths = np.ascontiguousarray(level.regions.borders[:, r.LENGTH])
+    return Scene(level.labels(), level.regions.sums, level.summary, objectness, level.regions.pairs, lengths, affinity)
+
+
+def cell_level(cloud: Cloud, support: Support, params: SegmentationParams) -> Level:
+    """The finest grain."""
+    height = height_above(cloud, support)
+    standing = raised(cloud, support, height)
+    cells, count = find_cells(cloud, height, standing, params.use_color)
+    regions = r.measure_cells(cloud, support, height, standing, cells, count)
+    return _level(cloud, support, cells, np.arange(count), regions, summarise(regions.sums), params)
+
+
+def superpixel_level(cloud: Cloud, support: Support, fine: Level, params: SegmentationParams, network: Layers) -> Level:
+    """Merge the cells that surely lie on one surface, and add edges that reach past occluders."""
+    belief, affinity = (np.clip(log_odds, -_SURE, _SURE) for log_odds in run_graph_network(network, fine.graph))
+    sums, _, pairs, borders = fine.regions
+    lengths = np.ascontiguousarray(borders[:, r.LENGTH])
+    sums[:, r.BELIEF], borders[:, r.AFFINITY] = belief * sums[:, r.COUNT], affinity * lengths
+    normals = np.ascontiguousarray(sums[:, r.NORMAL : r.NORMAL + 3])
+    groups, count = merge(pairs, affinity, lengths, normals, _SAME_SURFACE, _MIN_COSINE if params.use_plane else -1.0)
+    regions = r.join_regions(fine.regions, groups, count)
+    summary = summarise(regions.sums)
+    far = _far_pairs(summary, regions.pairs)
+    regions = regions._replace(
+        pairs=np.concatenate([regions.pairs, far]),
+        borders=np.concatenate([regions.borders, np.zeros((len(far), r.BORDER_COLUMNS), np.float32)]),
+    )
+    return _level(cloud, support, fine.cells, groups, regions, summary, params)
+
+
+def _level(
+    cloud: Cloud, support: Support, cells: Array, groups: Array, regions: r.Regions, summary: Array,
+    params: SegmentationParams,
+) -> Level:  # fmt: skip
+    graph = describe_regions(cloud, support, regions, summary)
+    NODE_GROUPS.blank(graph.nodes, params)
+    PAIR_GROUPS.blank(graph.edges, params)
+    return Level(cells, groups, regions, summary, graph)
+
+
+@kernel
+def _far_pairs(summary: Array, pairs: Array) -> Array:
+    """For each likely part of an object, the few others that come nearest to continuing it without touching it."""
+    count = len(summary)
+    linked, eligible = np.zeros((count, count), np.bool_), np.empty(count, np.bool_)
+    for k in range(len(pairs)):
+        linked[pairs[k, 0], pairs[k, 1]] = linked[pairs[k, 1], pairs[k, 0]] = True
+    for i in range(count):
+        eligible[i] = summary[i, r.BELIEF] > _FAR_MIN_BELIEF and summary[i, r.COUNT] >= _FAR_MIN_PIXELS
+    found, costs, total = np.empty((count * _FAR_NEIGHBOURS, 2), np.int32), np.empty(count), 0
+    added = np.zeros((count, count), np.bool_)
+    for i in range(count):
+        if not eligible[i]:
+            continue
+        for j in range(count):
+            costs[j] = np.inf
+            if eligible[j] and j != i and not linked[i, j]:
+                across = minus(row(summary, j, r.POINT), row(summary, i, r.POINT))
+                line = times(across, 1 / (norm(across) + 1e-9))
+                gap = norm(across) - math.sqrt(3.0) * (spread(summary, i, line) + spread(summary, j, line))
+                if gap < _FAR_GAP:
+                    bend = norm(minus(row(summary, i, r.NORMAL), row(summary, j, r.NORMAL)))
+                    costs[j] = max(gap, 0.0) + 0.04 * bend + 0.3 / math.sqrt(summary[j, r.COUNT])
+        for _ in range(_FAR_NEIGHBOURS):
+            best = 0
+            for j in range(count):
+                best = j if costs[j] < costs[best] else best
+            if costs[best] < np.inf and not added[best, i]:
+                found[total, 0], found[total, 1], added[i, best] = min(i, best), max(i, best), True
+                total += 1
+            costs[best] = np.inf
+    return found[:total]

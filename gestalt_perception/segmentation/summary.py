@@ -1,0 +1,88 @@
+"""A region's colour, place and fitted plane, from its sums."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gestalt_perception.geometry.color import COLOR_BINS
+from gestalt_perception.geometry.vectors import Vector, dot, norm, row, times
+from gestalt_perception.jit import helper, kernel
+from gestalt_perception.segmentation.regions import (
+    CHROMA_SQUARE,
+    COLUMNS,
+    COUNT,
+    HEIGHT,
+    HEIGHT_SQUARE,
+    HISTOGRAM,
+    LAB,
+    LIGHTNESS_SQUARE,
+    NORMAL,
+    POINT,
+    SQUARES,
+)
+from gestalt_perception.types import Array, Superpixels
+
+# Further columns of a summary
+FLATNESS, RADIUS = COLUMNS, COLUMNS + 1
+SUMMARY_COLUMNS = COLUMNS + 2
+
+
+class Scene(NamedTuple):
+    """The superpixels of one frame, with all that the MRF reads."""
+
+    labels: Array  # (h, w) uint16; node i has the label i + 1
+    sums: Array  # (n, COLUMNS)
+    summary: Array  # (n, SUMMARY_COLUMNS)
+    objectness: Array  # (n,) log-odds
+    pairs: Array  # (m, 2)
+    lengths: Array  # (m,) of the shared border; 0 across an occluder
+    affinity: Array  # (m,) log-odds
+
+    def superpixels(self) -> Superpixels:
+        """The part that later stages read."""
+        return Superpixels(self.labels, self.objectness, self.pairs, self.affinity)
+
+
+@kernel
+def summarise(sums: Array) -> Array:
+    """Turn each row of sums into means, in the same columns.
+
+    COUNT stays, NORMAL is the unit normal of the plane through the mean point, SQUARES is the covariance, the other
+    squares become standard deviations, and HISTOGRAM sums to 1.
+    """
+    out = np.empty((len(sums), SUMMARY_COLUMNS))
+    for i in range(len(sums)):
+        share = 1 / sums[i, COUNT]
+        for k in range(COLUMNS):
+            out[i, k] = sums[i, k] * share
+        out[i, COUNT] = sums[i, COUNT]
+        out[i, FLATNESS] = flatness = norm(row(out, i, NORMAL)) + 1e-9
+        out[i, NORMAL], out[i, NORMAL + 1], out[i, NORMAL + 2] = times(row(out, i, NORMAL), 1 / flatness)
+        x, y, z = row(out, i, POINT)
+        for k, product in enumerate((x * x, x * y, x * z, y * y, y * z, z * z)):
+            out[i, SQUARES + k] -= product
+        out[i, RADIUS] = math.sqrt(max(out[i, SQUARES] + out[i, SQUARES + 3] + out[i, SQUARES + 5], 1e-8))
+        light, a, b = row(out, i, LAB)
+        out[i, LIGHTNESS_SQUARE] = math.sqrt(max(out[i, LIGHTNESS_SQUARE] - light * light, 0.0))
+        out[i, CHROMA_SQUARE] = math.sqrt(max(out[i, CHROMA_SQUARE] - a * a - b * b, 0.0))
+        out[i, HEIGHT_SQUARE] = math.sqrt(max(out[i, HEIGHT_SQUARE] - out[i, HEIGHT] ** 2, 0.0))
+    return out
+
+
+@helper
+def spread(summary: Array, i: int, direction: Vector) -> float:
+    """The standard deviation of a region's points along a unit direction."""
+    xx, xy, xz = row(summary, i, SQUARES)
+    yy, yz, zz = row(summary, i, SQUARES + 3)
+    turned = dot((xx, xy, xz), direction), dot((xy, yy, yz), direction), dot((xz, yz, zz), direction)
+    return math.sqrt(max(dot(turned, direction), 1e-10))
+
+
+@helper
+def shared_color(first: Array, i: int, second: Array, j: int) -> float:
+    """The intersection of two regions' colour histograms, in [0, 1]."""
+    total = 0.0
+    for k in range(HISTOGRAM, HISTOGRAM + COLOR_BINS):
+        total += min(first[i, k], second[j, k])
+    return total

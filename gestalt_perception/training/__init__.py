@@ -1,0 +1,1 @@
+"""Fitting every weight of the pipeline, on simulated scenes and labelled frames."""

@@ -1,0 +1,138 @@
+"""What each model learns from one sample, given the models before it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gestalt_perception.attention import find_fixations
+from gestalt_perception.evaluation.scores import best_overlap_f, overlap_table
+from gestalt_perception.geometry.plane_cues import describe_planes
+from gestalt_perception.geometry.planes import find_planes
+from gestalt_perception.geometry.support import find_support
+from gestalt_perception.goodness import crop, describe_patches
+from gestalt_perception.network import Graph
+from gestalt_perception.params import AttentionParams, SegmentationParams, SupportParams
+from gestalt_perception.segmentation import describe_scene, grow_segments
+from gestalt_perception.segmentation.likeness import LIKENESS_GROUPS, describe_likeness, make_field
+from gestalt_perception.segmentation.scene import Level, cell_level, superpixel_level
+from gestalt_perception.training.learning import GraphExample, pack_cues
+from gestalt_perception.training.masks import flawed_masks
+from gestalt_perception.training.samples import Sample
+from gestalt_perception.types import Array, Cloud, Support
+from gestalt_perception.weights import Weights
+
+f32 = np.float32
+
+_ABLATED_SHARE = 0.02  # of the samples, for each cue, so that the networks can do without it
+_BACKGROUND_WEIGHT = 0.15  # of a pair within the background
+_FIGURES, _CANDIDATES, _FLAWED = 14, 24, 6  # per sample
+
+
+class Rows(NamedTuple):
+    """Examples for a perceptron."""
+
+    cues: Array
+    targets: Array
+    weights: Array
+
+
+def support_example(sample: Sample, _: Weights, __: np.random.Generator) -> GraphExample | None:
+    """A plane is a support if its points lie on a true one."""
+    found = find_planes(sample.cloud())
+    if not len(found.planes):
+        return None
+    centres = np.array([found.points[:, found.owner.ravel() == k].mean(axis=1) for k in range(len(found.planes))])
+    parallel = found.planes[:, :3] @ sample.supports[:, :3].T > math.cos(math.radians(10))
+    targets = (parallel & (np.abs(centres @ sample.supports[:, :3].T + sample.supports[:, 3]) < 0.012)).any(axis=1)
+    graph = describe_planes(found)
+    unused = np.zeros(len(graph.pairs), f32)
+    return GraphExample(_packed(graph), targets.astype(f32), np.ones(len(targets), f32), unused, unused)
+
+
+def cell_example(sample: Sample, weights: Weights, rng: np.random.Generator) -> GraphExample | None:
+    """Which cells are object, and which pairs are one thing."""
+    return _level_example(sample, cell_level(*_setting(sample, weights, rng)), size_power=0.3)
+
+
+def pairwise_example(sample: Sample, weights: Weights, rng: np.random.Generator) -> GraphExample | None:
+    """The same for superpixels, where a mistake costs by its size."""
+    cloud, support, params = _setting(sample, weights, rng)
+    level = superpixel_level(cloud, support, cell_level(cloud, support, params), params, weights.cells)
+    return _level_example(sample, level, size_power=0.6)
+
+
+def unary_example(sample: Sample, weights: Weights, rng: np.random.Generator) -> Rows | None:
+    """Half-grown figures, now and then with a wrong node, and whether each node near them belongs to the seed's thing."""
+    cloud, support, params = _setting(sample, weights, rng)
+    scene = describe_scene(cloud, support, params, weights.cells, weights.pairwise)
+    if not len(scene.objectness):
+        return None
+    field = make_field(scene)
+    shares = _shares(scene.labels, sample.parts, len(scene.objectness))[field.nodes]
+    sizes, things = np.minimum(field.sums[:, 0], 1500) ** 0.6, shares.argmax(axis=1)
+    rows = []
+    for seed in rng.choice(len(sizes), min(_FIGURES, len(sizes)), p=sizes / sizes.sum()) if len(sizes) else ():
+        figure = np.arange(len(sizes)) == seed
+        chances = np.where(things == things[seed], rng.choice((0.7, 1.0)), 0.03)
+        for _ in range(rng.integers(5)):
+            figure |= (
+                (field.affinity[figure].max(axis=0) > -2)
+                & (field.lengths[figure] >= 0).any(axis=0)
+                & (rng.random(len(sizes)) < chances)
+            )
+        near, cues = describe_likeness(field, figure)
+        LIKENESS_GROUPS.blank(cues, params)
+        kept = near != seed
+        rows.append(Rows(cues[kept], shares[near[kept], things[seed]], sizes[near[kept]]))
+    return concatenate(rows) if rows else None
+
+
+def goodness_example(sample: Sample, weights: Weights, rng: np.random.Generator) -> Rows | None:
+    """The pipeline's own candidates and some flawed masks, with the overlap F of each."""
+    cloud, support, params = _setting(sample, weights, rng)
+    scene = describe_scene(cloud, support, params, weights.cells, weights.pairwise)
+    fixations = find_fixations(cloud, support, AttentionParams())
+    members = grow_segments(cloud, scene, fixations, params, weights.unary).members
+    members = rng.permutation(members[members @ scene.sums[:, 0] >= 20])[:_CANDIDATES]
+    masks = [np.append(False, row).take(scene.labels) for row in members]
+    masks += flawed_masks(sample.labels, sample.parts, _FLAWED, rng)
+    cues = describe_patches(cloud, support, scene.superpixels(), [crop(mask) for mask in masks])
+    valid = sample.depth > 0
+    targets = np.array([best_overlap_f(mask, sample.labels, valid) for mask in masks], f32)
+    return Rows(cues, targets, np.array([min(np.count_nonzero(mask), 2000) ** 0.3 for mask in masks], f32))
+
+
+def concatenate(rows: list[Rows]) -> Rows:
+    """Several sets of rows as one."""
+    return Rows(*(np.concatenate(column) for column in zip(*rows, strict=True)))
+
+
+def _setting(sample: Sample, weights: Weights, rng: np.random.Generator) -> tuple[Cloud, Support, SegmentationParams]:
+    cloud = sample.cloud()
+    color, depth, plane = (rng.random(3) > _ABLATED_SHARE).tolist()
+    params = SegmentationParams(use_color=color, use_depth=depth, use_plane=plane)
+    return cloud, find_support(cloud, SupportParams(), weights.support), params
+
+
+def _shares(regions: Array, things: Array, count: int) -> Array:
+    """(count, things): the share of each region that each thing covers."""
+    table = overlap_table(regions, things, (count + 1, int(things.max()) + 1))[1:].astype(f32)
+    return table / table.sum(axis=1, keepdims=True)
+
+
+def _level_example(sample: Sample, level: Level, size_power: float) -> GraphExample | None:
+    if not len(level.graph.pairs):
+        return None
+    labels, count = level.labels(), len(level.summary)
+    shares, objectness = _shares(labels, sample.parts, count), 1 - _shares(labels, sample.labels, count)[:, 0]
+    sizes = ((np.minimum(level.summary[:, 0], 3000) / 30) ** size_power).astype(f32)
+    things, purity, ends = shares.argmax(axis=1), shares.max(axis=1), level.graph.pairs
+    matters = _BACKGROUND_WEIGHT + (1 - _BACKGROUND_WEIGHT) * objectness[ends].max(axis=1)
+    pair_weights = (2 * purity[ends] - 1).clip(0.1).prod(axis=1) * sizes[ends].min(axis=1) * matters
+    same = (things[ends[:, 0]] == things[ends[:, 1]]).astype(f32)
+    return GraphExample(_packed(level.graph), objectness, sizes / 2, same, pair_weights)
+
+
+def _packed(graph: Graph) -> Graph:
+    return Graph(pack_cues(graph.nodes), pack_cues(graph.edges), graph.pairs.copy())
