@@ -99,8 +99,9 @@ def _overlay(result: Result, color: Array) -> Array:
 def _depth_panel(result: Result, size: tuple[int, int]) -> Array:
     depth = _resized(result.cloud.frame.depth, size)
     known = depth > 0
-    near, far = np.percentile(depth[known], (2, 98)) if known.any() else (0, 1)
-    picture = _heat((far - depth) / max(far - near, 1e-3), cv2.COLORMAP_VIRIDIS) * known[..., None]
+    shares = np.linspace(0, 1, 9)  # by quantile, so that a far wall does not use up the colours
+    nearness = np.interp(depth, np.quantile(depth[known] if known.any() else 0, shares), 1 - shares)
+    picture = _heat(0.1 + 0.8 * nearness, cv2.COLORMAP_TURBO) * known[..., None]
     for outline in result.support.outlines:
         _lines(picture, _camera(result, size), np.stack([outline, np.roll(outline, 1, axis=0)], axis=1), _WHITE, 2)
     return picture

@@ -20,13 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     """Call every kernel that the commands and nodes use on frames."""
     start = time.perf_counter()
-    pipeline = Pipeline()
-    pipeline.warm_up()
-    tracker = Tracker(pipeline)
-    for step in range(3):
-        frame = render(demo_world(), (320, 240), seed=step, stamp=step / 30).frame
-        tracker.update(frame, pipeline.process(frame))
-    image_saliency(frame.color)
-    group_curves(frame.color)
+    Pipeline().warm_up()
+    Tracker().warm_up()
+    color = render(demo_world(), (320, 240)).frame.color
+    image_saliency(color)
+    group_curves(color)
     decode_rvl(_ONE_RVL_PIXEL)
     print(f"The kernels are ready ({time.perf_counter() - start:.0f} s).")

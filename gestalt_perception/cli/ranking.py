@@ -13,4 +13,4 @@ def ranking(result: Result) -> str:
         size = " x ".join(f"{1000 * side:3.0f}" for side in found.box.size)
         note = "target" if found is result.target else found.passed_over
         lines.append(f"{found.label:5}  {found.goodness:8.2f}  {centre}  {size}  {note}".rstrip())
-    return "\n".join(lines)
+    return "\n".join(lines if result.target else [*lines, "No target."])

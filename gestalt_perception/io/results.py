@@ -45,6 +45,7 @@ def _object(found: SceneObject) -> dict[str, Any]:
         "box": {name: _rounded(getattr(found.box, name)) for name in ("center", "size", "orientation")},
         "grasp": None if found.grasp is None else _grasp(found.grasp),
         "passed_over": found.passed_over or None,
+        "requested": bool(found.requested),
     }
 
 

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numba
 import pytest
 
@@ -19,8 +23,28 @@ def test_compiling_is_announced_once(capsys):
     assert capsys.readouterr().err.count("Compiling") == 1
 
 
-def test_a_second_compile_finds_nothing_to_do(capsys):
-    assert main(["compile"]) == 0
-    capsys.readouterr()
-    assert main(["compile", "--ros-args", "-r", "__node:=ignored"]) == 0
-    assert capsys.readouterr().err == ""
+AFTER_COMPILE = """
+import gc, numba
+from gestalt_perception.cli import main
+
+def loaded():
+    kernels = [item for item in gc.get_objects() if isinstance(item, numba.core.dispatcher.Dispatcher)]
+    return {(kernel.__name__, str(signature)) for kernel in kernels for signature in kernel.signatures}
+
+assert main(["compile", "--ros-args", "-r", "__node:=ignored"]) == 0
+ready = loaded()
+for line in (
+    "demo --save-frame scene",
+    "segment scene run --sequence --at 200,120 --out out --pictures --bag topics",
+    "saliency scene/color.png --out out",
+    "curves scene/color.png --out out",
+):
+    assert main(line.split()) == 0
+assert loaded() == ready, loaded() - ready
+"""
+
+
+def test_compile_reaches_every_kernel_that_the_commands_use(tmp_path, two_boxes, camera_messages, write_bag):
+    write_bag(tmp_path / "run", camera_messages([two_boxes.frame] * 3))
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, "-c", AFTER_COMPILE], cwd=tmp_path, env=environment, check=True)

@@ -57,7 +57,7 @@ def test_processes_and_a_dask_cluster_give_the_same_table():
     local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
     with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
         assert experiment("--dask", cluster.scheduler_address, out="dask") == 0
-        assert cluster.scheduler.n_tasks > 0
+        assert cluster.scheduler.transition_counter > 0
     assert rows("dask") == rows("processes") == rows()
 
 
