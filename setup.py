@@ -19,6 +19,7 @@ ROS_PACKAGES = [
     "visualization-msgs",
 ]
 OPEN3D = [f"open3d-cpu; {X86_LINUX}", "open3d; platform_system != 'Linux' or platform_machine != 'x86_64'"]
+NODES = ["attention_node", "segmenter_node", "evaluator_node", "pipeline_node", "curve_node"]
 DASK = ["distributed"]
 
 
@@ -62,12 +63,13 @@ setup(
         "ros-kilted": [f"ros-{package}; {X86_LINUX}" for package in ROS_PACKAGES],
         "open3d": OPEN3D,
         "dask": DASK,
-        "test": ["hypothesis", "pytest", *DASK],
+        "test": ["cv-bridge", "hypothesis", "pytest", *DASK],
         "lint": ["import-linter", "mypy", "ruff"],
     },
     entry_points={
         "console_scripts": [
             f"gestalt = {NAME}.cli:main",
+            *(f"{node} = {NAME}.ros.{node}:main" for node in NODES),
         ],
     },
 )

@@ -78,7 +78,7 @@ def draw_stages(result: Result, saliency: Array) -> Array:
 
 def box_edges(box: Box) -> Array:
     """(12, 2, 3): the two ends of each edge of a box."""
-    return (box.center + _rotated(_CORNERS * box.size, box.orientation))[_EDGES]
+    return (box.center + rotated(_CORNERS * box.size, box.orientation))[_EDGES]
 
 
 def _overlay(result: Result, color: Array) -> Array:
@@ -142,7 +142,8 @@ def _heat(values: Array, colormap: int) -> Array:
     return cv2.cvtColor(cv2.applyColorMap(levels, colormap), cv2.COLOR_BGR2RGB)
 
 
-def _rotated(points: Array, quaternion: Array) -> Array:
+def rotated(points: Array, quaternion: Array) -> Array:
+    """Points turned by a quaternion (x y z w)."""
     twist = 2 * np.cross(quaternion[:3], points)
     return points + quaternion[3] * twist + np.cross(quaternion[:3], twist)
 
@@ -151,7 +152,7 @@ def gripper_lines(grasp: Grasp) -> Array:
     """(4, 2, 3) line segments: two fingers, the palm and the wrist."""
     y, z = grasp.width / 2, _FINGER_LENGTH
     joints = np.array([[0, -y, 0], [0, -y, -z], [0, y, -z], [0, y, 0], [0, 0, -z], [0, 0, -2 * z]])
-    return (grasp.position + _rotated(joints, grasp.orientation))[[[0, 1], [1, 2], [2, 3], [4, 5]]]
+    return (grasp.position + rotated(joints, grasp.orientation))[[[0, 1], [1, 2], [2, 3], [4, 5]]]
 
 
 def _lines(picture: Array, camera: Camera, segments: Array, color: tuple[int, int, int], thickness: int) -> None:

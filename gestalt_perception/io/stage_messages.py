@@ -68,6 +68,11 @@ def read_segmenter(messages: Mapping[str, Any]) -> tuple[Superpixels, Candidates
     )
 
 
+def warm_up() -> None:
+    """Compile or load this module's kernel."""
+    _centres(np.zeros((2, 2), np.uint16), np.zeros((3, 2, 2), np.float32), 0)
+
+
 @kernel
 def _centres(labels: Array, points: Array, count: int) -> Array:
     """(count, 3) mean point of each superpixel."""

@@ -9,12 +9,18 @@ from gestalt_perception.params import Group, Params, param
 class NodeParams(Params):
     """The parameters of the RGB-D nodes: the pipeline's, and these."""
 
-    max_stamp_gap: float = param(
-        0.05, "Most time between the stamps of a colour and a depth image in a pair (s)", 0, 10
-    )
+    max_skew: float = param(0.05, "Most time between the stamps of a colour and a depth image in a pair (s)", 0, 10)
     track: bool = param(True, "Keep ids and the target steady; false treats each frame alone")
     on_request: bool = param(False, "Idle until a target is requested or pointed at")
     request_timeout: float = param(5.0, "Longest wait for the frame that answers a request (s)", 0.1, 600)
+
+
+def owner(name: str) -> str:
+    """Which of the three nodes declares this parameter."""
+    group = name.partition(".")[0]
+    if group in ("goodness", "gripper", "tracking", "track", "on_request", "request_timeout"):
+        return "evaluator"
+    return "segmenter" if group == "segmentation" else "attention"
 
 
 def is_foreign(name: str, own: Group) -> bool:

@@ -68,7 +68,7 @@ class Feed:
 
     def explain_silence(self) -> str:
         """Why nothing comes on this topic."""
-        if self._publishers():
+        if self.publishers():
             return f"{self.name} has a publisher, but no message arrives"
         if others := self._node.get_publishers_info_by_topic(self.name):
             return f"{self.name} carries {others[0].topic_type}, not {' or '.join(self._kinds)}"
@@ -81,7 +81,8 @@ class Feed:
         similar = ", ".join(difflib.get_close_matches(self.name, names, n=4, cutoff=0))
         return f"nothing publishes {self.name} (" + (f"similar topics: {similar})" if similar else "no similar topics)")
 
-    def _publishers(self) -> list[Any]:
+    def publishers(self) -> list[Any]:
+        """Those that send a usable type."""
         return [info for info in self._node.get_publishers_info_by_topic(self.name) if info.topic_type in self._kinds]
 
     def _wanted(self) -> set[tuple]:
@@ -90,7 +91,7 @@ class Feed:
         volatile, latched = DurabilityPolicy.VOLATILE, DurabilityPolicy.TRANSIENT_LOCAL
         if not self._enabled:
             return set()
-        if not (publishers := self._publishers()):
+        if not (publishers := self.publishers()):
             if self._once:
                 return {(self._kinds[0], reliable, volatile), (self._kinds[0], best_effort, volatile)}
             compressed = self.name.endswith(("/compressed", "/compressedDepth"))

@@ -42,7 +42,8 @@ class Process:
     rclpy's own signal handler shuts ROS down under a running callback, which then fails as it publishes.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, ros_args: list[str] | None = None) -> None:
+        self._ros_args = ros_args  # None for those of the command line
         self._spinning = self._stopped = False
 
     def __enter__(self) -> "Process":
@@ -53,7 +54,7 @@ class Process:
         threadpool_limits(1)
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for a BLAS that is loaded later
         try:
-            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+            rclpy.init(args=self._ros_args, signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:
             raise InputError(f"the ROS arguments cannot be used: {' '.join(str(error).split())}") from None
         for number in (signal.SIGINT, signal.SIGTERM):

@@ -1,0 +1,48 @@
+"""The topics of the camera drivers. This needs no rclpy, so launch files can import it."""
+
+from typing import NamedTuple
+
+
+class Driver(NamedTuple):
+    """Where a driver publishes colour, depth that is registered to it, and the colour's camera info."""
+
+    color: str
+    depth: str
+    info: str
+    frame: str  # the optical frame, which only RViz needs to be told
+
+
+def _driver(prefix: str, color: str, depth: str, info: str, frame: str) -> Driver:
+    return Driver(f"{prefix}/{color}", f"{prefix}/{depth}", f"{prefix}/{info}", frame)
+
+
+DEFAULT = _driver("/camera", "color/image_raw", "depth/image_raw", "color/camera_info", "camera_color_optical_frame")
+DRIVERS = {
+    "default": DEFAULT,
+    "realsense": _driver(
+        "/camera/camera", "color/image_raw", "aligned_depth_to_color/image_raw", "color/camera_info", DEFAULT.frame
+    ),
+    "orbbec": DEFAULT,
+    "zed": _driver(
+        "/zed/zed_node",
+        "rgb/color/rect/image",
+        "depth/depth_registered",
+        "rgb/color/rect/camera_info",
+        "zed_left_camera_frame_optical",
+    ),
+    "azure_kinect": _driver("", "rgb/image_raw", "depth_to_rgb/image_raw", "rgb/camera_info", "rgb_camera_link"),
+    "oak": _driver("/oak", "rgb/image_raw", "stereo/image_raw", "rgb/camera_info", "oak_rgb_camera_optical_frame"),
+    "gazebo": _driver("/rgbd_camera", "image", "depth_image", "camera_info", "rgbd_camera/link/rgbd_camera"),
+}
+
+
+def remappings(camera: str, color: str = "", depth: str = "", info: str = "") -> list[tuple[str, str]]:
+    """The rules that point a node at this driver's topics, or at those that are named."""
+    driver = DRIVERS[camera]
+    chosen = (color or driver.color, depth or driver.depth, info or driver.info)
+    return [(old, new) for old, new in zip(DEFAULT, chosen, strict=False) if old != new]
+
+
+def executables(single_process: bool) -> list[str]:
+    """The programs that make up the pipeline. Each is also a module of this package."""
+    return ["pipeline_node"] if single_process else ["attention_node", "segmenter_node", "evaluator_node"]

@@ -1,0 +1,69 @@
+"""Footage, published as a camera would."""
+
+import itertools
+import time
+from collections.abc import Sequence
+
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import CameraInfo, Image
+
+from gestalt_perception.ros.convert import to_ros
+from gestalt_perception.ros.drivers import DEFAULT
+from gestalt_perception.ros.footage import RATE, Footage, Still
+
+_DEPTH = 5
+_POLL = 0.1  # seconds
+_DISCOVERY = 1.0  # seconds for subscribers to learn of us, once we know of them
+_LONGEST_GAP = 5.0  # seconds; longer pauses in a bag are cut short
+
+
+class Player(Node):
+    """Stamps frames with the present time or, with `clock`, keeps their time and publishes it on /clock."""
+
+    def __init__(self, clock: bool = False) -> None:
+        super().__init__("player", start_parameter_services=False)
+        self._info = self.create_publisher(CameraInfo, DEFAULT.info, _DEPTH)
+        self._images = [self.create_publisher(Image, topic, _DEPTH) for topic in (DEFAULT.color, DEFAULT.depth)]
+        self._time = self.create_publisher(Clock, "/clock", _DEPTH) if clock else None
+
+    def wait_for(self, topics: Sequence[str], subscribers: bool) -> None:
+        """Wait until these topics are published and, if asked, until the images have subscribers."""
+
+        def missing() -> list[str]:
+            unheard = [out.topic_name for out in self._images if subscribers and not out.get_subscription_count()]
+            unsent = [topic for topic in topics if not self.count_publishers(topic)]
+            return [f"a subscriber to {name}" for name in unheard] + [f"a publisher of {name}" for name in unsent]
+
+        if absent := missing():
+            self.get_logger().info(f"waiting for {absent[0]}")
+        while missing():
+            time.sleep(_POLL)
+        time.sleep(_DISCOVERY if topics or subscribers else 0)
+
+    def play(self, footage: Footage, rate: float | None = None, loop: bool = False) -> None:
+        """Publish at `rate` or else at the recorded pace."""
+        period = 1 / (rate or RATE)
+        passes = itertools.repeat(footage) if loop else [footage]
+        due, last_ns = time.monotonic(), None
+        for count, still in enumerate(itertools.chain.from_iterable(start() for start in passes), 1):
+            stamp_ns = round(count * period * 1e9) if still.stamp_ns is None else still.stamp_ns
+            is_paced = not rate and last_ns is not None and stamp_ns > last_ns
+            gap = min((stamp_ns - (last_ns or 0)) / 1e9, _LONGEST_GAP) if is_paced else period
+            due, last_ns = max(due + gap, time.monotonic()), stamp_ns  # after a hold-up, no burst follows
+            self._publish(still, stamp_ns, due)
+        for out in self._images:
+            out.wait_for_all_acked(Duration(seconds=2))
+
+    def _publish(self, still: Still, stamp_ns: int, due: float) -> None:
+        outputs = (self._info, *self._images)
+        messages = [to_ros(CameraInfo, still.info), to_ros(Image, still.color), to_ros(Image, still.depth)]
+        time.sleep(max(due - time.monotonic(), 0))
+        stamp = Time(nanoseconds=stamp_ns if self._time else time.time_ns()).to_msg()
+        if self._time:
+            self._time.publish(Clock(clock=stamp))
+        for out, message in zip(outputs, messages, strict=True):
+            message.header.stamp = stamp
+            out.publish(message)
