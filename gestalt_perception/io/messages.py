@@ -48,6 +48,7 @@ def _objects(result: Result, header: Message) -> Message:
         label=np.array([found.label for found in objects], int),
         id=np.array([found.id for found in objects], int),
         target=np.array([found is result.target for found in objects], int),
+        requested=np.array([found.requested for found in objects], int),
         passed_over=np.array([PASSED_OVER.index(found.passed_over) for found in objects], int),
         **dict(zip(names, values.T, strict=True)),
     )

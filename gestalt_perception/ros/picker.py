@@ -21,7 +21,6 @@ class Picker:
     def __init__(self, node: StageNode, order: Callable[[bool, Pixel | None], None]) -> None:
         self._node, self._order = node, order
         self._tracker = Tracker(node.pipeline)
-        self._target_id: int | None = None
         self._awake = True
         topics = dict(RESULT_TOPICS)
         if find_spec("vision_msgs"):
@@ -43,7 +42,6 @@ class Picker:
             with node.health.stage("track"):
                 self._tracker.pipeline = node.pipeline
                 result = self._tracker.update(result.cloud.frame, result) if node.params.track else result
-                self._target_id = result.target.id if result.target else None
             with node.health.stage("publish"):
                 header = header_of(image)
                 for output, build in self._outputs:
@@ -62,15 +60,13 @@ class Picker:
     def _skip(self, _: Any, response: Any) -> Any:
         if not self._node.params.track:
             response.message = "nothing is remembered while the parameter `track` is false"
-        elif self._target_id is None:
+        elif (skipped := self._tracker.skip_target()) is None:
             response.message = "there is no target to skip"
         else:
-            self._tracker.skip_target()
-            response.success, response.message = True, f"skipped object {self._target_id}"
-            self._target_id = None
+            response.success, response.message = True, f"skipped object {skipped}"
         return response
 
     def _reset(self, _: Any, response: Any) -> Any:
         self._tracker.reset()
-        self._target_id, response.success = None, True
+        response.success = True
         return response

@@ -14,6 +14,8 @@ from gestalt_perception.geometry.projection import project
 from gestalt_perception.ros.stage import Pixel, StageNode
 from gestalt_perception.types import Array, Frame, Result
 
+_SAME_SPOT = 0.02  # share of the image's side by which attention may move a fixation; further off, it is an older click
+
 
 class Pointer:
     """Holds a click until a result has fixated it. `on_change` is called when one comes."""
@@ -40,7 +42,7 @@ class Pointer:
         self._view = result.cloud.frame, frame_id
         self._locate()
         fixated = result.fixations.pixels[result.fixations.requested]
-        if self.at is None or not len(fixated):
+        if self.at is None or not (np.abs(fixated - self.at).max(axis=1) < _SAME_SPOT * max(result.labels.shape)).any():
             return False
         self.at = None
         return True

@@ -1,0 +1,37 @@
+"""Our messages in rclpy's classes, and through cv_bridge."""
+
+import numpy as np
+import pytest
+
+from gestalt_perception.io import fields
+from gestalt_perception.io.encodings import decode_color, decode_depth
+
+serialization = pytest.importorskip("rclpy.serialization")
+convert = pytest.importorskip("gestalt_perception.ros.convert")
+
+
+def sent(kind, values):
+    kind = convert.message_class(kind)
+    return serialization.deserialize_message(serialization.serialize_message(convert.to_ros(kind, values)), kind)
+
+
+def test_integers_and_numpy_scalars_survive_in_float_fields():
+    point = sent("geometry_msgs/Point", {"x": np.float32(1.5), "y": 2, "z": np.int64(3)})
+    assert (point.x, point.y, point.z) == (1.5, 2.0, 3.0)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "channels"), [("rgb8", 3), ("bgr8", 3), ("rgba8", 4), ("bgra8", 4), ("mono8", 1), ("bayer_rggb8", 1), ("bayer_gbrg8", 1)]
+)
+def test_cv_bridge_reads_the_same_colour(encoding, channels):
+    bridge = pytest.importorskip("cv_bridge").CvBridge()
+    pixels = np.random.default_rng(0).integers(0, 256, (48, 64, channels), np.uint8)
+    message = sent("sensor_msgs/Image", fields.image(pixels, encoding, fields.header(1, "optical")))
+    np.testing.assert_array_equal(bridge.imgmsg_to_cv2(message, "rgb8"), decode_color(message))
+
+
+def test_cv_bridge_reads_the_same_depth(noise_frame):
+    bridge = pytest.importorskip("cv_bridge").CvBridge()
+    message = sent("sensor_msgs/Image", fields.depth_image(noise_frame.depth, fields.header(1, "optical")))
+    assert np.isnan(decode_depth(message)).any()
+    np.testing.assert_array_equal(bridge.imgmsg_to_cv2(message, "32FC1"), decode_depth(message))
