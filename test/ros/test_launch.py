@@ -1,0 +1,134 @@
+"""The launch files name real executables, arguments, parameters and topics.
+
+`launch` is in no package index, so the files run here against stand-ins that record what they ask for.
+"""
+
+import argparse
+import importlib
+import re
+import runpy
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
+
+import pytest
+
+from gestalt_perception.io.documents import read_document
+from gestalt_perception.io.messages import RESULT_TOPICS
+from gestalt_perception.ros import topics
+from gestalt_perception.ros.drivers import DEFAULT, DRIVERS
+
+ROOT = Path(__file__).parents[2]
+NAMES = {
+    "launch": ("LaunchContext", "LaunchDescription"),
+    "launch.actions": ("DeclareLaunchArgument", "IncludeLaunchDescription", "OpaqueFunction", "Shutdown", "TimerAction"),
+    "launch.launch_description_sources": ("PythonLaunchDescriptionSource",),
+    "launch_ros": (),
+    "launch_ros.actions": ("Node",),
+}
+OUTPUTS = {*RESULT_TOPICS, *topics.ATTENTION, *topics.SEGMENTER}
+
+
+class Recorded:
+    def __init__(self, *args, **options):
+        self.args, self.options = args, options
+
+
+def launch(name, **given):
+    """The options of each node that the file starts, and the arguments that it declares."""
+    modules = {module: SimpleNamespace(**{n: type(n, (Recorded,), {}) for n in names}) for module, names in NAMES.items()}
+    nodes, declared = [], set()
+
+    def visit(action):
+        kind, args, options = type(action).__name__, action.args, action.options
+        if kind == "PythonLaunchDescriptionSource":
+            visit(runpy.run_path(args[0])["generate_launch_description"]())
+        elif kind == "IncludeLaunchDescription":
+            visit(args[0])
+        elif kind == "DeclareLaunchArgument":
+            declared.add(args[0])
+            value = given.setdefault(args[0], options["default_value"])
+            assert options["description"] and value in (options.get("choices") or [value])
+        elif kind == "Node":
+            nodes.append(options)
+        else:
+            context = SimpleNamespace(launch_configurations=given)
+            for child in options["function"](context) if kind == "OpaqueFunction" else args[0]:
+                visit(child)
+
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        for module, stand_in in modules.items():
+            monkeypatch.setitem(sys.modules, module, stand_in)
+        visit(modules["launch.launch_description_sources"].PythonLaunchDescriptionSource(str(ROOT / "launch" / name)))
+    assert set(given) == declared
+    return nodes, declared
+
+
+@pytest.fixture
+def scripts(monkeypatch):
+    """The file of each executable that setup.py installs."""
+    monkeypatch.chdir(ROOT)
+    setuptools = SimpleNamespace(find_packages=lambda **_: [], setup=lambda **options: found.update(options))
+    found = {}
+    with patch.dict(sys.modules, setuptools=setuptools):
+        runpy.run_path("setup.py")
+    entries = (re.split(r" = |:", entry) for entry in found["entry_points"]["console_scripts"])
+    return {name: Path(importlib.util.find_spec(module).origin) for name, module, _ in entries}
+
+
+def parsed(command, *arguments):
+    parser = argparse.ArgumentParser()
+    importlib.import_module(f"gestalt_perception.cli.{command}").add_arguments(parser)
+    return parser.parse_args(arguments)
+
+
+CASES = [
+    *((path.name, {}) for path in sorted((ROOT / "launch").glob("*.launch.py"))),
+    *(("gestalt.launch.py", {"camera": camera}) for camera in DRIVERS),
+    ("gestalt.launch.py", {"single_process": "true", "curves": "true", "rviz": "true", "use_sim_time": "True"}),
+    ("replay.launch.py", {"input": "a.mcap", "rate": "5", "use_sim_time": "true", "color_topic": "/c", "loop": "false"}),
+    ("experiment.launch.py", {"out": "o", "inputs": "i", "jobs": "2", "dask": "tcp://127.0.0.1:8786"}),
+]
+
+
+@pytest.mark.parametrize(("name", "given"), CASES)
+def test_all_that_is_named_exists(scripts, name, given):
+    nodes, _ = launch(name, **given)
+    assert nodes
+    for node in nodes:
+        words = [*node.get("arguments", ()), *node.get("ros_arguments", ())]
+        assert all(Path(word).is_file() for word in words if word.endswith((".yaml", ".rviz")))
+        assert {key for values in node.get("parameters", ()) for key in values} <= {"use_sim_time"}
+        assert {old for old, _ in node.get("remappings", ())} <= set(DEFAULT)
+        if node["package"] != "rviz2":
+            assert node["package"] == "gestalt_perception" and "def main(" in scripts[node["executable"]].read_text()
+        if node["executable"] == "gestalt":
+            assert set(getattr(parsed(*node["arguments"]), "wait_for", ())) <= OUTPUTS
+
+
+def test_the_arguments_reach_the_nodes():
+    given = {"camera": "realsense", "color_topic": "/mine", "namespace": "left", "use_sim_time": "true"}
+    nodes, _ = launch("gestalt.launch.py", params_file="mine.yaml", **given)
+    assert [node["executable"] for node in nodes] == ["attention_node", "segmenter_node", "evaluator_node"]
+    for node in nodes:
+        assert (node["namespace"], node["parameters"]) == ("left", [{"use_sim_time": True}])
+        assert node["ros_arguments"] == ["--params-file", "mine.yaml"]
+        assert [new for _, new in node["remappings"]] == ["/mine", *DRIVERS["realsense"][1:3]]
+
+
+def test_the_rviz_displays_show_real_topics():
+    displays = read_document(ROOT / "config" / "gestalt.rviz")["Visualization Manager"]["Displays"]
+    assert {display["Topic"]["Value"] for display in displays} <= OUTPUTS
+
+
+def test_the_manual_lists_the_arguments_and_its_launch_lines_are_valid():
+    manual = (ROOT / "docs" / "robot.md").read_text("utf-8")
+    for name in ("gestalt.launch.py", "replay.launch.py", "experiment.launch.py"):
+        assert [argument for argument in launch(name)[1] if f"`{argument}`" not in manual] == []
+    assert [topic for driver in DRIVERS.values() for topic in driver[:2] if f"`{topic}`" not in manual] == []
+    pages = "".join(path.read_text("utf-8") for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")))
+    lines = re.findall(r"ros2 launch gestalt_perception (\S+\.py)((?: \w+:=[^\s`]+)*)", pages)
+    assert lines
+    for name, words in lines:
+        launch(name, **dict(word.split(":=") for word in words.split()))

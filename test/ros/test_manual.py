@@ -1,0 +1,49 @@
+"""The pages on the nodes agree with the nodes."""
+
+import re
+from pathlib import Path
+
+from gestalt_perception.io import fields, stage_messages
+from gestalt_perception.io.messages import RESULT_TOPICS
+from gestalt_perception.params.nodes import NodeParams, owner
+from gestalt_perception.types import PASSED_OVER
+
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs" / "nodes.md").read_text("utf-8")
+
+
+def test_every_topic_and_service_is_listed_with_its_type(chain):
+    node, prefix = chain.node, f"{chain.namespace}/"
+    found = node.get_topic_names_and_types() + node.get_service_names_and_types()
+    ours = {name.removeprefix(prefix): kinds[0] for name, kinds in found if name.startswith(prefix)}
+    ours = {name: kind.rpartition("/")[2] for name, kind in ours.items() if "interfaces/" not in kind}
+    assert {"objects", "state", "request_target"} <= set(ours)
+    for name, kind in ours.items():
+        rows = re.findall(rf"(?m)^\|[^|]*`/?{name}`[^|]*\|([^|]*)", PAGE)
+        assert any(kind == "Trigger" or kind.replace("PointCloud2", "table") in row for row in rows), name
+
+
+def test_every_column_and_reason_is_listed(expected):
+    header = fields.header(0, "")
+    tables = stage_messages.attention_messages(expected.support, expected.fixations, header)
+    tables |= stage_messages.segmenter_messages(expected.cloud, expected.superpixels, expected.candidates, header)
+    tables["objects"] = RESULT_TOPICS["objects"].build(expected, header)
+    columns = {field["name"] for table in tables.values() for field in table.get("fields", ())}
+    assert [name for name in columns - set(expected.target.measures) if f"`{name}`" not in PAGE] == []
+    assert ", ".join(f"{i} {reason}" for i, reason in enumerate(PASSED_OVER) if i) in PAGE
+
+
+def test_each_parameter_stands_under_its_node():
+    rows = dict(re.findall(r"(?m)^\| `(segmenter|evaluator)` \| (.*) \|$", PAGE))
+    for name, _, _ in NodeParams().items():
+        listed = [node for node, row in rows.items() if f"`{name.partition('.')[0]}`" in row]
+        assert (listed or ["attention"]) == [owner(name)]
+
+
+def test_the_quoted_messages_and_parameters_exist():
+    page = (ROOT / "docs" / "troubleshooting.md").read_text("utf-8")
+    source = re.sub(r'"\s+f?"', "", "".join(path.read_text("utf-8") for path in ROOT.glob("gestalt_perception/**/*.py")))
+    assert [words for words in re.findall(r"(?m)^\| `([^`]+)` \|", page) if words not in source] == []
+    names = {name for name, _, _ in NodeParams().items()}
+    text = page + PAGE + (ROOT / "docs" / "robot.md").read_text("utf-8")
+    assert set(re.findall(r"`((?:workspace|support|gripper|tracking)\.\w+)`", text)) <= names
