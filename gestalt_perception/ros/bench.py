@@ -111,7 +111,9 @@ class _Watcher:
         closed = Gate()
         closed.open = False
         counted = ((CameraInfo, DEFAULT.info), (PointCloud2, "/gestalt/objects"))
-        self._counted = [node.create_subscription(*pair, lambda _: None, depth, callback_group=closed) for pair in counted]
+        self._counted = [
+            node.create_subscription(*pair, lambda _: None, depth, callback_group=closed) for pair in counted
+        ]
         node.create_subscription(PoseStamped, "/gestalt/target/pose", self._on_pose, 10)
 
     def __enter__(self) -> "_Watcher":

@@ -87,6 +87,6 @@ class BaseNode(Node, Generic[G]):
         values = parameters.own_values({change.name: change for change in changes})
         try:
             self.configure(self.params.override({key: values[key] for key in values.keys() & self.declared}))
-        except InputError as error:
+        except (InputError, OSError) as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)

@@ -30,7 +30,7 @@ def run(create: Callable[[], Node]) -> int:
     try:
         with Process() as process:
             process.spin(create())
-    except InputError as error:
+    except (InputError, OSError) as error:
         print(f"gestalt: {error}", file=sys.stderr)
         return 1
     return 0

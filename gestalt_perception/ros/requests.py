@@ -66,7 +66,9 @@ class Requests:
                 self._finish(request, False, f"no object can be picked ({reasons})" if reasons else "no object in view")
 
     async def _serve(self, _: Any, response: Any) -> Any:
-        request = Request(Future(executor=self._node.executor), self._node.get_clock().now().nanoseconds, time.monotonic())
+        request = Request(
+            Future(executor=self._node.executor), self._node.get_clock().now().nanoseconds, time.monotonic()
+        )
         self._waiting.append(request)
         self._on_change()
         response.success, response.message = await request.answer

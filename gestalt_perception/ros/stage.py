@@ -62,7 +62,9 @@ class StageNode(BaseNode[NodeParams]):
 
     def publish_segments(self, cloud: Cloud, superpixels: Superpixels, candidates: Candidates, header: Message) -> None:
         """Publish the superpixel graph and the candidates."""
-        self._publish(topics.SEGMENTER, lambda: stage_messages.segmenter_messages(cloud, superpixels, candidates, header))
+        self._publish(
+            topics.SEGMENTER, lambda: stage_messages.segmenter_messages(cloud, superpixels, candidates, header)
+        )
 
     def _publish(self, names: Iterable[str], build: Callable[[], Mapping[str, Any]]) -> None:
         if wanted := [name for name in names if self._outputs[name].wanted]:

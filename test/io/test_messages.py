@@ -99,4 +99,7 @@ def test_the_outline_lies_in_the_support(result):
 
 def test_detections_mark_the_target(result):
     found = detections(result, HEADER)["detections"]
-    assert [(each["id"], each["results"][0]["hypothesis"]["class_id"]) for each in found] == [("1", "target"), ("2", "object")]
+    assert [(each["id"], each["results"][0]["hypothesis"]["class_id"]) for each in found] == [
+        ("1", "target"),
+        ("2", "object"),
+    ]

@@ -54,7 +54,11 @@ def with_gaps(frame):
 def rvl(depth):
     """One run of no zeros, then every value as a difference."""
     nibbles = []
-    for value in (0, depth.size, *(2 * d if d >= 0 else -2 * d - 1 for d in np.diff(depth.ravel().astype(int), prepend=0).tolist())):
+    for value in (
+        0,
+        depth.size,
+        *(2 * d if d >= 0 else -2 * d - 1 for d in np.diff(depth.ravel().astype(int), prepend=0).tolist()),
+    ):
         while value > 7:
             nibbles.append(value & 7 | 8)
             value >>= 3

@@ -19,7 +19,9 @@ def listen_to_camera(rig):
     return [rig.heard[rig.topics[role]] for role in KINDS]
 
 
-@pytest.mark.parametrize(("options", "names"), [([], {"attention", "segmenter", "evaluator"}), (["--single-process"], {"pipeline"})])
+@pytest.mark.parametrize(
+    ("options", "names"), [([], {"attention", "segmenter", "evaluator"}), (["--single-process"], {"pipeline"})]
+)
 def test_up_starts_the_nodes_on_a_drivers_topics(make_rig, shot, expected, options, names):
     rig = make_rig("/gestalt")
     rig.topics = {role: getattr(DRIVERS["realsense"], role) for role in KINDS}

@@ -21,7 +21,8 @@ def test_integers_and_numpy_scalars_survive_in_float_fields():
 
 
 @pytest.mark.parametrize(
-    ("encoding", "channels"), [("rgb8", 3), ("bgr8", 3), ("rgba8", 4), ("bgra8", 4), ("mono8", 1), ("bayer_rggb8", 1), ("bayer_gbrg8", 1)]
+    ("encoding", "channels"),
+    [("rgb8", 3), ("bgr8", 3), ("rgba8", 4), ("bgra8", 4), ("mono8", 1), ("bayer_rggb8", 1), ("bayer_gbrg8", 1)],
 )
 def test_cv_bridge_reads_the_same_colour(encoding, channels):
     bridge = pytest.importorskip("cv_bridge").CvBridge()

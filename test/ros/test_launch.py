@@ -22,7 +22,13 @@ from gestalt_perception.ros.drivers import DEFAULT, DRIVERS
 ROOT = Path(__file__).parents[2]
 NAMES = {
     "launch": ("LaunchContext", "LaunchDescription"),
-    "launch.actions": ("DeclareLaunchArgument", "IncludeLaunchDescription", "OpaqueFunction", "Shutdown", "TimerAction"),
+    "launch.actions": (
+        "DeclareLaunchArgument",
+        "IncludeLaunchDescription",
+        "OpaqueFunction",
+        "Shutdown",
+        "TimerAction",
+    ),
     "launch.launch_description_sources": ("PythonLaunchDescriptionSource",),
     "launch_ros": (),
     "launch_ros.actions": ("Node",),
@@ -37,7 +43,9 @@ class Recorded:
 
 def launch(name, **given):
     """The options of each node that the file starts, and the arguments that it declares."""
-    modules = {module: SimpleNamespace(**{n: type(n, (Recorded,), {}) for n in names}) for module, names in NAMES.items()}
+    modules = {
+        module: SimpleNamespace(**{n: type(n, (Recorded,), {}) for n in names}) for module, names in NAMES.items()
+    }
     nodes, declared = [], set()
 
     def visit(action):
@@ -87,7 +95,10 @@ CASES = [
     *((path.name, {}) for path in sorted((ROOT / "launch").glob("*.launch.py"))),
     *(("gestalt.launch.py", {"camera": camera}) for camera in DRIVERS),
     ("gestalt.launch.py", {"single_process": "true", "curves": "true", "rviz": "true", "use_sim_time": "True"}),
-    ("replay.launch.py", {"input": "a.mcap", "rate": "5", "use_sim_time": "true", "color_topic": "/c", "loop": "false"}),
+    (
+        "replay.launch.py",
+        {"input": "a.mcap", "rate": "5", "use_sim_time": "true", "color_topic": "/c", "loop": "false"},
+    ),
     ("experiment.launch.py", {"out": "o", "inputs": "i", "jobs": "2", "dask": "tcp://127.0.0.1:8786"}),
 ]
 

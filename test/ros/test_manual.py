@@ -1,10 +1,15 @@
 """The pages on the nodes agree with the nodes."""
 
 import re
+import runpy
+import sys
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 from gestalt_perception.io import fields, stage_messages
 from gestalt_perception.io.messages import RESULT_TOPICS
+from gestalt_perception.io.results import result_to_json
 from gestalt_perception.params.nodes import NodeParams, owner
 from gestalt_perception.types import PASSED_OVER
 
@@ -42,8 +47,29 @@ def test_each_parameter_stands_under_its_node():
 
 def test_the_quoted_messages_and_parameters_exist():
     page = (ROOT / "docs" / "troubleshooting.md").read_text("utf-8")
-    source = re.sub(r'"\s+f?"', "", "".join(path.read_text("utf-8") for path in ROOT.glob("gestalt_perception/**/*.py")))
+    source = re.sub(
+        r'"\s+f?"', "", "".join(path.read_text("utf-8") for path in ROOT.glob("gestalt_perception/**/*.py"))
+    )
     assert [words for words in re.findall(r"(?m)^\| `([^`]+)` \|", page) if words not in source] == []
     names = {name for name, _, _ in NodeParams().items()}
     text = page + PAGE + (ROOT / "docs" / "robot.md").read_text("utf-8")
     assert set(re.findall(r"`((?:workspace|support|gripper|tracking)\.\w+)`", text)) <= names
+
+
+def test_the_steps_into_the_robots_frame_and_moveit_run(ros_context, expected, monkeypatch):
+    """tf2 and moveit_msgs are in no package index, so they are stand-ins; the rest is the example client's."""
+
+    def scene(**values):
+        return SimpleNamespace(robot_state=SimpleNamespace(), world=SimpleNamespace(collision_objects=[]), **values)
+
+    tf2_ros = Mock()
+    tf2_ros.Buffer().transform = lambda pose, *_, **__: pose
+    moveit = SimpleNamespace(CollisionObject=SimpleNamespace, PlanningScene=scene)
+    for name, module in {"tf2_ros": tf2_ros, "tf2_geometry_msgs": Mock(), "moveit_msgs.msg": moveit}.items():
+        monkeypatch.setitem(sys.modules, name, module)
+    result = {**result_to_json(expected), "header": fields.header(10**9, "optical")}
+    names = runpy.run_path(str(ROOT / "examples" / "request_target.py"))
+    names |= {"request": lambda _: result, "node": None, "listening_node": None}
+    exec("".join(re.findall(r"(?ms)^```python\n(.*?)^```", (ROOT / "docs" / "robot.md").read_text("utf-8"))), names)
+    assert names["grasp"].pose.position.z == result["objects"][0]["grasp"]["position"][2]
+    assert [each.id for each in names["scene"].world.collision_objects] == ["object_1", "object_2"]

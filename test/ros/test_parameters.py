@@ -19,7 +19,9 @@ def test_each_parameter_is_declared_by_one_node_with_its_help_and_range(chain):
         listed = chain.call(f"{node}/list_parameters", kind=services.ListParameters).result.names
         names = [name for name in listed if name in specs]
         assert sorted(names) == sorted(name for name in specs if owner(name) == node) != []
-        for found in chain.call(f"{node}/describe_parameters", kind=services.DescribeParameters, names=names).descriptors:
+        for found in chain.call(
+            f"{node}/describe_parameters", kind=services.DescribeParameters, names=names
+        ).descriptors:
             spec, ranges = specs[found.name], [*found.integer_range, *found.floating_point_range]
             assert found.description == spec.help
             assert [(r.from_value, r.to_value) for r in ranges] == [(spec.low, spec.high)] * (spec.high < 1e300)
