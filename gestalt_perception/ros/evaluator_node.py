@@ -18,6 +18,7 @@ class EvaluatorNode(LaterNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("evaluator", [topics.ATTENTION | topics.SEGMENTER], {}, **options)
         self._picker = Picker(self, self._order)
+        self._picker.give_order()
 
     def explain_silence(self) -> str:
         return self.heard["camera_problem"] or super().explain_silence()

@@ -40,7 +40,7 @@ def still(frame: Frame, frame_id: str = "", stamp_ns: int | None = None) -> Stil
     return Still(
         fields.image(frame.color, "rgb8", header),
         fields.image(millimetres, "16UC1", header) if is_exact else fields.depth_image(frame.depth, header),
-        fields.camera_info(frame.camera, *frame.depth.shape[::-1], header),
+        fields.camera_info(frame.camera, frame.depth.shape[1], frame.depth.shape[0], header),
         stamp_ns,
     )
 
@@ -49,7 +49,7 @@ def recorded(path: Path, topics: tuple[str | None, ...] = ()) -> Footage:
     """A bag, whose colour, depth and info `topics` may be named, or frame folders."""
 
     def from_bag() -> Iterator[Still]:
-        with Bag(path, *topics) as bag:  # type: ignore[arg-type]
+        with Bag(path, *topics) as bag:
             for shot in bag.messages():
                 yield still(bag.decode(shot), shot.color.header.frame_id, shot.time_ns)
 

@@ -7,6 +7,7 @@ from typing import Any
 from std_srvs.srv import Trigger
 
 from gestalt_perception.io.messages import RESULT_TOPICS, Topic, detections
+from gestalt_perception.ros.compiling import taking_turns_to_compile
 from gestalt_perception.ros.node import Output
 from gestalt_perception.ros.pointing import Pointer
 from gestalt_perception.ros.requests import Requests
@@ -21,17 +22,18 @@ class Picker:
     def __init__(self, node: StageNode, order: Callable[[bool, Pixel | None], None]) -> None:
         self._node, self._order = node, order
         self._tracker = Tracker(node.pipeline)
+        with taking_turns_to_compile(node):
+            self._tracker.warm_up()
         self._awake = True
         topics = dict(RESULT_TOPICS)
         if find_spec("vision_msgs"):
             topics["detections"] = Topic("vision_msgs/msg/Detection3DArray", detections)
         self._outputs = [(Output(node, name, topic.type), topic.build) for name, topic in topics.items()]
-        self._pointer = Pointer(node, self._update_order)
-        self._requests = Requests(node, self._update_order)
+        self._pointer = Pointer(node, self.give_order)
+        self._requests = Requests(node, self.give_order)
         node.create_service(Trigger, "skip_target", self._skip)
         node.create_service(Trigger, "reset", self._reset)
-        node.on_tick.append(self._update_order)  # which also follows `on_request`
-        self._update_order()
+        node.on_tick.append(self.give_order)  # which also follows `on_request`
 
     def take(self, result: Result, image: Any) -> None:
         """Track and publish the result of this image's frame, and answer those who wait for it."""
@@ -48,9 +50,10 @@ class Picker:
                     if output.wanted and (message := build(result, header)):
                         output.publish(message)
                 self._requests.answer(due, result, header)
-        self._update_order()
+        self.give_order()
 
-    def _update_order(self) -> None:
+    def give_order(self) -> None:
+        """Tell attention what is needed now."""
         awake = not self._node.params.on_request or self._requests.pending or self._pointer.pending
         if awake and not self._awake:
             self._node.health.expect_frames()

@@ -15,8 +15,9 @@ class PipelineNode(StageNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("pipeline", topics.FRAME | topics.ATTENTION | topics.SALIENCY | topics.SEGMENTER, **options)
         self._at: Pixel | None = None
-        self._camera = LiveCamera(self, self._process)
         self._picker = Picker(self, self._order)
+        self._camera = LiveCamera(self, self._process)
+        self._picker.give_order()
 
     def explain_silence(self) -> str:
         return self._camera.explain_silence()

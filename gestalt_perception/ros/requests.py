@@ -80,7 +80,8 @@ class Requests:
             if request.last_age is None:
                 reason = f"no camera: {self._node.health.problem or self._node.explain_silence()}"
             else:
-                reason = f"time-out: no frame from after the call in {timeout:g} s; the last was {request.last_age:.2f} s old"
+                age = f"the last was {request.last_age:.2f} s old"
+                reason = f"time-out: no frame from after the call in {timeout:g} s; {age}"
             self._finish(request, False, reason)
 
     def _finish(self, request: Request, success: bool, message: str) -> None:
