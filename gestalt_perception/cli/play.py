@@ -26,9 +26,9 @@ def run(args: argparse.Namespace) -> None:
     from gestalt_perception.ros.player import Player
     from gestalt_perception.ros.process import Process
 
-    with Process(args.ros_args):
+    with Process(args.ros_args) as process:
         topics = args.color_topic, args.depth_topic, args.info_topic
         source = footage.recorded(args.input, topics) if args.input else footage.simulated(tuple(args.size))
-        player, loop = Player(args.clock), args.loop or not args.input
+        player, loop = Player(args.clock, process.sleep), args.loop or not args.input
         player.wait_for(args.wait_for, subscribers=not loop)
         player.play(source, args.rate, loop)

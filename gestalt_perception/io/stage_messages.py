@@ -80,7 +80,8 @@ def _centres(labels: Array, points: Array, count: int) -> Array:
     sizes = np.zeros(count + 1, np.float32)
     for v in range(labels.shape[0]):
         for u in range(labels.shape[1]):
-            if (label := labels[v, u]) and points[2, v, u] > 0:
+            label = labels[v, u]
+            if label > 0 and points[2, v, u] > 0:
                 sizes[label] += 1
                 for axis in range(3):
                     centres[label, axis] += points[axis, v, u]

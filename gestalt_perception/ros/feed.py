@@ -9,6 +9,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from gestalt_perception.ros.convert import message_class
 from gestalt_perception.ros.node import BaseNode
+from gestalt_perception.ros.topics import FRAME
 
 IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _DEPTH = 5
@@ -72,11 +73,10 @@ class Feed:
             return f"{self.name} has a publisher, but no message arrives"
         if others := self._node.get_publishers_info_by_topic(self.name):
             return f"{self.name} carries {others[0].topic_type}, not {' or '.join(self._kinds)}"
-        ours = self._node.get_namespace().rstrip("/") + "/frame/"
         names = [
             name
             for name, kinds in self._node.get_topic_names_and_types()
-            if set(kinds) & set(self._kinds) and self._node.count_publishers(name) and not name.startswith(ours)
+            if set(kinds) & set(self._kinds) and self._node.count_publishers(name) and not name.endswith(tuple(FRAME))
         ]
         similar = ", ".join(difflib.get_close_matches(self.name, names, n=4, cutoff=0))
         return f"nothing publishes {self.name} (" + (f"similar topics: {similar})" if similar else "no similar topics)")

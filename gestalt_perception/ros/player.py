@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rclpy.duration import Duration
 from rclpy.node import Node
@@ -23,8 +23,9 @@ _LONGEST_GAP = 5.0  # seconds; longer pauses in a bag are cut short
 class Player(Node):
     """Stamps frames with the present time or, with `clock`, keeps their time and publishes it on /clock."""
 
-    def __init__(self, clock: bool = False) -> None:
+    def __init__(self, clock: bool, sleep: Callable[[float], None]) -> None:
         super().__init__("player", start_parameter_services=False)
+        self._sleep = sleep
         self._info = self.create_publisher(CameraInfo, DEFAULT.info, _DEPTH)
         self._images = [self.create_publisher(Image, topic, _DEPTH) for topic in (DEFAULT.color, DEFAULT.depth)]
         self._time = self.create_publisher(Clock, "/clock", _DEPTH) if clock else None
@@ -40,8 +41,8 @@ class Player(Node):
         if absent := missing():
             self.get_logger().info(f"waiting for {absent[0]}")
         while missing():
-            time.sleep(_POLL)
-        time.sleep(_DISCOVERY if topics or subscribers else 0)
+            self._sleep(_POLL)
+        self._sleep(_DISCOVERY if topics or subscribers else 0)
 
     def play(self, footage: Footage, rate: float | None = None, loop: bool = False) -> None:
         """Publish at `rate` or else at the recorded pace."""
@@ -60,7 +61,7 @@ class Player(Node):
     def _publish(self, still: Still, stamp_ns: int, due: float) -> None:
         outputs = (self._info, *self._images)
         messages = [to_ros(CameraInfo, still.info), to_ros(Image, still.color), to_ros(Image, still.depth)]
-        time.sleep(max(due - time.monotonic(), 0))
+        self._sleep(due - time.monotonic())
         stamp = Time(nanoseconds=stamp_ns if self._time else time.time_ns()).to_msg()
         if self._time:
             self._time.publish(Clock(clock=stamp))

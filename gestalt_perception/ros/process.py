@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from gestalt_perception.types import InputError
 
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+_POLL = 0.25  # seconds
 
 
 def shared_memory_profile() -> Path:
@@ -44,7 +46,7 @@ class Process:
 
     def __init__(self, ros_args: list[str] | None = None) -> None:
         self._ros_args = ros_args  # None for those of the command line
-        self._spinning = self._stopped = False
+        self._polling = self._stopped = False
 
     def __enter__(self) -> "Process":
         if not any(name in os.environ for name in PROFILE_VARIABLES):
@@ -65,12 +67,20 @@ class Process:
         """Run the node's callbacks until a signal comes, which is noticed at the node's next tick."""
         executor = SingleThreadedExecutor()
         executor.add_node(node)
-        self._spinning = True
+        self._polling = True
         try:
             while not self._stopped:
                 executor.spin_once()
         finally:
             node.destroy_node()
+
+    def sleep(self, seconds: float) -> None:
+        """Wait. From the first call on, a signal leaves the `with` block here and nowhere else."""
+        self._polling, end = True, time.monotonic() + seconds
+        while not self._stopped and (left := end - time.monotonic()) > 0:
+            time.sleep(min(left, _POLL))
+        if self._stopped:
+            raise KeyboardInterrupt
 
     def __exit__(self, kind: Any, *_: Any) -> bool:
         for number in (signal.SIGINT, signal.SIGTERM):  # launch repeats the terminal's signal
@@ -80,5 +90,5 @@ class Process:
 
     def _stop(self, *_: Any) -> None:
         first, self._stopped = not self._stopped, True
-        if first and not self._spinning:
+        if first and not self._polling:
             raise KeyboardInterrupt

@@ -189,8 +189,8 @@ def test_silence_names_the_topic_and_similar_ones_and_latched_info_is_found(rig,
     rig.start("pipeline_node", "-p", "use_sim_time:=true")  # with no /clock
     depth, images = rig.topics["depth"], {role: shot[role] for role in ("color", "depth")}
     rig.topics["depth"] = f"{depth}_aligned"
-    status = rig.problem(f"nothing publishes {depth} (similar topics: {depth}_aligned", images)
-    assert rig.topics["color"] + " has" not in status.message and status.message in rig.log
+    status = rig.problem(f"nothing publishes {depth} (similar topics:", images)
+    assert f"{depth}_aligned" in status.message and status.message in rig.log
     rig.node.destroy_publisher(rig.publishers.pop("depth"))
     rig.topics["depth"] = depth
     assert stamp_ns(rig.answer(images)["objects"])

@@ -62,7 +62,7 @@ def test_a_looping_bag_with_its_clock_keeps_being_answered(rig, tmp_path, two_bo
         rig.heard.clear()
         rig.until(lambda: 10**9 in rig.heard["target/pose"])
     assert rig.call("request_target").success
-    assert set(times) == {1}
+    assert set(rig.until(lambda: times)) == {1}
 
 
 def test_a_truncated_bag_plays_up_to_the_damage(rig, tmp_path, noise_frame, camera_messages, write_bag):
