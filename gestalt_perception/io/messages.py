@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.drawing import draw_overlay
+from gestalt_perception.goodness.measures import MEASURES
 from gestalt_perception.io.fields import Message, camera_info, header, image, pose, vector
 from gestalt_perception.io.markers import markers
 from gestalt_perception.io.tables import table
@@ -16,6 +17,7 @@ __all__ = ["RESULT_TOPICS", "Message", "Topic", "camera_info", "detections", "he
 _POSE = ("x", "y", "z", "qx", "qy", "qz", "qw")
 _BOX = [f"box_{name}" for name in (*_POSE, "size_x", "size_y", "size_z")]
 _GRASP = [f"grasp_{name}" for name in (*_POSE, "width", "clearance")]
+_MEASURES = [measure.__name__ for measure in MEASURES]
 
 
 class Topic(NamedTuple):
@@ -39,9 +41,8 @@ def _target_points(result: Result, header: Message) -> Message:
 
 def _objects(result: Result, header: Message) -> Message:
     objects = result.objects
-    measures = list(objects[0].measures) if objects else []
-    names = ["goodness", *_BOX, *_GRASP, *measures]
-    values = np.array([_numbers(found, measures) for found in objects], float).reshape(-1, len(names))
+    names = ["goodness", *_BOX, *_GRASP, *_MEASURES]
+    values = np.array([_numbers(found) for found in objects], float).reshape(-1, len(names))
     return table(
         header,
         [found.centroid for found in objects],
@@ -54,10 +55,17 @@ def _objects(result: Result, header: Message) -> Message:
     )
 
 
-def _numbers(found: SceneObject, measures: list[str]) -> list[float]:
+def _numbers(found: SceneObject) -> list[float]:
     box, grasp = found.box, found.grasp
     grip = [*grasp.position, *grasp.orientation, grasp.width, grasp.clearance] if grasp else [np.nan] * len(_GRASP)
-    return [found.goodness, *box.center, *box.orientation, *box.size, *grip, *map(found.measures.__getitem__, measures)]
+    return [
+        found.goodness,
+        *box.center,
+        *box.orientation,
+        *box.size,
+        *grip,
+        *map(found.measures.__getitem__, _MEASURES),
+    ]
 
 
 def _support_outline(result: Result, header: Message) -> Message:

@@ -45,7 +45,9 @@ class StageNode(BaseNode[NodeParams]):
         self._publish(
             topics.FRAME,
             lambda: {
-                "frame/camera_info": fields.camera_info(frame.camera, frame.depth.shape[1], frame.depth.shape[0], header),
+                "frame/camera_info": fields.camera_info(
+                    frame.camera, frame.depth.shape[1], frame.depth.shape[0], header
+                ),
                 "frame/color": color if hasattr(color, "encoding") else fields.image(frame.color, "rgb8", header),
                 "frame/depth": depth if hasattr(depth, "encoding") else fields.depth_image(frame.depth, header),
             },

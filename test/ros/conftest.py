@@ -31,7 +31,9 @@ if find_spec("rclpy"):
     from gestalt_perception.ros.process import PROFILE_VARIABLES, shared_memory_profile
 
 ROOT = Path(__file__).parents[2]
-PATIENCE = 240  # seconds; only a failing test waits this long, and a first run compiles
+PATIENCE = int(
+    os.environ.get("GESTALT_TEST_PATIENCE", 240)
+)  # seconds; only a failing test waits this long, and a first run compiles
 ROLES = ("color", "depth", "info")
 _numbers = itertools.count()
 
@@ -222,8 +224,8 @@ def running(ros_context, tmp_path_factory, expected, shot):
             for executable in executables(single_process):
                 made.start(executable)
         found = rigs[single_process]
-        found.answer(shot, "target/pose", "target/grasp")
         assert found.call("reset").success
+        found.answer(shot, "target/pose", "target/grasp")
         return found
 
     yield get

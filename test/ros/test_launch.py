@@ -75,14 +75,14 @@ def launch(name, **given):
 
 @pytest.fixture
 def scripts(monkeypatch):
-    """The file of each executable that setup.py installs."""
+    """The module of each executable that setup.py installs."""
     monkeypatch.chdir(ROOT)
     setuptools = SimpleNamespace(find_packages=lambda **_: [], setup=lambda **options: found.update(options))
     found = {}
     with patch.dict(sys.modules, setuptools=setuptools):
         runpy.run_path("setup.py")
     entries = (re.split(r" = |:", entry) for entry in found["entry_points"]["console_scripts"])
-    return {name: Path(importlib.util.find_spec(module).origin) for name, module, _ in entries}
+    return {name: importlib.util.find_spec(module) for name, module, _ in entries}
 
 
 def parsed(command, *arguments):
@@ -113,7 +113,10 @@ def test_all_that_is_named_exists(scripts, name, given):
         assert {key for values in node.get("parameters", ()) for key in values} <= {"use_sim_time"}
         assert {old for old, _ in node.get("remappings", ())} <= set(DEFAULT)
         if node["package"] != "rviz2":
-            assert node["package"] == "gestalt_perception" and "def main(" in scripts[node["executable"]].read_text()
+            assert (
+                node["package"] == "gestalt_perception"
+                and "def main(" in Path(scripts[node["executable"]].origin).read_text()
+            )
         if node["executable"] == "gestalt":
             assert set(getattr(parsed(*node["arguments"]), "wait_for", ())) <= OUTPUTS
 

@@ -94,7 +94,6 @@ def test_on_request_it_idles_and_publishes_only_the_answers(nodes, shot):
 
 
 def test_a_skipped_target_gives_way_to_the_next(nodes, shot, expected):
-    assert not nodes.call("skip_target").success
     with on_request(nodes):
         first = request(nodes, shot)["objects"][0]
         assert nodes.call("skip_target").message == f"skipped object {first['id']}"
@@ -103,6 +102,7 @@ def test_a_skipped_target_gives_way_to_the_next(nodes, shot, expected):
         np.testing.assert_allclose(second["centroid"], expected.objects[1].centroid, atol=1e-3)
         nodes.call("skip_target")
         assert "skipped" in nodes.call("request_target", lambda: nodes.send(shot)).message
+        assert not nodes.call("skip_target").success
 
 
 @pytest.mark.parametrize("topic", ["pixel", "clicked_point"])
