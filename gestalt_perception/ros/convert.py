@@ -22,6 +22,22 @@ def to_ros(kind: Any, fields: Message) -> Any:
     return _filled(kind(), fields)
 
 
+class Refiller:
+    """One message that is filled again and again. Making a table's fields anew would cost more than sending it."""
+
+    def __init__(self, kind: Any) -> None:
+        self._message = kind()
+        self._last: Message = {}
+
+    def __call__(self, fields: Message) -> Any:
+        """The message with these fields, valid until the next call. Every call must name the same fields."""
+        last, self._last = self._last, {}
+        changed = {key: new for key, new in fields.items() if isinstance(new, np.ndarray) or new != last.get(key)}
+        _filled(self._message, changed)
+        self._last = {key: new for key, new in fields.items() if not isinstance(new, np.ndarray)}
+        return self._message
+
+
 def _filled(message: Any, fields: Message) -> Any:
     types = message.get_fields_and_field_types()
     for name, value in fields.items():
@@ -29,10 +45,11 @@ def _filled(message: Any, fields: Message) -> Any:
         if isinstance(value, dict):
             _filled(old, value)
         elif isinstance(old, array.array) and old.typecode == "B":
+            del old[:]
             old.frombytes(value)  # in place: the setter would copy the image again, or check it byte by byte
         elif isinstance(old, list) and "/" in types[name]:
             kind = message_class(types[name].removeprefix("sequence<").removesuffix(">"))
-            old.extend(to_ros(kind, item) for item in value)
+            old[:] = [to_ros(kind, item) for item in value]
         elif isinstance(old, array.array | np.ndarray):
             setattr(message, name, np.asarray(value, np.asarray(old).dtype).tolist())
         else:

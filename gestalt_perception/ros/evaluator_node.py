@@ -20,8 +20,8 @@ class EvaluatorNode(LaterNode):
         self._picker = Picker(self, self._order)
         self._picker.give_order()
 
-    def explain_silence(self) -> str:
-        return self.heard["camera_problem"] or super().explain_silence()
+    def explain_no_result(self) -> str:
+        return self.heard["camera_problem"] or super().explain_no_result()
 
     def process(self, cloud: Cloud, messages: Mapping[str, Any]) -> None:
         with self.health.stage("evaluate"):

@@ -13,6 +13,7 @@ from gestalt_perception.ros.topics import FRAME
 
 IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _DEPTH = 5
+_OUR_IMAGES = (*FRAME, "/saliency", "/superpixels", "/labels", "/overlay")
 
 
 class Gate(ReentrantCallbackGroup):
@@ -76,7 +77,7 @@ class Feed:
         names = [
             name
             for name, kinds in self._node.get_topic_names_and_types()
-            if set(kinds) & set(self._kinds) and self._node.count_publishers(name) and not name.endswith(tuple(FRAME))
+            if set(kinds) & set(self._kinds) and self._node.count_publishers(name) and not name.endswith(_OUR_IMAGES)
         ]
         similar = ", ".join(difflib.get_close_matches(self.name, names, n=4, cutoff=0))
         return f"nothing publishes {self.name} (" + (f"similar topics: {similar})" if similar else "no similar topics)")

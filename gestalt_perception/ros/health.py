@@ -16,7 +16,7 @@ from gestalt_perception.types import InputError
 
 REPORT_PERIOD = 1.0
 SILENCE = 3.0  # seconds without a frame before the reason is looked for
-_LOG_PERIOD = 10.0
+_LOG_PERIOD = 30.0
 
 
 class Health:

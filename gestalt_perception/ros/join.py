@@ -9,9 +9,9 @@ from gestalt_perception.ros.convert import message_class
 from gestalt_perception.ros.feed import Gate, take_all
 from gestalt_perception.ros.node import BaseNode
 
-_DEPTH = 10
+_DEPTH = 5
 _LEAST_HELD, _MOST_HELD = 8, 32  # messages of a topic that wait for a slower node
-_HELD_BYTES = 24 << 20
+_HELD_BYTES = 10 << 20
 
 
 class Join:

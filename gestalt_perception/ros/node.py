@@ -12,7 +12,7 @@ from gestalt_perception.io.fields import Message
 from gestalt_perception.params import Group
 from gestalt_perception.params.nodes import is_foreign
 from gestalt_perception.ros import parameters
-from gestalt_perception.ros.convert import message_class, to_ros
+from gestalt_perception.ros.convert import Refiller, message_class
 from gestalt_perception.ros.health import Health
 from gestalt_perception.types import InputError
 
@@ -25,7 +25,7 @@ G = TypeVar("G", bound=Group)
 
 NAMESPACE = "gestalt"
 TICK = 0.25  # seconds
-_OUTPUT_DEPTH = 5
+_OUTPUT_DEPTH = 3
 
 
 class Output:
@@ -35,6 +35,7 @@ class Output:
         # Each default event handler would be one more thing that the executor polls for every message.
         events = PublisherEventCallbacks(use_default_callbacks=False)
         self._publisher = node.create_publisher(message_class(kind), topic, qos, event_callbacks=events)
+        self._refill = Refiller(message_class(kind))
 
     @property
     def wanted(self) -> bool:
@@ -43,7 +44,7 @@ class Output:
 
     def publish(self, message: Message | Any) -> None:
         """Publish an rclpy message, or a dict of its fields."""
-        self._publisher.publish(to_ros(self._publisher.msg_type, message) if isinstance(message, dict) else message)
+        self._publisher.publish(self._refill(message) if isinstance(message, dict) else message)
 
 
 class BaseNode(Node, Generic[G]):

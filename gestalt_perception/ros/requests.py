@@ -78,7 +78,7 @@ class Requests:
         timeout = self._node.params.request_timeout
         for request in [request for request in self._waiting if time.monotonic() - request.called > timeout]:
             if request.last_age is None:
-                reason = f"no camera: {self._node.health.problem or self._node.explain_silence()}"
+                reason = f"no camera: {self._node.explain_no_result()}"
             else:
                 age = f"the last was {request.last_age:.2f} s old"
                 reason = f"time-out: no frame from after the call in {timeout:g} s; {age}"

@@ -37,6 +37,10 @@ class StageNode(BaseNode[NodeParams]):
         self.pipeline = Pipeline(params)
         super().configure(params)
 
+    def explain_no_result(self) -> str:
+        """Why a request has seen no frame."""
+        return self.health.problem or self.explain_silence()
+
     def publish_frame(self, capture: Capture) -> None:
         """Publish the chosen frame under one stamp. Raw images go on as they came; compressed ones, decoded."""
         frame, color, depth = capture
