@@ -1,5 +1,6 @@
 """Running a node as a process of its own."""
 
+import gc
 import os
 import signal
 import sys
@@ -67,6 +68,7 @@ class Process:
         """Run the node's callbacks until a signal comes, which is noticed at the node's next tick."""
         executor = SingleThreadedExecutor()
         executor.add_node(node)
+        gc.freeze()  # a full collection over Numba's objects would take longer than a frame
         self._polling = True
         try:
             while not self._stopped:
