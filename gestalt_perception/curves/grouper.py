@@ -29,7 +29,7 @@ def group_curves(
     makes the image optional. Only edgels where the (h, w) `mask` is non-zero are grouped. `relations` vote beside
     the seven built-in ones.
     """
-    params = params if isinstance(params, CurveParams) else preset(params)
+    params = preset(params)
     found = find_edgels(color, params.edgels, edges, edgels, mask)
     graph = Grouping.of(found, params, relations).run(params.stop_energy)
     if color is not None and edges is None and edgels is None:

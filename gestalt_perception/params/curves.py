@@ -120,8 +120,10 @@ PRESETS = {
 }
 
 
-def preset(name: str) -> CurveParams:
-    """The parameters of the preset with this name."""
+def preset(name: CurveParams | str) -> CurveParams:
+    """The parameters of the preset with this name; parameters pass through."""
+    if isinstance(name, CurveParams):
+        return name
     if not isinstance(name, str) or name not in PRESETS:
-        raise InputError(f"the preset must be one of {', '.join(PRESETS)}, not {name!r}")
+        raise InputError(f"expected CurveParams or the name of a preset ({', '.join(PRESETS)}), not {name!r:.40}")
     return PRESETS[name]
