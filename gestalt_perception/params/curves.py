@@ -11,17 +11,17 @@ from gestalt_perception.types import InputError
 class EdgelParams(Group):
     """Canny's detector, and the edgels that are cut from its chains."""
 
-    sigma: float = param(1.02, "Scale of the Gaussian before the gradient", 0.3, 16)
+    sigma: float = param(1.0, "Scale of the Gaussian before the gradient", 0.3, 16)
     low: float = param(0.69, "Gradient that continues an edge (grey levels per pixel)", 0.05, 255)
-    high: float = param(1.2, "Gradient that starts an edge (grey levels per pixel)", 0.05, 255)
-    chroma: float = param(1.2, "Gain of the two colour channels against brightness; 0 for grey edges", 0, 4)
+    high: float = param(1.8, "Gradient that starts an edge (grey levels per pixel)", 0.05, 255)
+    chroma: float = param(1.1, "Gain of the two colour channels against brightness; 0 for grey edges", 0, 4)
     subpixel: bool = param(True, "Place endpoints between pixels, on the gradient's peak")
-    length: float = param(13.3, "Longest edgel", 2, 100)
-    tolerance: float = param(1.3, "Farthest that an edge pixel lies from its edgel", 0.5, 10)
-    gamma: float = param(0.625, "Exponent applied to the image first; below 1 it lifts edges in the shade", 0.2, 3)
-    inhibition: float = param(0.654, "An edge needs this share of the strongest gradient two pixels around it", 0, 1)
-    gradient_weight: float = param(16.6, "Edgels shorter than this take their tangent mostly from the gradient", 0, 1e3)
-    side_offset: float = param(1.31, "Distance from an edgel at which its side colours are taken", 0.5, 50)
+    length: float = param(18.0, "Longest edgel", 2, 100)
+    tolerance: float = param(1.1, "Farthest that an edge pixel lies from its edgel", 0.5, 10)
+    gamma: float = param(0.77, "Exponent applied to the image first; below 1 it lifts edges in the shade", 0.2, 3)
+    inhibition: float = param(0.63, "An edge needs this share of the strongest gradient two pixels around it", 0, 1)
+    gradient_weight: float = param(8.9, "Edgels shorter than this take their tangent mostly from the gradient", 0, 1e3)
+    side_offset: float = param(1.6, "Distance from an edgel at which its side colours are taken", 0.5, 50)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -46,33 +46,33 @@ class CurveParams(Group):
     """All parameters of the curve grouper."""
 
     edgels: EdgelParams = field(default_factory=EdgelParams)
-    stop_energy: float = param(0.529, "Grouping stops when no join has this energy or less", 0, 100)
+    stop_energy: float = param(0.51, "Grouping stops when no join has this energy or less", 0, 100)
     min_length: float = param(3.0, "Shorter curves are left out of the result", 0, 1e6)
-    shadow: float = param(3.35, "A curve this near a much longer one is left out as its echo; 0 keeps all", 0, 10)
+    shadow: float = param(3.3, "A curve this near a much longer one is left out as its echo; 0 keeps all", 0, 10)
     prior: float = param(0.5, "Probability of a join before any relation has voted", 0.001, 0.999)
-    min_spacing: float = param(4.0, "Lower bound on the typical gap, to which proximity adapts", 0.1, 1000)
+    min_spacing: float = param(1.4, "Lower bound on the typical gap, to which proximity adapts", 0.1, 1000)
     max_spacing: float = param(40.0, "Upper bound on the typical gap", 0.1, 1000)
     proximity_mu: float = _mu(0.0, "proximity")
-    proximity_sigma: float = _sigma(0.0384, "proximity")
+    proximity_sigma: float = _sigma(0.1, "proximity")
     proximity_weight: float = _weight(2.3, "proximity")
     orientation_mu: float = _mu(1.0, "orientation")
-    orientation_sigma: float = _sigma(0.207, "orientation")
-    orientation_weight: float = _weight(0.902, "orientation")
+    orientation_sigma: float = _sigma(0.23, "orientation")
+    orientation_weight: float = _weight(0.79, "orientation")
     collinearity_mu: float = _mu(0.0, "collinearity")
-    collinearity_sigma: float = _sigma(0.127, "collinearity")
-    collinearity_weight: float = _weight(3.78, "collinearity")
+    collinearity_sigma: float = _sigma(0.15, "collinearity")
+    collinearity_weight: float = _weight(5.4, "collinearity")
     closure_mu: float = _mu(0.0, "closure")
     closure_sigma: float = _sigma(0.25, "closure")
-    closure_weight: float = _weight(0.502, "closure")
+    closure_weight: float = _weight(0.51, "closure")
     color_similarity_mu: float = _mu(0.0, "colour similarity")
-    color_similarity_sigma: float = _sigma(0.479, "colour similarity")
-    color_similarity_weight: float = _weight(3.08, "colour similarity")
+    color_similarity_sigma: float = _sigma(0.42, "colour similarity")
+    color_similarity_weight: float = _weight(3.7, "colour similarity")
     color_contrast_mu: float = _mu(0.0, "colour contrast")
-    color_contrast_sigma: float = _sigma(0.341, "colour contrast")
-    color_contrast_weight: float = _weight(1.09, "colour contrast")
+    color_contrast_sigma: float = _sigma(0.28, "colour contrast")
+    color_contrast_weight: float = _weight(0.65, "colour contrast")
     propagation_mu: float = _mu(1.0, "propagation")
-    propagation_sigma: float = _sigma(1.23, "propagation")
-    propagation_weight: float = _weight(0.518, "propagation")
+    propagation_sigma: float = _sigma(0.68, "propagation")
+    propagation_weight: float = _weight(0.38, "propagation")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -92,11 +92,13 @@ PRESETS = {
             inhibition=0.0,
             gradient_weight=0.0,
             low=1.0,
-            high=2.5,
-            length=8.0,
-            tolerance=1.2,
+            high=4.5,
+            length=15.0,
+            tolerance=2.2,
             side_offset=3.0,
         ),
+        min_spacing=4.0,
+        max_spacing=40.0,
         proximity_sigma=0.1,
         proximity_weight=2.3,
         orientation_sigma=1 / 18,
@@ -107,15 +109,15 @@ PRESETS = {
         color_similarity_weight=2.0,
         color_contrast_weight=2.0,
         propagation_weight=2.0,
-        # Not published.
-        collinearity_sigma=0.1,
-        color_similarity_sigma=0.2,
-        color_contrast_sigma=0.5,
-        propagation_sigma=0.6,
-        prior=0.5,
-        stop_energy=4.0,
         min_length=0.0,
         shadow=0.0,
+        # Not published, like the thresholds and the edgels' size above: chosen on region boundaries.
+        collinearity_sigma=0.6,
+        color_similarity_sigma=0.8,
+        color_contrast_sigma=0.4,
+        propagation_sigma=0.6,
+        prior=0.2,
+        stop_energy=7.0,
     ),
 }
 
