@@ -72,7 +72,9 @@ def _follow(edges: Array, width: int, pixel: int, heading: int, chain: Array, at
 
 
 @helper
-def _cut(chain: Array, first: int, last: int, longest: float, tolerance: float, stack: Array, out: Array, n: int) -> int:
+def _cut(
+    chain: Array, first: int, last: int, longest: float, tolerance: float, stack: Array, out: Array, n: int
+) -> int:
     """Douglas and Peucker's splitting, a window at a time so that a long spiral costs linear time."""
     window = int(8 * longest)
     while first < last:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from gestalt_perception.params import Group, Params, param
+from gestalt_perception.params.curves import CurveParams
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ def owner(name: str) -> str:
 
 def is_foreign(name: str, own: Group) -> bool:
     """Whether the parameter belongs to another node of this package, which may read the same parameter file."""
-    return name not in _names(own) and any(name in _names(group) for group in (NodeParams(),))
+    return name not in _names(own) and any(name in _names(group) for group in (NodeParams(), CurveParams()))
 
 
 def _names(group: Group) -> set[str]:

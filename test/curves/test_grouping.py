@@ -50,7 +50,9 @@ def test_cells_find_exactly_the_near_pairs(seed, n, side, radius):
     found, apart = sorted(zip(*pairs_within(points, radius), strict=True)), distances(points)
     pairs = [(a, b) for a, b in itertools.combinations(range(2 * n), 2) if a // 2 != b // 2]
     assert len(set(found)) == len(found)
-    assert {p for p in pairs if apart[p] < radius - 1e-3} <= set(found) <= {p for p in pairs if apart[p] < radius + 1e-3}
+    assert (
+        {p for p in pairs if apart[p] < radius - 1e-3} <= set(found) <= {p for p in pairs if apart[p] < radius + 1e-3}
+    )
 
 
 def test_the_spacing_is_the_mean_distance_to_another_edgel():
@@ -123,7 +125,7 @@ def test_a_cut_takes_any_energy_from_zero_up(texture):
 
 
 def test_curves_share_out_the_edgels_and_are_made_of_their_parts(texture):
-    curves = group_curves(texture, PRESETS["paper"].override({"edgels.high": 1.5}))
+    curves = group_curves(cv2.circle(texture.copy(), (80, 60), 30, (0, 0, 0), -1), "paper")
     assert sorted(np.concatenate([curve.edgels for curve in curves])) == list(range(len(curves.edgels)))
     assert (np.diff(curves.lengths) <= 0).all()
     assert 0 < curves.closed.sum() < len(curves)
@@ -153,5 +155,7 @@ def test_only_short_curves_beside_a_much_longer_one_are_left_out():
     lines = {"long": (5, 20, 65, 20), "twin": (5, 18, 55, 18), "echo": (20, 22, 30, 22), "apart": (20, 26, 30, 26)}
     lines |= {"stem": (40, 21, 40, 35), "speck": (5, 5, 6, 5)}
     points = np.array(list(lines.values()), np.float32).reshape(-1, 2)
-    keep = Selection(3, 3.2, (40, 70)).keeps(points, np.arange(7) * 2, np.linalg.norm(points[::2] - points[1::2], axis=1))
+    keep = Selection(3, 3.2, (40, 70)).keeps(
+        points, np.arange(7) * 2, np.linalg.norm(points[::2] - points[1::2], axis=1)
+    )
     assert list(itertools.compress(lines, keep)) == ["long", "twin", "apart", "stem"]

@@ -15,7 +15,9 @@ def constant(value, **options):
     return Relation("constant", lambda edgels, a, b: np.full(len(a), value), lambda x: x, **settings)
 
 
-@pytest.mark.parametrize(("reading", "mu", "sigma", "prior"), [(0.1, 0, 0.2, 0.5), (0.7, 0.9, 0.1, 0.2), (1, 1, 2, 0.9)])
+@pytest.mark.parametrize(
+    ("reading", "mu", "sigma", "prior"), [(0.1, 0, 0.2, 0.5), (0.7, 0.9, 0.1, 0.2), (1, 1, 2, 0.9)]
+)
 def test_a_vote_is_the_posterior_under_a_truncated_gaussian(reading, mu, sigma, prior):
     params = PAPER.override({"prior": prior})
     (curve,) = group_curves(None, params, edgels=IN_LINE, relations=[constant(reading, mu=mu, sigma=sigma)])
