@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _write_curves(image: Path, mask_file: Path | None, params: CurveParams, stem: Path) -> None:
     color = read_image(image)
-    mask = np.atleast_3d(read_array(mask_file, palette=True)).any(axis=2) if mask_file else None
+    mask = np.atleast_3d(read_array(mask_file, palette=True)).max(axis=2) if mask_file else None
     try:
         curves = group_curves(color, params, mask=mask)
     except InputError as error:

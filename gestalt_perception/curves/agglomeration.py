@@ -4,6 +4,8 @@ Each free end keeps its best join in a tournament tree. A join changes only the 
 the new curve, so those are searched again; any other entry that went stale is found out when it reaches the top.
 """
 
+from typing import Any
+
 import numpy as np
 
 from gestalt_perception.curves.relations import closure, distance, propagation
@@ -64,7 +66,7 @@ def _list_partners(a: Array, b: Array, energy: Array, starts: Array, partners: A
 
 
 @helper
-def _readings(points: Array, ends: Array, a: int, b: int) -> tuple[bool, float, float]:
+def _readings(points: Array, ends: Array, a: np.uint32, b: np.uint32) -> tuple[bool, Any, Any]:
     """Whether these ends may meet, and the readings of closure and propagation if they do."""
     one, other = ends[a], ends[b]
     inner = distance(points, a, b)
@@ -79,8 +81,8 @@ def _readings(points: Array, ends: Array, a: int, b: int) -> tuple[bool, float, 
 
 @helper
 def _best_join(
-    points: Array, lists: tuple, costs: tuple, floor: float, stop: float, ends: Array, a: int
-) -> tuple[int, int]:
+    points: Array, lists: tuple, costs: tuple, floor: float, stop: np.float32, ends: Array, a: np.uint32
+) -> tuple[Any, np.uint32]:
     """The tree's key for the best join at end `a` (its energy, then the end), and the partner."""
     starts, partners, energies = lists
     least, best = stop, np.uint32(_TAKEN)
@@ -95,7 +97,7 @@ def _best_join(
 
 
 @helper
-def _set_key(tree: Array, end: int, key: int) -> None:
+def _set_key(tree: Array, end: np.uint32, key: int) -> None:
     at, one = np.uint64(len(tree) // 2 + end), np.uint64(1)
     if tree[at] != key:
         while at:
@@ -105,7 +107,9 @@ def _set_key(tree: Array, end: int, key: int) -> None:
 
 
 @helper
-def _join(points: Array, ends: Array, a: int, b: int, energy: float, node: int, join: np.record) -> None:
+def _join(
+    points: Array, ends: Array, a: np.uint32, b: np.uint32, energy: np.float32, node: int, join: np.record
+) -> None:
     one, other = ends[a], ends[b]
     _, join.closure, join.propagation = _readings(points, ends, a, b)
     join.a, join.b, join.part_a, join.part_b, join.energy = a, b, one.node, other.node, energy
@@ -121,7 +125,7 @@ def _join(points: Array, ends: Array, a: int, b: int, energy: float, node: int, 
 
 @kernel
 def _join_all(
-    points: Array, lists: tuple, costs: tuple, floor: float, stop: float, ends: Array, tree: Array, joins: Array
+    points: Array, lists: tuple, costs: tuple, floor: float, stop: np.float32, ends: Array, tree: Array, joins: Array
 ) -> int:
     leaves = len(tree) // 2
     for i in range(len(points)):

@@ -1,5 +1,7 @@
 """Attention control: spatial cells, from which the few possible partners of an end pop out."""
 
+from typing import Any
+
 import numpy as np
 
 from gestalt_perception.jit import helper, kernel
@@ -51,7 +53,7 @@ def pairs_within(points: Array, radius: float) -> tuple[Array, Array]:
 
 
 @helper
-def _neighbours(i: int, cell: int, columns: int, starts: Array) -> tuple[tuple[int, int], tuple[int, int]]:
+def _neighbours(i: int, cell: int, columns: int, starts: Array) -> tuple[tuple[Any, Any], tuple[Any, Any]]:
     """The runs of sorted ends that follow end `i`: up to the cell on its right, and in the three cells below."""
     below = cell + columns
     return (np.uint32(i + 1), starts[cell + 2]), (starts[below - 1], starts[below + 2])
@@ -70,13 +72,13 @@ def _sort_into_cells(cells: Array, columns: int, starts: Array, order: Array) ->
     comparisons = 0
     for i in range(len(order)):
         for first, stop in _neighbours(i, cells[order[i]], columns, starts):
-            comparisons += np.int64(stop) - np.int64(first)
+            comparisons += int(np.int64(stop) - np.int64(first))
     return comparisons
 
 
 @kernel
 def _compare(
-    points: Array, cells: Array, columns: int, starts: Array, order: Array, limit: float, a: Array, b: Array
+    points: Array, cells: Array, columns: int, starts: Array, order: Array, limit: np.float32, a: Array, b: Array
 ) -> int:
     count = np.uint64(0)
     for i in range(len(order)):

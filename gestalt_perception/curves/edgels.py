@@ -120,9 +120,8 @@ def _inside(edgels: Edgels, mask: Array) -> Edgels:
     u, v = np.rint(edgels.endpoints.mean(axis=1)).astype(int).T
     keep = (u >= 0) & (v >= 0) & (u < mask.shape[1]) & (v < mask.shape[0])
     keep[keep] = mask[v[keep], u[keep]]
-    return Edgels(
-        *(None if part is None else part[keep] for part in (edgels.endpoints, edgels.colors, edgels.directions))
-    )
+    colors, directions = (None if part is None else part[keep] for part in (edgels.colors, edgels.directions))
+    return Edgels(edgels.endpoints[keep], colors, directions)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Canny edges of a colour image, and the sub-pixel position of a point on one."""
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
@@ -57,13 +58,13 @@ def canny(smoothed: Array, params: EdgelParams) -> tuple[Array, Array]:
 
 
 @helper
-def _opponent(red: float, green: float, blue: float, chroma: float) -> tuple[float, float, float]:
+def _opponent(red: float, green: float, blue: float, chroma: np.float32) -> tuple[Any, Any, Any]:
     grey = np.float32(0.299) * red + np.float32(0.587) * green + np.float32(0.114) * blue
     return grey, chroma * (red - green), chroma * (np.float32(0.5) * (red + green) - blue)
 
 
 @helper
-def _tensor(up: Array, row: Array, down: Array, i: int, chroma: float) -> tuple[float, float, float]:
+def _tensor(up: Array, row: Array, down: Array, i: int, chroma: np.float32) -> tuple[float, float, float]:
     """xx, yy and xy of the structure tensor, from rows RGBRGB..., at the pixel after the one that starts at `i`."""
     x0, x1, x2 = _opponent(row[i + 6] - row[i], row[i + 7] - row[i + 1], row[i + 8] - row[i + 2], chroma)
     y0, y1, y2 = _opponent(down[i + 3] - up[i + 3], down[i + 4] - up[i + 4], down[i + 5] - up[i + 5], chroma)
@@ -71,7 +72,7 @@ def _tensor(up: Array, row: Array, down: Array, i: int, chroma: float) -> tuple[
 
 
 @kernel
-def _color_gradient(image: Array, chroma: float, out: Array) -> None:
+def _color_gradient(image: Array, chroma: np.float32, out: Array) -> None:
     """Di Zenzo's gradient: the root of the structure tensor's larger eigenvalue."""
     half = np.float32(0.5)
     for v in range(1, out.shape[0] - 1):
@@ -83,7 +84,7 @@ def _color_gradient(image: Array, chroma: float, out: Array) -> None:
 
 
 @kernel
-def _ridges(gradient: Array, low: float, high: float, inhibition: float, out: Array) -> None:
+def _ridges(gradient: Array, low: np.float32, high: np.float32, inhibition: np.float32, out: Array) -> None:
     """Suppress what is no maximum along the steeper axis, or is dwarfed by a gradient a knight's move away."""
     for v in range(2, out.shape[0] - 2):
         up, row, down, marks = gradient[v - 1], gradient[v], gradient[v + 1], out[v]
@@ -106,7 +107,7 @@ def edge_directions(smoothed: Array, endpoints: Array, params: EdgelParams) -> A
 
 
 @kernel
-def _directions(image: Array, endpoints: Array, chroma: float, weight: float, out: Array) -> None:
+def _directions(image: Array, endpoints: Array, chroma: np.float32, weight: float, out: Array) -> None:
     for i in range(len(endpoints)):
         dx, dy = endpoints[i, 1, 0] - endpoints[i, 0, 0], endpoints[i, 1, 1] - endpoints[i, 0, 1]
         x = y = np.float32(0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -67,19 +68,19 @@ def contrast_change(edgels: Edgels, a: Array, b: Array) -> Array:
 
 
 @helper
-def closure(inner_gap: float, outer_gap: float, span_a: float, span_b: float) -> float:
+def closure(inner_gap: float, outer_gap: float, span_a: Any, span_b: Any) -> Any:
     """The reading of closure: the gaps that remain, against the wider of the curves' own openings (eq. 24, 25)."""
     return (inner_gap + outer_gap) / (np.float32(CLOSURE_BOUND) * max(span_a, span_b, np.float32(1e-6)))
 
 
 @helper
-def propagation(support_a: float, edgels_a: float, support_b: float, edgels_b: float) -> float:
+def propagation(support_a: float, edgels_a: float, support_b: float, edgels_b: float) -> Any:
     """The reading of propagation. A curve's support is the sum of the probabilities of the joins inside it."""
     return np.float32(0.5) * (support_a / edgels_a + support_b / edgels_b)
 
 
 @helper
-def distance(points: Array, a: int, b: int) -> float:
+def distance(points: Array, a: Any, b: Any) -> float:
     """The distance between two ends."""
     return np.sqrt((points[a, 0] - points[b, 0]) ** 2 + (points[a, 1] - points[b, 1]) ** 2)
 
@@ -107,7 +108,7 @@ def _deviations(a: Array, b: Array, points: Array, tangents: Array, out: Array) 
 
 
 @helper
-def _matching_sides(a: int, b: int) -> tuple[int, int, int, int]:
+def _matching_sides(a: int, b: int) -> tuple[Any, Any, Any, Any]:
     """Rows of the (2n, 3) colours: one side of a and of b, then the other. Sides swap between ends (eq. 27)."""
     return a, b ^ np.uint32(1), a ^ np.uint32(1), b
 

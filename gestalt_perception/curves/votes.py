@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -64,7 +65,7 @@ def _cost_table(mu: float, sigma: float, prior: float) -> Array:
 
 
 @helper
-def look_up(table: Array, reading: float) -> float:
+def look_up(table: Array, reading: Any) -> float:
     """Interpolate a cost table."""
     if np.isnan(reading):
         return table[STEPS + 2]

@@ -31,7 +31,7 @@ def test_a_reading_of_nan_abstains():
 
 
 def test_the_energy_is_the_weighted_mean_of_the_votes_negative_logarithms():
-    edgels = Edgels(IN_LINE + [[0, 0], [0, 1]], [[RED, BLUE], [(150, 20, 0), BLUE]])
+    edgels = Edgels(np.add(IN_LINE, [[0, 0], [0, 1]]), [[RED, BLUE], [(150, 20, 0), BLUE]])
     (curve,) = group_curves(None, PAPER, edgels=edgels, relations=[constant(0.3, weight=5)])
     weights = [getattr(PAPER, f"{name}_weight", 5) for name in curve.votes]
     assert len(weights) == 8
