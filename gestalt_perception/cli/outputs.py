@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -38,6 +39,9 @@ class Outputs:
         self._args, self._pipeline = args, pipeline
         self._video = stack.enter_context(closing(VideoWriter(args.video))) if args.video else None
         self._bag = None
+        self._saver = stack.enter_context(ThreadPoolExecutor(1))  # so that a PNG is encoded during the next frame
+        self._saving: Future[None] | None = None
+        stack.callback(self._wait)
         if args.bag:
             from gestalt_perception.io.bag_writer import ResultBag
 
@@ -48,7 +52,8 @@ class Outputs:
         args, stem = self._args, self._args.out / source.name
         stamp_ns = (self.count + 1) * _PERIOD_NS if source.stamp_ns is None else source.stamp_ns
         args.out.mkdir(parents=True, exist_ok=True)
-        write_image(f"{stem}.png", result.labels)
+        self._wait()
+        self._saving = self._saver.submit(write_image, f"{stem}.png", result.labels)
         document = {**result_to_json(result), "frame_id": source.frame_id, "stamp_ns": source.stamp_ns}
         Path(f"{stem}.json").write_text(json.dumps(document) + "\n")
         if source.point_pixels is not None:
@@ -65,3 +70,8 @@ class Outputs:
         if args.view:
             clouds.view(result, source.name)
         self.count += 1
+
+    def _wait(self) -> None:
+        """Let the last label image be saved, and raise what stopped that."""
+        if self._saving:
+            self._saving.result()

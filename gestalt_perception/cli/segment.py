@@ -3,6 +3,7 @@
 import argparse
 import math
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import groupby
 from pathlib import Path
@@ -66,7 +67,8 @@ def run(args: argparse.Namespace) -> int:
         outputs = Outputs(args, pipeline, stack)
         for inputs, is_sequence in _runs(sources, options, args.sequence, failures):
             tracker, at = Tracker(pipeline) if is_sequence else None, args.at
-            for source in inputs:
+            uses_open3d = args.clouds or args.view  # its errors are read from standard output, one thread at a time
+            for source in inputs if uses_open3d else _read_ahead(inputs):
                 result = pipeline.process(source.frame, at)
                 if tracker:  # which keeps the object that was pointed at as the target, wherever it moves
                     result, at = tracker.update(source.frame, result), None
@@ -87,6 +89,15 @@ def _runs(
             yield from ((_from_bag(path, options, failures), True) for path in paths)
         else:
             yield _from_files(list(paths), options, failures), sequence
+
+
+def _read_ahead(inputs: Iterator[Input]) -> Iterator[Input]:
+    """The same frames, each decoded on another core while the one before is segmented."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, inputs, None)
+        while source := coming.result():
+            coming = reader.submit(next, inputs, None)
+            yield source
 
 
 def _from_files(paths: list[Path], options: ReadOptions, failures: Failures) -> Iterator[Input]:

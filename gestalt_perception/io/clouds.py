@@ -1,7 +1,9 @@
 """Point cloud files and the 3D view, through Open3D."""
 
 import io
+import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -16,6 +18,7 @@ from gestalt_perception.types import MAX_PIXELS, Array, InputError, Result
 CLOUD_SUFFIXES = (".pcd", ".ply")
 _HEADER_BYTES = 1 << 14
 _GREY = 128
+_NO_WINDOW = "cannot open a window for the 3D view: it needs a display with OpenGL"
 
 
 class PointCloud(NamedTuple):
@@ -65,10 +68,12 @@ def view_geometries(result: Result) -> list[Any]:
 
 def view(result: Result, title: str) -> None:
     """Show a result in a window, from the camera's side, until the user closes it."""
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        raise InputError(_NO_WINDOW)  # Open3D would wait for ever on a window that nobody sees
     geometries = view_geometries(result)
     depth = result.cloud.frame.depth
     centre = (0, 0, float(np.median(depth[depth > 0])) if depth.any() else 1)
-    with _complaints_as("cannot open a window for the 3D view: it needs a display with OpenGL"):
+    with _complaints_as(_NO_WINDOW):
         _open3d().visualization.draw_geometries(
             geometries, title, 1024, 768, lookat=centre, up=(0, -1, 0), front=(0, 0, -1), zoom=0.5
         )

@@ -81,7 +81,8 @@ def _fit_grid(rays: Array) -> tuple[Calibration, bool]:
     spacing = np.array([np.median(step) if len(step) else 1.0 for step in along])
     phase = np.exp(2j * np.pi * sample / spacing).mean(axis=0)  # of length 1 if the rays lie on a lattice
     reach = np.abs(rays).max(axis=0)
-    is_sparse = bool(np.abs(phase).min() < 0.8 or (reach / spacing).max() > _MAX_HALF_SIDE)
+    is_full_lattice = np.abs(phase).min() > 0.8 and np.median(distance[:, 2]) < 1.2 * spacing.max()
+    is_sparse = bool(not is_full_lattice or (reach / spacing).max() > _MAX_HALF_SIDE)
     if is_sparse:
         spacing = np.full(2, max(np.quantile(distance[:, 2], 0.75), reach.max() / _MAX_HALF_SIDE, 1e-5))
     half = np.maximum(np.ceil(reach / spacing / _PADDING), 1) * _PADDING

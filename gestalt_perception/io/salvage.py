@@ -49,7 +49,8 @@ def scan(path: Path) -> Iterator[Record]:
 
 
 def _scan_sqlite(path: Path) -> Iterator[Record]:
-    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as database:
+    address = f"{path.resolve().as_uri()}?immutable=1"
+    with closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as database:
         database.execute("PRAGMA writable_schema = ON")  # lets a file that is shorter than its header says open
         topics = {key: (name, kind) for key, name, kind in database.execute("SELECT id, name, type FROM topics")}
         last = -1

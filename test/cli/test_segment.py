@@ -108,6 +108,7 @@ def test_depth_of_all_zeros_gives_an_empty_result():
         (lambda: None, ["frames", "frames/a.1"], "both be written"),
         (lambda: None, ["frames", "--bag", "frames"], "exists already"),
         (lambda: None, ["frames", "--video", "v.gif"], ".mp4"),
+        (lambda: Path("out/a.1.png").mkdir(parents=True), ["frames"], "a.1.png: Is a directory"),
     ],
 )
 def test_bad_input_gives_one_line_and_a_failure(capfd, harm, arguments, words):
@@ -115,6 +116,14 @@ def test_bad_input_gives_one_line_and_a_failure(capfd, harm, arguments, words):
     assert segment(*arguments) == 1
     (line,) = errors(capfd)
     assert line.startswith("gestalt: ") and words in line
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_the_3d_view_without_a_display_is_refused(capfd, monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    assert segment("frames", "--view") == 1
+    assert "needs a display" in errors(capfd)[0]
 
 
 def test_an_input_is_never_overwritten(capfd):
