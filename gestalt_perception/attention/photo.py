@@ -12,10 +12,9 @@ from gestalt_perception.types import Array, Fixations
 f32 = np.float32
 
 _PIXELS = 160 * 120  # of the finest level
-_OFFSETS = ring_offsets((3, 8))
-_GAINS = (1.0, 1.0, 1.0)
-_CHANNEL_GAINS = (1.0, 2.0, 2.0)
-_POWER = 0.7
+_OFFSETS = ring_offsets((2, 6))
+_GAINS = (1.0, 1.0, 0.5)
+_CHANNEL_GAINS = (1.0, 3.0, 3.0)  # L, a, b
 _MIN_STRENGTH = 0.25
 _MAX_FIXATIONS = 30
 
@@ -28,7 +27,7 @@ def image_saliency(color: Array) -> tuple[Array, Fixations]:
     lab = cv2.cvtColor(cv2.resize(color, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2Lab)
     channels = [lab[..., k] * f32(gain / 255) for k, gain in enumerate(_CHANNEL_GAINS)]
     votes, scale = multiscale_symmetry(channels, _OFFSETS, _GAINS)
-    saliency = (votes / max(votes.max(), f32(1e-6))) ** f32(_POWER)
+    saliency = votes / max(votes.max(), f32(1e-6))
     is_peak = (saliency >= cv2.dilate(saliency, np.ones((3, 3), np.uint8))) & (saliency >= _MIN_STRENGTH)
     cells = pick_peaks(saliency * is_peak, scale * f32(1.5), np.zeros_like(scale), _MAX_FIXATIONS)
     zoom = np.array((width / size[0], height / size[1]))

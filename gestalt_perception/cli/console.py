@@ -1,7 +1,7 @@
-"""What commands tell the user while they work. It all goes to standard error."""
+"""What commands tell the user while they work. All but tables goes to standard error."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import TypeVar
 
@@ -16,6 +16,14 @@ T = TypeVar("T")
 def say(message: str) -> None:
     """Print one line, above any progress bar."""
     tqdm.write(" ".join(message.splitlines()), file=sys.stderr)
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    """Print rows of text to standard output, the first column to the left and the others to the right."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    print()
+    for name, *cells in rows:
+        print(name.ljust(first), *(cell.rjust(width) for cell, width in zip(cells, widths, strict=True)), sep="  ")
 
 
 def progress(items: Iterable[T], description: str, total: int | None = None, unit: str = "frame") -> Iterable[T]:

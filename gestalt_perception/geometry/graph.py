@@ -17,7 +17,7 @@ def find_root(parent: Array, node: int) -> int:
 
 @kernel
 def contract(pairs: Array, groups: Array, count: int) -> tuple[Array, Array]:
-    """The distinct pairs of groups (lower first) that `pairs` join, and each old pair's row there; -1 within a group."""
+    """The distinct pairs of groups (lower first) that `pairs` join, and each old pair's row there, or -1."""
     joined, rows = np.empty((len(pairs), 2), np.int32), np.empty(len(pairs), np.int32)
     first, following = np.full(count, -1, np.int32), np.empty(len(pairs), np.int32)
     total = 0

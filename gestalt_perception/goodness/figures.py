@@ -102,13 +102,14 @@ def trace_figures(
     body, hull_area = np.zeros((count, 9), f32), np.empty(count, f32)
     height = height_above(cloud, support)
     up = support.planes[0, :3] if support.outlines else np.zeros(3, f32)
+    images = superpixels.labels, cloud.lab, cloud.points, cloud.normals, height
     for k, (mask, left, top) in enumerate(patches):
         pieces, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=(left, top))
         chain = np.concatenate(pieces).reshape(-1, 2)
         hull = cv2.convexHull(chain)
         hull_area[k] = cv2.contourArea(hull) + cv2.arcLength(hull, closed=True) / 2 + 1
         _sample_contour(chain, np.array([len(piece) for piece in pieces]), height.shape, k, contour, pixels)
-        _sum_area(mask, left, top, superpixels.labels, cloud.lab, cloud.points, cloud.normals, height, up, overlap[k], histogram[k], body[k])  # fmt: skip
+        _sum_area(mask, left, top, *images, up, overlap[k], histogram[k], body[k])
     sides = [planes.reshape(3, -1).take(pixels, axis=1) for planes in (cloud.lab, cloud.points, cloud.normals)]
     inside, outside = (Side(*(values[:, side] for values in sides)) for side in range(2))
     return Figures(

@@ -63,7 +63,7 @@ def pairwise_example(sample: Sample, weights: Weights, rng: np.random.Generator)
 
 
 def unary_example(sample: Sample, weights: Weights, rng: np.random.Generator) -> Rows | None:
-    """Half-grown figures, now and then with a wrong node, and whether each node near them belongs to the seed's thing."""
+    """Half-grown figures, now and then with a wrong node, and whether each node near them is of the seed's thing."""
     cloud, support, params = _setting(sample, weights, rng)
     scene = describe_scene(cloud, support, params, weights.cells, weights.pairwise)
     if not len(scene.objectness):

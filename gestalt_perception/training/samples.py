@@ -1,5 +1,6 @@
 """Training frames at working resolution: simulated ones, and labelled ones varied as another camera would see them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -9,9 +10,11 @@ from gestalt_perception.geometry.cloud import make_cloud, shrink
 from gestalt_perception.geometry.planes import find_planes
 from gestalt_perception.params import WorkspaceParams
 from gestalt_perception.simulation import simulate
+from gestalt_perception.training.learning import Progress
 from gestalt_perception.types import Array, Camera, Cloud, Frame
 
 _SIZES = ((640, 480),) * 8 + ((848, 480),) * 5 + ((320, 240),) * 2 + ((160, 120),)
+_REAL_SHARE = 0.2
 _GREY_SHARE, _BLANK_SHARE, _HOLES_SHARE = 0.08, 0.05, 0.15
 
 
@@ -27,6 +30,18 @@ class Sample(NamedTuple):
 
     def cloud(self) -> Cloud:
         return make_cloud(Frame(self.color, self.depth, self.camera), WorkspaceParams())
+
+
+def make_samples(scenes: int, labelled: Sequence[tuple[Frame, Array]], progress: Progress) -> list[Sample]:
+    """Simulated scenes, made on all cores, and a fifth as many variations of the labelled frames."""
+    from joblib import Parallel, delayed
+
+    jobs = [delayed(simulated_sample)(seed) for seed in range(scenes)]
+    samples = Parallel(n_jobs=-1)(iter(progress(jobs, "simulating scenes")))
+    seeds = range(max(round(_REAL_SHARE * scenes), len(labelled)) if labelled else 0)
+    return samples + [
+        varied_sample(*labelled[seed % len(labelled)], seed) for seed in progress(seeds, "varying frames")
+    ]
 
 
 def simulated_sample(seed: int) -> Sample:

@@ -1,0 +1,41 @@
+"""Frames with their true labels, from folders or from the simulator."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from gestalt_perception.io.frames import list_frames, read_frame, read_labels
+from gestalt_perception.types import Array, Frame, InputError
+
+FIRST_UNSEEN_SEED = 900_000_000  # training stays below this
+
+
+class Labelled(NamedTuple):
+    """A frame and its objects, 0 for background."""
+
+    name: str
+    frame: Frame
+    labels: Array
+
+
+def labelled_frames(paths: Iterable[Path], simulated: int = 0) -> list[Callable[[], Labelled]]:
+    """A call that loads each labelled frame under `paths`, and each of some scenes that training has not seen."""
+    folders = [folder for path in paths for folder in list_frames(path, labelled=True)]
+    return [*(partial(read_labelled, f) for f in folders), *(partial(unseen_scene, n) for n in range(simulated))]
+
+
+def read_labelled(folder: Path) -> Labelled:
+    """One frame folder with `labels.png`."""
+    frame, labels = read_frame(folder), read_labels(folder)
+    if labels.shape != frame.depth.shape:
+        raise InputError(f"{folder / 'labels.png'} is not of the colour image's size")
+    return Labelled(folder.absolute().name, frame, labels)
+
+
+def unseen_scene(number: int) -> Labelled:
+    """A simulated VGA scene that no weights were fitted on."""
+    from gestalt_perception.simulation import simulate
+
+    shot = simulate(FIRST_UNSEEN_SEED + number)
+    return Labelled(f"simulated_{number}", shot.frame, shot.labels)

@@ -1,0 +1,31 @@
+import pytest
+
+from gestalt_perception import InputError, Params
+
+
+def test_dotted_and_nested_names_set_the_same_parameter():
+    dotted, nested = (
+        Params().override({"goodness.min_goodness": 1}),
+        Params().override({"goodness": {"min_goodness": 1}}),
+    )
+    assert dotted == nested != Params()
+    assert isinstance(dotted.goodness.min_goodness, float)
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        ({"goodness.min_godness": 0.5}, "did you mean 'goodness.min_goodness'"),
+        ({"goodness.min_goodness": 2}, "between 0 and 1"),
+        ({"goodness.min_goodness": True}, "must be a number"),
+        ({"goodness.min_goodness": float("nan")}, "must be a number"),
+        ({"goodness.model": "tree"}, "one of network, linear"),
+        ({"attention.max_fixations": 2.5}, "whole number"),
+        ({"segmentation.use_color": "no"}, "true or false"),
+        ({"support.up": [0, 1]}, "list of 3"),
+        ({"workspace.low": [0, 0, 9]}, "must be below"),
+    ],
+)
+def test_a_bad_value_is_refused_with_the_reason(values, cause):
+    with pytest.raises(InputError, match=cause):
+        Params().override(values)
