@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from gestalt_perception.curves.chains import straight_pieces
-from gestalt_perception.curves.edges import SAMPLES, STRONG, as_rgb, canny, edge_directions, move_to_peaks, smooth
+from gestalt_perception.curves.edges import SAMPLES, STRONG, canny, edge_directions, move_to_peaks, smooth
+from gestalt_perception.geometry.rgb import as_rgb
 from gestalt_perception.jit import kernel
 from gestalt_perception.params.curves import EdgelParams
 from gestalt_perception.types import Array, InputError, check_size

@@ -47,7 +47,8 @@ def run_plan(
             if scheduler:
                 stack.enter_context(_connect(scheduler))
                 stack.enter_context(joblib.parallel_config(backend="dask"))
-                jobs = max(2, joblib.effective_n_jobs(jobs))  # with one, joblib would do the work here
+                if joblib.effective_n_jobs(-1) == 1:  # joblib would do the work in this process
+                    raise InputError(f"the Dask cluster at {scheduler} has one worker thread, and needs two or more")
             for tables in progress(joblib.Parallel(jobs, return_as="generator_unordered")(tasks), len(tasks)):
                 done |= tables
                 if not any("error" in row for table in tables.values() for row in table):  # those are tried again

@@ -30,7 +30,8 @@ def describe_context(figures: Figures) -> Array:
     out[:, 2:5] = figures.heights / (np.abs(figures.heights) + np.float32((0.02, 0.1, 0.2)))
     out[:, 5] = np.tanh(figures.centre[:, 2] * (200 / camera.fx))
     out[:, 6] = (figures.outside.points[2] > 0).mean(axis=1)
-    _describe(figures.overlap, figures.measured, sizes, graph.objectness, graph.pairs, graph.affinity, groupings, out)
+    measured = np.ascontiguousarray(figures.measured)
+    _describe(figures.overlap, measured, sizes, graph.objectness, graph.pairs, graph.affinity, groupings, out)
     return out
 
 

@@ -6,9 +6,10 @@ from typing import Any
 import cv2
 import numpy as np
 
+from gestalt_perception.geometry.rgb import as_rgb
 from gestalt_perception.io.cameras import Calibration, decode_calibration
 from gestalt_perception.io.frames import in_metres
-from gestalt_perception.io.images import as_rgb8, decode_image
+from gestalt_perception.io.images import decode_image
 from gestalt_perception.io.rvl import decode_rvl
 from gestalt_perception.types import Array, Frame, InputError, check_size
 
@@ -108,7 +109,7 @@ def decode_color(message: Any) -> Array:
             "send rgb8, bgr8, rgba8, bgra8, mono8, YUV 4:2:2 or Bayer"
         )
     try:
-        return as_rgb8(image if code is None else cv2.cvtColor(image, code))
+        return as_rgb(image if code is None else cv2.cvtColor(image, code))
     except cv2.error as error:
         raise InputError(f"OpenCV cannot convert a {image.shape[1]}x{image.shape[0]} {encoding} image") from error
 

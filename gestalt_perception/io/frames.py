@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from gestalt_perception.geometry.rgb import as_rgb
 from gestalt_perception.io.cameras import Calibration, read_calibration
-from gestalt_perception.io.images import IMAGE_SUFFIXES, as_rgb8, read_array, write_image
+from gestalt_perception.io.images import IMAGE_SUFFIXES, read_array, write_image
 from gestalt_perception.types import Array, Camera, Frame, InputError
 
 _SUFFIXES = {
@@ -43,7 +44,7 @@ def read_frame(
     calibration = as_calibration(camera or _member(folder, "camera"))
     color, steps = read_array(color_path, palette=True), read_array(depth_path)
     try:
-        return Frame(as_rgb8(color), in_metres(steps, depth_unit), calibration.for_image(*color.shape[1::-1]))
+        return Frame(as_rgb(color), in_metres(steps, depth_unit), calibration.for_image(*color.shape[1::-1]))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -10,6 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from gestalt_perception.geometry.rgb import as_rgb
 from gestalt_perception.types import MAX_PIXELS, Array, InputError, check_size
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".ppm", ".pgm")
@@ -32,7 +33,7 @@ def read_image(path: str | Path) -> Array:
     from PIL import ImageOps
 
     with _opened(Path(path).read_bytes(), str(path)) as image:
-        return as_rgb8(_pixels(ImageOps.exif_transpose(image), palette=True))
+        return as_rgb(_pixels(ImageOps.exif_transpose(image), palette=True))
 
 
 def read_array(path: str | Path, *, palette: bool = False) -> Array:
@@ -54,16 +55,6 @@ def decode_image(data: bytes | Array, name: str, *, palette: bool = False) -> Ar
     """The values in the bytes of a PNG or JPEG, with colours in RGB order. `name` is for error messages."""
     with _opened(data, name) as image:
         return _pixels(image, palette)
-
-
-def as_rgb8(image: Array) -> Array:
-    """(h, w, 3) uint8 from an 8- or 16-bit grey, RGB or RGBA image."""
-    channels = image.shape[2] if image.ndim == 3 else 1
-    if image.dtype.kind != "u" or image.dtype.itemsize > 2 or channels not in (1, 3, 4):
-        raise InputError(f"colour must be 8- or 16-bit grey, RGB or RGBA, not {image.dtype} of shape {image.shape}")
-    if image.dtype.itemsize == 2:
-        image = (image >> 8).astype(np.uint8)
-    return image if channels == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2RGB if channels == 1 else cv2.COLOR_RGBA2RGB)
 
 
 def encode_image(image: Array, suffix: str) -> bytes:
@@ -125,7 +116,7 @@ def _decode_tiff(data: bytes, name: str) -> Array:
         if image is None:
             raise ValueError
         if image.itemsize == 4:  # OpenCV 4.5 takes 32-bit integers for floats
-            image = image.view(page.dtype)
+            image = image.view(np.dtype(page.dtype))
         return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
 
 

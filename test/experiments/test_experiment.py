@@ -3,10 +3,10 @@ import re
 from pathlib import Path
 
 import pytest
-from gestalt_perception.evaluation.scores import score
 
 from gestalt_perception import InputError, Pipeline
 from gestalt_perception.cli import main
+from gestalt_perception.evaluation.scores import score
 from gestalt_perception.experiments import runner
 from gestalt_perception.experiments.plan import read_plan
 from gestalt_perception.io.frames import write_frame
@@ -55,7 +55,7 @@ def test_processes_and_a_dask_cluster_give_the_same_table():
     assert experiment() == 0
     assert experiment("--jobs", "2", out="processes") == 0
     local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
-    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **local) as cluster:
         assert experiment("--dask", cluster.scheduler_address, out="dask") == 0
         assert cluster.scheduler.transition_counter > 0
     assert rows("dask") == rows("processes") == rows()

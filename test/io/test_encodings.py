@@ -79,8 +79,8 @@ COLORS = {
     "8UC3": RAMP[..., ::-1],
     "rgba8": np.dstack([RAMP, ALPHA]),
     "bgra8": np.dstack([RAMP[..., ::-1], ALPHA]),
-    "rgb16": RAMP.astype(np.uint16) * 256 + 9,
-    "bgr16": RAMP[..., ::-1].astype(np.uint16) * 256 + 9,
+    "rgb16": RAMP.astype(np.uint16) * 257 + 9,
+    "bgr16": RAMP[..., ::-1].astype(np.uint16) * 257 + 9,
     "yuv422": yuv422(RAMP, "uyvy"),
     "uyvy": yuv422(RAMP, "uyvy"),
     "yuv422_yuy2": yuv422(RAMP, "yuyv"),
@@ -97,6 +97,10 @@ def test_every_colour_encoding_gives_the_same_picture(encoding, padding, big_end
     is_exact = encoding.startswith(("rgb", "bgr", "8U"))
     assert color.dtype == np.uint8
     assert np.abs(color.astype(int) - RAMP).max() <= (0 if is_exact else 3)
+
+
+def test_twelve_bits_in_sixteen_are_not_left_black():
+    assert np.abs(decode_color(raw(RAMP.astype(np.uint16) * 16, "rgb16")).astype(int) - RAMP).max() <= 1
 
 
 def test_grey_becomes_three_equal_channels():
