@@ -4,9 +4,11 @@ import argparse
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from gestalt_perception.ros import require_ros
+from gestalt_perception import ros
+from gestalt_perception.cli.console import say
 from gestalt_perception.ros.drivers import DRIVERS, executables, remappings
 
 
@@ -20,17 +22,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Run the nodes until Ctrl-C, or until all have ended."""
-    require_ros()
+    ros.require_ros()
     rules = [word for old, new in remappings(args.camera) for word in ("-r", f"{old}:={new}")]
     ros_args = [*args.ros_args, "--ros-args", *rules]  # the first rule for a topic wins, so the user's come first
     names = executables(args.single_process) + ["curve_node"] * args.curves
-    nodes = [subprocess.Popen([sys.executable, "-m", f"gestalt_perception.ros.{name}", *ros_args]) for name in names]
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # inherited, so that Ctrl-C spares a node that is still importing
+    nodes = {name: subprocess.Popen([sys.executable, "-m", f"{ros.__name__}.{name}", *ros_args]) for name in names}
 
     def stop(*_: Any) -> None:
-        for node in nodes:
+        for node in nodes.values():
             node.terminate()
+
+    def has_failed(name: str) -> bool:
+        if failed := (status := nodes[name].wait()) not in (0, -signal.SIGTERM):
+            say(f"gestalt: {name} ended with status {status}")
+        return failed
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, stop)
-    statuses = [node.wait() for node in nodes]
-    return int(any(status not in (0, -signal.SIGINT, -signal.SIGTERM) for status in statuses))
+    with ThreadPoolExecutor(len(nodes)) as watchers:
+        return int(any(list(watchers.map(has_failed, nodes))))

@@ -33,7 +33,7 @@ class LiveCamera:
         self._pairer = Pairer()
         self._pair: tuple[Any, Any] | None = None
         self._info: Any = None
-        self._heard: dict[int, tuple[float, int]] = {}  # by stream: when the last message came, and its stamp
+        self._heard: dict[int, tuple[float, int]] = {}  # since the last frame: each stream's last arrival and stamp
         self._enabled = True
         self._info_feed = Feed(node, DEFAULT.info, self._wake, ("sensor_msgs/msg/CameraInfo",), once=True)
         self._feeds = {
@@ -75,6 +75,7 @@ class LiveCamera:
                 self._pair = pair
         if self._pair and self._info is not None:
             (color, depth), self._pair = self._pair, None
+            self._heard.clear()
             with self._node.health.stage("decode"):
                 frame = decode_frame(color, depth, self._info, rectified=self._rectified)
             self._on_capture(Capture(frame, color, depth))

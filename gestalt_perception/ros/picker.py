@@ -39,7 +39,9 @@ class Picker:
         """Track and publish the result of this image's frame, and answer those who wait for it."""
         node = self._node
         pointed = self._pointer.see(result, image.header.frame_id)
-        due = [] if self._pointer.pending else self._requests.due(image)
+        due = self._requests.due(image)
+        if self._pointer.pending:
+            due = []  # the caller means the object that was clicked
         if pointed or due or not node.params.on_request:
             with node.health.stage("track"):
                 self._tracker.pipeline = node.pipeline

@@ -5,6 +5,7 @@ import pytest
 
 from gestalt_perception.io import fields
 from gestalt_perception.io.encodings import decode_color, decode_depth
+from gestalt_perception.io.tables import table
 
 serialization = pytest.importorskip("rclpy.serialization")
 convert = pytest.importorskip("gestalt_perception.ros.convert")
@@ -43,3 +44,11 @@ def test_cv_bridge_reads_the_same_depth(bridge, noise_frame):
     message = sent("sensor_msgs/Image", fields.depth_image(noise_frame.depth, fields.header(1, "optical")))
     assert np.isnan(decode_depth(message)).any()
     np.testing.assert_array_equal(bridge.imgmsg_to_cv2(message, "32FC1"), decode_depth(message))
+
+
+def test_a_refilled_message_equals_a_new_one():
+    kind = convert.message_class("sensor_msgs/PointCloud2")
+    refill = convert.Refiller(kind)
+    for rows, column in ((3, "a"), (0, "a"), (2, "b"), (2, "b")):
+        values = table(fields.header(rows, "optical"), np.ones((rows, 3)), **{column: np.arange(rows)})
+        assert refill(values) == convert.to_ros(kind, values)

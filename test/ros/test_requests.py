@@ -82,7 +82,9 @@ def test_each_failure_gives_its_reason(nodes, shot, empty_shot):
 
         nodes.until(lambda: reason_for_old_frames().startswith("time-out"))
     assert not no_object.success and no_object.message.startswith("no object")
-    assert not no_camera.success and no_camera.message.startswith("no camera")
+    assert (
+        not no_camera.success and no_camera.message.startswith("no camera") and "never match" not in no_camera.message
+    )
 
 
 def test_on_request_it_idles_and_publishes_only_the_answers(nodes, shot):
