@@ -73,6 +73,8 @@ class Health:
         now = time.monotonic()
         if now - self._reported < REPORT_PERIOD:
             return
+        if now - self._reported > SILENCE:
+            self._active = now  # this node was not listening: it was starting, or stalled
         if now - self._active > SILENCE:
             self.problem = self._explain_silence()
             self._level = DiagnosticStatus.WARN if self.problem else DiagnosticStatus.OK
