@@ -17,7 +17,7 @@ _GOLDEN = 0.6180339887498949
 _FRINGE = 3  # pixels by which a label may spill over its object's outline
 _SPILL_JUMP = 10.0  # pixel widths of depth across the fringe that show it to lie on something else
 _FLYING_JUMP = 5.0  # pixel widths of depth to both neighbours
-_ON_SUPPORT = 0.004
+_ON_SUPPORT, _SKIRT = 0.004, 0.007  # heights
 _BLIND_MARGIN = 0.1  # share of the image, at each side, that a depth camera may leave empty
 
 
@@ -99,11 +99,12 @@ def _flag(labels: Array, depth: Array, start: int, stop: int, step: int, focal: 
 
 @helper
 def _flag_support(points: Array, plane: Array, start: int, stop: int, flags: Array) -> None:
-    """Flag the fringe that lies on a support."""
+    """Flag what lies on a support, and the skirt that smeared depth gives the fringe."""
     x, y, z, out = points[0, start:], points[1, start:], points[2, start:], flags[start:stop]
     a, b, c, d = plane[0], plane[1], plane[2], plane[3]
     for i in range(out.size):
-        out[i] |= ((out[i] == _IN_FRINGE) & (abs(a * x[i] + b * y[i] + c * z[i] + d) < f32(_ON_SUPPORT))) * _STRAY
+        limit = f32(_SKIRT) if out[i] == _IN_FRINGE else f32(_ON_SUPPORT)
+        out[i] |= (abs(a * x[i] + b * y[i] + c * z[i] + d) < limit) * _STRAY
 
 
 @kernel

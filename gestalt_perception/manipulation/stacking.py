@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gestalt_perception.geometry.vectors import dot, row
+from gestalt_perception.geometry.vectors import Vector, column, dot, row
 from gestalt_perception.jit import helper, kernel
 from gestalt_perception.manipulation.boxes import HIGH, LOW, place
 from gestalt_perception.types import Array
@@ -10,12 +10,13 @@ from gestalt_perception.types import Array
 _GRID = 5
 _SLACK = 0.003
 _COVERS, _CARRIES, _HOLDS = 0.15, 0.4, 0.9  # shares of the smaller footprint
+_LEANS = 0.04  # share of an object's points
 _STEP = 0.005  # heights closer than this are level
 _SUNK = 0.015  # how far noise may put an object into what it stands on
 
 
 @kernel
-def stack(upright: Array, levels: Array) -> tuple[Array, Array, Array]:
+def stack(samples: Array, upright: Array, levels: Array) -> tuple[Array, Array, Array]:
     """Per object: the height of its support, the height of what it stands on, and whether another lies on it."""
     count = len(upright)
     ground, base, covered = np.empty(count), np.empty(count), np.zeros(count, np.bool_)
@@ -28,16 +29,36 @@ def stack(upright: Array, levels: Array) -> tuple[Array, Array, Array]:
         base[i] = ground[i] if ground[i] > -np.inf else low
         for j in range(count):
             other_low, other_high = upright[j, 2, LOW], upright[j, 2, HIGH]
-            if i == j or low < other_low - _STEP:
+            if i == j:
                 continue
             is_smaller = _area(upright[i]) < _area(upright[j])
             shared = _overlap(upright[i], upright[j]) if is_smaller else _overlap(upright[j], upright[i])
-            is_on = shared > _COVERS and high > other_high + _STEP and low > other_low + _STEP
-            is_in = shared > _HOLDS and is_smaller
-            covered[j] |= is_on or is_in
+            is_raised = low > max(other_low + _STEP, ground[i] + _SUNK)
+            is_on = shared > _COVERS and high > other_high + _STEP and is_raised
+            is_in = shared > _HOLDS and is_smaller and low > other_low - _STEP
+            covered[j] |= is_on or is_in or (shared > 0 and _leans_over(samples[i], upright[j]))
             if (is_on and shared > _CARRIES) or is_in:
                 base[i] = max(base[i], other_high if other_high < min(low + _SUNK, high - _STEP) else low)
     return ground, base, covered
+
+
+@helper
+def _leans_over(sample: Array, other: Array) -> bool:
+    """Whether an object reaches over the top of a box, and does not just stand within its footprint."""
+    above = below = 0
+    for j in range(sample.shape[1]):
+        point = column(sample, j)
+        is_over = _beyond(other, point) < -_STEP
+        above += is_over & (point[2] > other[2, HIGH])
+        below += is_over & (point[2] < other[2, HIGH] - _STEP)
+    return above > _LEANS * sample.shape[1] + 3 * below
+
+
+@helper
+def _beyond(box: Array, point: Vector) -> float:
+    """How far a point lies outside a footprint; negative inside."""
+    u, v = dot(row(box, 0, 0), point), dot(row(box, 1, 0), point)
+    return max(box[0, LOW] - u, u - box[0, HIGH], box[1, LOW] - v, v - box[1, HIGH])
 
 
 @helper
@@ -52,9 +73,7 @@ def _overlap(box: Array, other: Array) -> float:
     for cell in range(_GRID * _GRID):
         x = box[0, LOW] + (cell % _GRID + 0.5) / _GRID * (box[0, HIGH] - box[0, LOW])
         y = box[1, LOW] + (cell // _GRID + 0.5) / _GRID * (box[1, HIGH] - box[1, LOW])
-        point = place(box, (x, y, 0.0))
-        u, v = dot(row(other, 0, 0), point), dot(row(other, 1, 0), point)
-        beyond = max(other[0, LOW] - u, u - other[0, HIGH], other[1, LOW] - v, v - other[1, HIGH])
+        beyond = _beyond(other, place(box, (x, y, 0.0)))
         if beyond > box[0, HIGH] - box[0, LOW] + box[1, HIGH] - box[1, LOW]:
             return 0.0
         inside += beyond < _SLACK

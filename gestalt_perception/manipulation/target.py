@@ -31,7 +31,7 @@ def choose_target(
     gathered, centroids, samples = sample_points(pixels, starts, points, cloud.normals.reshape(3, -1), level)
 
     upright, boxes, tilted = fit_boxes(samples, len(planes) > 0)
-    ground, base, covered = stack(upright, levels)
+    ground, base, covered = stack(samples, upright, levels)
     boxes[:, 2, LOW] = np.where(tilted, boxes[:, 2, LOW], np.minimum(base, boxes[:, 2, HIGH] - 0.001))
     cut_off = count_border_pixels(labels, count, points[2]) >= _CUT_OFF_PIXELS
     seen = starts[1:] > starts[:-1]
