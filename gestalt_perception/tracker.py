@@ -8,7 +8,17 @@ from gestalt_perception.geometry.borders import refine_labels
 from gestalt_perception.geometry.labels import relabel
 from gestalt_perception.manipulation import choose_target
 from gestalt_perception.pipeline import Pipeline, warm_up_frame
-from gestalt_perception.tracking import CommonFate, Identities, SteadyTarget, make_view, warm_up_search
+from gestalt_perception.tracking import (
+    CommonFate,
+    Identities,
+    SteadyMasks,
+    SteadyTarget,
+    Track,
+    View,
+    make_view,
+    warm_up_masks,
+    warm_up_search,
+)
 from gestalt_perception.types import Array, Camera, Frame, Result, SceneObject, Segments
 
 _PERIOD = 1 / 30  # assumed between frames that have no stamps, or equal ones
@@ -24,7 +34,7 @@ class Tracker:
     def reset(self) -> None:
         """Forget everything; the next frame's ids start at 1."""
         self._fate, self._identities, self._target = CommonFate(), Identities(), SteadyTarget()
-        self._now = 0.0
+        self._masks, self._now = SteadyMasks(), 0.0
         self._stamp: float | None = None
         self._camera: tuple[Camera, tuple[int, ...]] | None = None
 
@@ -34,6 +44,7 @@ class Tracker:
         result = self.pipeline.process(frame)
         for _ in range(2):
             tracker.update(frame, result)
+        warm_up_masks(make_view(result))
         warm_up_search(make_view(result))
         relabel(np.ones((1, 1), np.uint16), [1, 0], 2)
 
@@ -51,11 +62,22 @@ class Tracker:
         params = self.pipeline.params.tracking
         self._advance(frame)
         view = make_view(result)
-        if regrouped := self._fate.update(view, params.common_fate):
+        regrouped = overruled = self._fate.update(view, params.common_fate)
+        if not overruled and not result.fixations.requested.any():
+            regrouped = self._masks.restore(view, self._fate.pose, params.mask_frames)
+        if regrouped:
             result = self._regroup(result, *regrouped)
             view = make_view(result)
         tracks = self._identities.assign(view, self._fate.pose, self._now)
-        held = self._target.track
+        if overruled:  # such masks last as long as their verdict, and no longer
+            self._masks = SteadyMasks()
+        else:
+            self._masks.remember(view, [track.id for track in tracks], self._fate.pose)
+        return self._offer(result, view, tracks)
+
+    def _offer(self, result: Result, view: View, tracks: list[Track]) -> Result:
+        """The result with the target first."""
+        params, held = self.pipeline.params.tracking, self._target.track
         is_missing = held is not None and held not in tracks
         is_gone = held and is_missing and (self._now - held.seen > params.memory or held.is_gone(view, self._fate.pose))
         has_missed = result.fixations.requested.any() and not any(found.requested for found in result.objects)
@@ -79,14 +101,14 @@ class Tracker:
             elapsed = 0.0
         elif elapsed > memory:
             self._fate.forget()
+            self._masks = SteadyMasks()
             if not self._target.is_requested:
                 self._target.release()
         self._now, self._stamp, self._camera = self._now + (elapsed or _PERIOD), frame.stamp, camera
         self._identities.expire(self._now - memory, self._now, self._target.track)
 
-    def _regroup(self, result: Result, labels: Array, parents: list[int]) -> Result:
-        """Fit new boxes and grasps. Parts keep the rating of their segment: one frame cannot see what motion showed."""
-        sources = [result.objects[parent] for parent in parents]
+    def _regroup(self, result: Result, labels: Array, sources: list[SceneObject]) -> Result:
+        """Fit new boxes and grasps. Each label keeps its source's rating: one frame cannot see what others showed."""
         order = sorted(range(len(sources)), key=lambda i: -sources[i].goodness)
         labels, sources = relabel(labels, order, len(order)), [sources[i] for i in order]
         measures = {name: np.array([found.measures[name] for found in sources]) for name in sources[0].measures}
@@ -98,7 +120,7 @@ class Tracker:
 
 def _requested_label(result: Result, labels: Array) -> int:
     """Of the new labels on the object that was asked for, the one nearest to the fixation."""
-    if not result.objects[0].requested:
+    if not (result.objects and result.objects[0].requested):
         return 0
     rows, columns = np.nonzero(make_view(result).range.working_labels() == 1)
     u, v = result.fixations.pixels[result.fixations.requested][0] * labels.shape[1] / result.labels.shape[1]

@@ -12,6 +12,7 @@ from gestalt_perception.geometry.cloud import make_cloud
 from gestalt_perception.manipulation import choose_target
 from gestalt_perception.manipulation.grasps import APPROACH
 from gestalt_perception.params import GripperParams, Params
+from gestalt_perception.pipeline import Pipeline
 from gestalt_perception.simulation import Body, Shot, World, simulate
 from gestalt_perception.types import Array, Box, Grasp, SceneObject, Segments, Support
 
@@ -64,7 +65,6 @@ def from_true_labels(shot: Shot, params: Params) -> tuple[Array, tuple[SceneObje
 
 def from_pipeline(shot: Shot, params: Params) -> tuple[Array, tuple[SceneObject, ...]]:
     """The objects that the whole pipeline finds."""
-    from gestalt_perception.pipeline import Pipeline
 
     result = Pipeline(params).process(shot.frame)
     return result.labels, result.objects

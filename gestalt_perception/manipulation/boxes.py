@@ -13,8 +13,10 @@ from gestalt_perception.jit import helper, kernel
 from gestalt_perception.types import Array
 
 f32: Any = np.float32
+i32: Any = np.int32
 
 LOW, HIGH = 3, 4
+UNIT, FAR = 1e-5, 10**8  # ranges are taken over integers, whose minima and maxima compile to vector code
 _TURNS = 16  # yaws tried in each of two rounds
 _YAW_SAMPLES, _NORMAL_SAMPLES, _SEEDS = 160, 64, 8
 _FACE = math.cos(math.radians(14))  # normals this close belong to one face
@@ -90,31 +92,38 @@ def _best_yaw(sample: Array, first: Vector, second: Vector) -> float:
     real = imaginary = 0.0  # of the mean of exp(4iθ), which is the same for all four sides
     for j in range(_YAW_SAMPLES):
         normal = sample[3, j], sample[4, j], sample[5, j]
-        x, y = dot(first, normal), dot(second, normal)
-        real += ((x * x - y * y) ** 2 - 4 * x * x * y * y) / _YAW_SAMPLES
-        imaginary += 4 * x * y * (x * x - y * y) / _YAW_SAMPLES
+        x, y = _quadrupled(dot(first, normal), dot(second, normal))
+        real, imaginary = real + x / _YAW_SAMPLES, imaginary + y / _YAW_SAMPLES
+    flat = np.empty((2, _YAW_SAMPLES), f32)
+    for j in range(_YAW_SAMPLES):
+        flat[0, j], flat[1, j] = dot(first, column(sample, j)) / UNIT, dot(second, column(sample, j)) / UNIT
     best, step = 0.0, math.pi / 2 / _TURNS
-    cosines, sines = np.empty(2 * _TURNS, f32), np.empty(2 * _TURNS, f32)
-    lows, highs = np.empty(2 * _TURNS, f32), np.empty(2 * _TURNS, f32)
     for _ in range(2):
         start, least = best - step * (_TURNS // 2), np.inf
         for t in range(_TURNS):
-            cosines[t], sines[t] = math.cos(start + t * step), math.sin(start + t * step)
-            cosines[_TURNS + t], sines[_TURNS + t] = -sines[t], cosines[t]
-            lows[t], lows[_TURNS + t], highs[t], highs[_TURNS + t] = np.inf, np.inf, -np.inf, -np.inf
-        for j in range(_YAW_SAMPLES):
-            u, v = f32(dot(first, column(sample, j))), f32(dot(second, column(sample, j)))
-            for t in range(len(lows)):
-                along = cosines[t] * u + sines[t] * v
-                lows[t], highs[t] = along if along < lows[t] else lows[t], along if along > highs[t] else highs[t]
-        for t in range(_TURNS):
-            yaw = start + t * step
-            area = (highs[t] - lows[t] + _PADDING) * (highs[_TURNS + t] - lows[_TURNS + t] + _PADDING)
-            cost = area * (1 - _TRUST_IN_NORMALS * (real * math.cos(4 * yaw) + imaginary * math.sin(4 * yaw)))
+            cosine, sine = math.cos(start + t * step), math.sin(start + t * step)
+            x, y = _quadrupled(cosine, sine)
+            area = (_span(flat, f32(cosine), f32(sine)) + _PADDING) * (_span(flat, f32(-sine), f32(cosine)) + _PADDING)
+            cost = area * (1 - _TRUST_IN_NORMALS * (real * x + imaginary * y))
             if cost < least:
-                least, best = cost, yaw
+                least, best = cost, start + t * step
         step /= _TURNS / 2
     return best
+
+
+@helper
+def _span(flat: Array, x: float, y: float) -> float:
+    low, high = i32(FAR), i32(-FAR)
+    for j in range(_YAW_SAMPLES):
+        along = i32(x * flat[0, j] + y * flat[1, j])
+        low, high = min(low, along), max(high, along)
+    return (high - low) * UNIT
+
+
+@helper
+def _quadrupled(x: float, y: float) -> tuple[float, float]:
+    """(x + iy)⁴, which has four times the angle."""
+    return (x * x - y * y) ** 2 - 4 * x * x * y * y, 4 * x * y * (x * x - y * y)
 
 
 @helper

@@ -11,7 +11,7 @@ import numpy as np
 from gestalt_perception.geometry.sight import look
 from gestalt_perception.geometry.vectors import Vector, column, cross, dot, minus, norm, row, times
 from gestalt_perception.jit import helper, kernel
-from gestalt_perception.manipulation.boxes import HIGH, LOW, middle, place, write_pose
+from gestalt_perception.manipulation.boxes import FAR, HIGH, LOW, UNIT, middle, place, write_pose
 from gestalt_perception.types import Array
 
 f32: Any = np.float32
@@ -32,7 +32,6 @@ _BLIND, _VERY_BLIND = 0.4, 0.7  # cosines between the closing axis and the line 
 _GRAZING = 0.35  # the same for the approach, below which the top of an object is hardly seen
 _WHOLE = 0.65  # share of the box's side; a narrower hold may be a mere sliver of what is hidden
 _LID, _FLAT = 0.007, 0.8  # a top is flat if the points this close to it span this share of the width
-_UNIT, _FAR = 1e-5, 10**7  # ranges are taken over integers, whose minima and maxima compile to vector code
 
 
 class Gripper(NamedTuple):
@@ -192,16 +191,16 @@ def _collect(
 
 @helper
 def _fixed(length: float, counts: bool) -> int:
-    return i32(length * f32(1 / _UNIT) if counts else f32(_FAR))
+    return i32(length * f32(1 / UNIT) if counts else f32(FAR))
 
 
 @helper
 def _front(own: Array, axes: tuple[int, int, int], at: float, sign: float, gripper: Gripper) -> float:
     """Where the object begins under the palm."""
-    front, palm = i32(_FAR), f32(gripper.palm_width / 2 + _MARGIN)
+    front, palm = i32(FAR), f32(gripper.palm_width / 2 + _MARGIN)
     for j in range(own.shape[1]):
         front = min(front, _fixed(f32(sign) * own[axes[0], j], abs(own[axes[2], j] - f32(at)) < palm))
-    return front * _UNIT
+    return front * UNIT
 
 
 @helper
@@ -209,20 +208,20 @@ def _held(
     own: Array, axes: tuple[int, int, int], at: float, sign: float, tip: float, gripper: Gripper, beyond: float
 ) -> tuple[float, float]:
     """The range, along the closing axis, of what would lie between the fingers; empty if they would miss."""
-    low, high, touched = i32(_FAR), i32(_FAR), 0
+    low, high, touched = i32(FAR), i32(FAR), 0
     for j in range(own.shape[1]):
         off = abs(own[axes[2], j] - f32(at)) - f32(gripper.finger_width / 2)
         short = f32(sign) * own[axes[0], j] - f32(tip)
         between = (off < f32(2 * _MARGIN)) & (short < f32(beyond))
         low, high = min(low, _fixed(own[axes[1], j], between)), min(high, _fixed(-own[axes[1], j], between))
         touched += (off < 0) & (short < f32(-_LEAST_BITE / 2))
-    return low * _UNIT, (-high if touched >= 3 else low) * _UNIT
+    return low * UNIT, (-high if touched >= 3 else low) * UNIT
 
 
 @helper
 def _reach(near: Array, count: int, axes: tuple[int, int, int], tip: Vector, sign: float, gripper: Gripper) -> float:
     """How far from the middle each finger can open, with fingers and palm free all along the approach."""
-    nearest, wrist = i32(_FAR), f32(gripper.finger_length - _MARGIN)
+    nearest, wrist = i32(FAR), f32(gripper.finger_length - _MARGIN)
     finger, palm = f32(gripper.finger_width / 2 + _MARGIN), f32(gripper.palm_width / 2 + _MARGIN)
     for j in range(count):
         behind = f32(tip[2]) - f32(sign) * near[axes[0], j]
@@ -230,7 +229,7 @@ def _reach(near: Array, count: int, axes: tuple[int, int, int], tip: Vector, sig
             behind > f32(-_MARGIN)
         )
         nearest = min(nearest, _fixed(abs(near[axes[1], j] - f32(tip[1])), in_line))
-    return nearest * _UNIT - gripper.finger_thickness - _MARGIN / 2
+    return nearest * UNIT - gripper.finger_thickness - _MARGIN / 2
 
 
 @helper

@@ -9,6 +9,7 @@ from gestalt_perception.jit import helper, kernel
 from gestalt_perception.types import Array
 
 f32: Any = np.float32
+i32: Any = np.int32
 unsigned: Any = np.uint64  # an index that needs no check for a negative sign
 
 SAMPLES = 256
@@ -67,10 +68,13 @@ def gather_points(labels: Array, count: int, points: Array, planes: Array, focal
 @helper
 def _find_runs(labels: Array, start: int, stop: int, count: int, runs: Array, n: int) -> int:
     """Append the label, start and stop of each run of one segment in a row, and return the new length."""
-    line, i = labels[start:stop], unsigned(0)
-    while i < line.size:
+    line, first, last = labels[start:stop], i32(stop - start), i32(0)
+    for j in range(line.size):  # as vector code, this is much quicker than walking over the background
+        first, last = min(first, i32(j if line[j] else stop - start)), max(last, i32(j + 1 if line[j] else 0))
+    i = unsigned(first)
+    while i < unsigned(last):
         label, begin = line[i], i
-        while i < line.size and line[i] == label:
+        while i < unsigned(last) and line[i] == label:
             i += unsigned(1)
         if 0 < label <= count:
             runs[n, 0], runs[n, 1], runs[n, 2] = label, start + begin, start + i

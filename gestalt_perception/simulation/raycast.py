@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gestalt_perception.geometry.vectors import Vector, cross, dot, row, times
 from gestalt_perception.jit import helper, kernel
 from gestalt_perception.simulation.world import Body
 from gestalt_perception.types import Array, Camera
 
-Triple = tuple[float, float, float]
 _SEAM = 1e-6  # pixels by which neighbouring triangles overlap, so that no ray slips between them
 
 
@@ -37,37 +37,17 @@ def homogeneous(points: Array, pose: Array, camera: Camera) -> Array:
 
 
 @helper
-def row(array: Array, i: int) -> Triple:
-    return array[i, 0], array[i, 1], array[i, 2]
-
-
-@helper
-def cross(a: Triple, b: Triple) -> Triple:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-@helper
-def dot(a: Triple, b: Triple) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@helper
-def scaled(a: Triple, factor: float) -> Triple:
-    return a[0] * factor, a[1] * factor, a[2] * factor
-
-
-@helper
-def corner_weights(a: Triple, b: Triple, c: Triple) -> tuple[Triple, Triple, Triple]:
+def corner_weights(a: Vector, b: Vector, c: Vector) -> tuple[Vector, Vector, Vector]:
     """Three vectors whose dot products with a ray are the hit's barycentric weights over its depth."""
     factor = 1 / dot(a, cross(b, c))
-    return scaled(cross(b, c), factor), scaled(cross(c, a), factor), scaled(cross(a, b), factor)
+    return times(cross(b, c), factor), times(cross(c, a), factor), times(cross(a, b), factor)
 
 
 @kernel
 def _cast(vertices: Array, faces: Array, inverse_depth: Array, hit: Array) -> None:
     height, width = hit.shape
     for face in range(len(faces)):
-        a, b, c = row(vertices, faces[face, 0]), row(vertices, faces[face, 1]), row(vertices, faces[face, 2])
+        a, b, c = row(vertices, faces[face, 0], 0), row(vertices, faces[face, 1], 0), row(vertices, faces[face, 2], 0)
         if max(a[2], b[2], c[2]) <= 0 or abs(dot(a, cross(b, c))) < 1e-7:
             continue
         top, bottom = 0.0, height - 1.0

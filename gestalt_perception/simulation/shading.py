@@ -5,9 +5,10 @@ import math
 import cv2
 import numpy as np
 
+from gestalt_perception.geometry.vectors import Vector, cross, dot, minus, row, times
 from gestalt_perception.jit import helper, kernel
 from gestalt_perception.simulation.materials import FACES, PRINTS, atlas
-from gestalt_perception.simulation.raycast import Triple, cast, corner_weights, cross, dot, homogeneous, row, scaled
+from gestalt_perception.simulation.raycast import cast, corner_weights, homogeneous
 from gestalt_perception.simulation.world import Rng, World, heading, look_at
 from gestalt_perception.types import Array, Camera
 
@@ -82,23 +83,18 @@ def _enclosure(depth: Array) -> Array:
 
 
 @helper
-def _minus(a: Triple, b: Triple) -> Triple:
-    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+def _unit(a: Vector) -> Vector:
+    return times(a, 1 / math.sqrt(dot(a, a) + 1e-30))
 
 
 @helper
-def _unit(a: Triple) -> Triple:
-    return scaled(a, 1 / math.sqrt(dot(a, a) + 1e-30))
+def _normal(vertices: Array, faces: Array, face: int) -> Vector:
+    a = row(vertices, faces[face, 0], 0)
+    return cross(minus(row(vertices, faces[face, 1], 0), a), minus(row(vertices, faces[face, 2], 0), a))
 
 
 @helper
-def _normal(vertices: Array, faces: Array, face: int) -> Triple:
-    a = row(vertices, faces[face, 0])
-    return cross(_minus(row(vertices, faces[face, 1]), a), _minus(row(vertices, faces[face, 2]), a))
-
-
-@helper
-def _mix(weights: Triple, a: Triple, b: Triple, c: Triple) -> Triple:
+def _mix(weights: Vector, a: Vector, b: Vector, c: Vector) -> Vector:
     return dot(weights, (a[0], b[0], c[0])), dot(weights, (a[1], b[1], c[1])), dot(weights, (a[2], b[2], c[2]))
 
 
@@ -114,7 +110,7 @@ def _corner_normals(vertices: Array, faces: Array) -> Array:
     for face in range(len(faces)):
         flat = _unit(_normal(vertices, faces, face))
         for corner in range(3):
-            normal = _unit(row(smooth, faces[face, corner]))
+            normal = _unit(row(smooth, faces[face, corner], 0))
             for axis in range(3):
                 normals[3 * face + corner, axis] = normal[axis] if dot(normal, flat) > 0.9 else flat[axis]
     return normals
@@ -149,9 +145,9 @@ def _shade(
             if face < 0:
                 continue
             i, j, k, part = faces[face, 0], faces[face, 1], faces[face, 2], part_of[face]
-            wa, wb, wc = corner_weights(row(vertices, i), row(vertices, j), row(vertices, k))
-            ta, tb, tc = row(texels, i), row(texels, j), row(texels, k)
-            na, nb, nc = row(normals, 3 * face), row(normals, 3 * face + 1), row(normals, 3 * face + 2)
+            wa, wb, wc = corner_weights(row(vertices, i, 0), row(vertices, j, 0), row(vertices, k, 0))
+            ta, tb, tc = row(texels, i, 0), row(texels, j, 0), row(texels, k, 0)
+            na, nb, nc = row(normals, 3 * face, 0), row(normals, 3 * face + 1, 0), row(normals, 3 * face + 2, 0)
             span = _normal(texels, faces, face)
             axis = 2 if abs(span[2]) > max(abs(span[0]), abs(span[1])) else int(abs(span[1]) > abs(span[0]))
             texture, wrap, gloss = int(finishes[part, 0]), finishes[part, 1] > 0 and axis < 2, finishes[part, 3]
@@ -161,7 +157,7 @@ def _shade(
             for u in range(start, stop):
                 pixel = (float(u), float(v), 1.0)
                 weights = dot(wa, pixel), dot(wb, pixel), dot(wc, pixel)
-                weights = scaled(weights, 1 / (weights[0] + weights[1] + weights[2]))
+                weights = times(weights, 1 / (weights[0] + weights[1] + weights[2]))
                 x, y, z = _mix(weights, ta, tb, tc)
                 s, t = (y if axis == 0 else x), (y if axis == 2 else z)
                 if wrap:
@@ -177,11 +173,11 @@ def _shade(
                 ray = _unit((u - lens[0], v - lens[1], lens[2]))
                 normal = _unit(_mix(weights, na, nb, nc))
                 cosine = -dot(normal, ray)
-                normal, cosine = scaled(normal, math.copysign(1.0, cosine)), abs(cosine)
+                normal, cosine = times(normal, math.copysign(1.0, cosine)), abs(cosine)
                 diffuse, highlight = light[v, u, 0] * (0.6 + 0.4 * cosine), 0.0
                 for lamp in range(2):
-                    incidence = max(dot(normal, row(lamps, lamp)), 0.0)
-                    mirrored = max(dot(ray, row(lamps, lamp)) + 2 * cosine * incidence, 0.0)
+                    incidence = max(dot(normal, row(lamps, lamp, 0)), 0.0)
+                    mirrored = max(dot(ray, row(lamps, lamp, 0)) + 2 * cosine * incidence, 0.0)
                     diffuse += light[v, u, lamp + 1] * incidence
                     highlight += light[v, u, lamp + 1] * gloss * (0.3 * mirrored**4 + 1.2 * mirrored**32)
                 diffuse = 0.5 * (diffuse + math.sqrt(max(diffuse, 0.0)))  # a camera's response lifts the shadows

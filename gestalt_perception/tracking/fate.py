@@ -10,9 +10,10 @@ from gestalt_perception.tracking.motion import Comparison, Move, separate
 from gestalt_perception.tracking.odometry import align, misfit
 from gestalt_perception.tracking.verdicts import Verdict, enforce
 from gestalt_perception.tracking.views import STILL, View, carry, emptied, probe
-from gestalt_perception.types import Array
+from gestalt_perception.types import Array, SceneObject
 
 DECISIVE = 0.02  # how far a thing must move for a verdict
+_LOOSE = 0.012  # a join ends sooner than that: a wrong one is worse than none
 _CHANGED, _REPLACED = 0.05, 0.7  # shares of a segment's points that the other view shows as empty space
 _SUCCESSOR = 0.12  # share of an old segment's points that must lie on a new one
 _MOST_MOVES = 4  # examined in one frame
@@ -40,7 +41,7 @@ class CommonFate:
         """Drop the verdicts and the key frame."""
         self._key, self._verdicts = None, []
 
-    def update(self, view: View, judge: bool) -> tuple[Array, list[int]] | None:
+    def update(self, view: View, judge: bool) -> tuple[Array, list[SceneObject]] | None:
         """Take the next view. If `judge` is set and verdicts contradict its labels, return what `enforce` gives."""
         forward = None if self._key is None else align(self._key, view, self._forward)
         if self._key is None or forward is None:
@@ -78,7 +79,9 @@ def _review(pair: Comparison, earlier: list[Verdict]) -> tuple[list[Verdict], bo
         first, second = (move.of(part) for move, part in zip(owners, moved.parts, strict=True) if move)
         if _agree(first, second, moved.parts.reshape(-1, 3)):
             verdicts.append(moved.after(first))
-        elif not any(move in decisive.values() for move in owners):
+        elif not any(move in decisive.values() for move in owners) and (
+            verdict.seam is not None or _gap(first, second, moved.parts[0]) < _LOOSE
+        ):
             verdicts.append(moved)
     if decisive:
         verdicts += _splits(pair, decisive, moves, successors)
@@ -93,8 +96,8 @@ def _find_moves(pair: Comparison) -> tuple[dict[int, Move | None], dict[int, lis
     if not (len(old) and len(new)):
         return {}, {}, len(old) != len(new)
     left, entered = emptied(pair.new.range, pair.forward, old), emptied(pair.old.range, pair.backward, new)
-    if max(left.max(), entered.max()) < _CHANGED:
-        return {}, {}, False
+    if left.max() < _CHANGED:
+        return {}, {}, bool(entered.max() >= _REPLACED)
     labels = probe(pair.new.range, pair.forward, old.reshape(-1, 3))[1].reshape(len(old), -1)
     successors, change = {}, {}
     for i in range(len(old)):

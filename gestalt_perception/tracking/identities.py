@@ -11,8 +11,9 @@ from gestalt_perception.jit import kernel
 from gestalt_perception.tracking.views import View, carry, emptied
 from gestalt_perception.types import Array
 
-# The differences at which, each alone, two sightings stop being the same object.
-_REACH, _COLOR, _LOG_SIZE = 0.2, 45.0, 2.2
+# The differences at which two sightings stop being the same object; they add as a vector.
+_REACH, _COLOR, _LOG_SIZE = 0.15, 45.0, 1.6
+_STALE = 0.25  # by this much an object that the last frame saw is preferred
 _LIGHTNESS = 0.5  # counts for less than hue, since shadows change it
 
 
@@ -53,6 +54,8 @@ class Identities:
         costs = _costs(features, np.array([track.features for track in self.tracks]).reshape(-1, 7))
         matches: dict[int, Track] = {}
         pairs, taken = np.flatnonzero(costs < 1), set()
+        latest = max((track.seen for track in self.tracks), default=now)
+        costs += [_STALE * (track.seen < latest) for track in self.tracks]
         for pair in pairs[costs.ravel()[pairs].argsort()].tolist():
             i, j = divmod(pair, len(self.tracks))
             if i not in matches and j not in taken:
@@ -69,7 +72,7 @@ class Identities:
 
 @kernel
 def _describe(samples: Array, lab: Array, lens: Array, features: Array) -> None:
-    count = samples.shape[1]
+    count = samples.shape[1] // 2
     for k in range(len(samples)):
         squares = 0.0
         for i in range(6):
@@ -93,7 +96,7 @@ def _costs(new: Array, old: Array) -> Array:
             for axis in range(3):
                 distance += (new[i, axis] - old[j, axis]) ** 2
                 color += ((new[i, 3 + axis] - old[j, 3 + axis]) * (_LIGHTNESS if axis == 0 else 1.0)) ** 2
-            costs[i, j] = (
-                math.sqrt(distance) / _REACH + math.sqrt(color) / _COLOR + abs(new[i, 6] - old[j, 6]) / _LOG_SIZE
+            costs[i, j] = math.sqrt(
+                distance / _REACH**2 + color / _COLOR**2 + ((new[i, 6] - old[j, 6]) / _LOG_SIZE) ** 2
             )
     return costs

@@ -14,6 +14,7 @@ from gestalt_perception.types import Array
 _DENSE = 1500  # points from which a seam is placed
 _EXPLAINED = 0.35  # a motion explains a change if it leaves less than this share of the misfit
 _LEAST_SEEDS = 25
+_BALANCE = 0.4  # fewer resting points than this, per moving one, may be the error of the motion
 _MOST_STRAYS = 0.08  # share of the seeds that may lie on the wrong side of a seam
 _LEAST_APART = 0.015  # between the middles of two parts, across their seam
 _SLANT = 0.03  # margin that a seam loses by slanting against the motion
@@ -53,19 +54,15 @@ class Comparison:
         """The move that turns one old segment into these new ones, if there is one."""
         old, new = carry(self.forward, self.old.samples[before]), self.new.samples[after].reshape(-1, 3)
         left, entered = self._states(old, new, STILL)
-        if min(np.count_nonzero(left == EMPTY), np.count_nonzero(entered == EMPTY)) > 2:
-            guess = new[entered == EMPTY].mean(axis=0) - old[left == EMPTY].mean(axis=0)
-        else:
-            guess = new.mean(axis=0) - old.mean(axis=0)
-        misfit = np.count_nonzero(left == EMPTY) + np.count_nonzero(entered == EMPTY)
-        motion = self._search(old, new, guess, new.mean(axis=0) - old.mean(axis=0))
-        if sum(np.count_nonzero(states == EMPTY) for states in self._states(old, new, motion)) < _EXPLAINED * misfit:
-            return Move(motion) if self._lands(old[left == EMPTY], new[entered == EMPTY], motion) else None
-        old, new = old[left == EMPTY], new[entered == EMPTY]
-        if min(len(old), len(new)) < 3:
-            return None
-        motion = self._search(old, new, guess, guess / 2)
-        seam = self._seam(before, after, motion) if self._lands(old, new, motion) else None
+        left, entered, drift = old[left == EMPTY], new[entered == EMPTY], new.mean(axis=0) - old.mean(axis=0)
+        has_both = min(len(left), len(entered)) > 2
+        guess = entered.mean(axis=0) - left.mean(axis=0) if has_both else drift
+        for points in ((old, new), (left, entered))[: 1 + has_both]:  # fit all points, then only those that changed
+            motion = self._search(*points, guess, drift)
+            misfit = sum(np.count_nonzero(states == EMPTY) for states in self._states(old, new, motion))
+            if misfit < _EXPLAINED * (len(left) + len(entered)):
+                return Move(motion) if self._lands(left, entered, motion) else None
+        seam = self._seam(before, after, motion) if has_both and self._lands(left, entered, motion) else None
         return None if seam is None else Move(motion, seam)
 
     def _states(self, old: Array, new: Array, motion: Array) -> tuple[Array, Array]:
@@ -89,7 +86,7 @@ class Comparison:
         if_moved, if_stayed = np.concatenate([carry(motion, old), new]), np.concatenate([old, new])
         moved = if_moved[(resting == EMPTY) & (moving == ON_SURFACE)]
         stayed = if_stayed[(resting == ON_SURFACE) & (moving == EMPTY)]
-        if min(len(moved), len(stayed)) < _LEAST_SEEDS:
+        if min(len(moved), len(stayed)) < max(_LEAST_SEEDS, _BALANCE * len(moved)):
             return None
         seam = separate(moved, stayed, self.axes, carry(motion - STILL, moved.mean(axis=0)))
         if seam is None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gestalt_perception.tracking.views import STILL, Range, View, carry, emptied, probe, spread
-from gestalt_perception.types import Array
+from gestalt_perception.types import Array, SceneObject
 
 _WITNESSES = 32
 _PRESENT, _GONE = 0.25, 0.6  # shares of a part's witnesses
@@ -42,12 +42,12 @@ class Verdict:
         return bool(emptied(view.range, STILL, self.parts).max() > _GONE)
 
 
-def enforce(verdicts: Sequence[Verdict], view: View) -> tuple[Array, list[int]] | None:
-    """The view's labels as the verdicts have them, and the index of the object that each label comes from.
+def enforce(verdicts: Sequence[Verdict], view: View) -> tuple[Array, list[SceneObject]] | None:
+    """The view's labels as the verdicts have them, and the object that each label comes from.
 
     None if the view already agrees. A label that a join has emptied keeps its place in the list.
     """
-    seen, parents = view.range, list(range(len(view.objects)))
+    seen, parents = view.range, list(view.objects)
     for verdict in sorted(verdicts, key=lambda verdict: verdict.seam is not None):
         first, second = verdict.labels(seen)
         if not (first and second) or (first == second) == (verdict.seam is None):

@@ -3,7 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gestalt_perception.simulation import look_at, plain_box, table_world
+from gestalt_perception import Tracker
+from gestalt_perception.geometry import labels
+from gestalt_perception.simulation import look_at, plain_box, render, table_world
+from gestalt_perception.tracking import identities, masks, motion, odometry, views
 
 SIZE = (0.05, 0.07, 0.08)
 TRIPLETS = table_world([plain_box(SIZE, (x, 0, 0)) for x in (-0.13, 0, 0.13)])
@@ -129,3 +132,42 @@ def test_empty_frames_and_a_new_resolution_are_no_trouble(film):
         assert len(film.show(world).objects) == len(world.objects)
     film.size = (424, 240)
     assert len(film.show(TRIPLETS).objects) == 3
+
+
+@pytest.mark.parametrize("groups", [[[0, 1], [2]], [[1], [2]]], ids=["merged", "missed"])
+def test_a_still_object_keeps_its_mask_until_frames_have_long_disagreed(film, groups):
+    film = film(mask_frames=3)
+    film.show(TRIPLETS)
+    for _ in range(3):
+        assert len(film.show(TRIPLETS, groups).objects) == 3
+        assert (film.ids(), film.target()) == ([1, 2, 3], 0)
+        assert min(map(film.overlap, range(3))) > 0.85
+    assert len(film.show(TRIPLETS, groups).objects) == 2
+
+
+def test_a_still_object_that_one_frame_breaks_up_stays_whole(film):
+    film, world = film(), table_world([plain_box(SIZE, (x, 0, 0)) for x in (-0.025, 0.025)])
+    film.show(world, [[0, 1]])
+    assert [found.id for found in film.show(world).objects] == [1]
+
+
+def test_after_warming_up_no_kernel_compiles(film):
+    modules = masks, motion, odometry, identities, views, labels
+    kernels = [each for module in modules for each in vars(module).values() if hasattr(each, "signatures")]
+    film = film()
+    film.tracker.warm_up()
+    before = [len(each.signatures) for each in kernels]
+    film.show(TRIPLETS)
+    film.show(TRIPLETS, [[2], [0, 1]])
+    film.show(TRIPLETS.moved(1, (0, 0.04, 0)), BACKWARDS)
+    assert [len(each.signatures) for each in kernels] == before
+    assert all(len(each.signatures) == 1 for each in (masks._paint, masks._merge, motion._search, views.probe))
+
+
+def test_the_whole_pipeline_tells_flush_boxes_apart_once_one_is_pushed():
+    world = table_world([plain_box((0.07, 0.11, 0.06), (x, 0, 0)) for x in (-0.035, 0.035)])
+    tracker, counts = Tracker(), []
+    for step, shift in enumerate([0, 0.01, 0.02, 0.03, 0.04, 0.04, 0.04]):
+        frame = render(world.moved(1, (0, shift, 0)), seed=step).frame
+        counts.append(len(tracker.update(frame, tracker.pipeline.process(frame)).objects))
+    assert (counts[0], counts[-3:]) == (1, [2, 2, 2])
