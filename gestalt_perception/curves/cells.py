@@ -7,7 +7,7 @@ import numpy as np
 from gestalt_perception.jit import helper, kernel
 from gestalt_perception.types import Array, InputError
 
-MAX_COMPARISONS = 400_000_000
+MAX_COMPARISONS = 150_000_000  # about 2 GB
 _SPACING_SAMPLES = 128
 
 

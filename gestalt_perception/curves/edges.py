@@ -18,6 +18,8 @@ def smooth(rgb: Array, sigma: float, gamma: float) -> Array:
     """The float32 image under a Gaussian, still in [0, 255] after the power `gamma`."""
     if gamma != 1:
         rgb = cv2.LUT(rgb, np.rint(255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8))
+    if rgb.shape[:2] == (1, 1):  # OpenCV 4.5 cannot filter it
+        return rgb.astype(np.float32)
     taps = cv2.getGaussianKernel(2 * math.ceil(2.5 * sigma) + 1, sigma, cv2.CV_32F)
     return cv2.sepFilter2D(rgb, cv2.CV_32F, taps, taps, borderType=cv2.BORDER_REPLICATE)
 
