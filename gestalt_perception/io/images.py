@@ -61,7 +61,7 @@ def encode_image(image: Array, suffix: str) -> bytes:
     """The bytes of an RGB or one-channel image in the format of this suffix, such as ".png"."""
     if suffix.lower() not in IMAGE_SUFFIXES:
         raise InputError(f"cannot write an image as {suffix!r}: use a name that ends in .png or .jpg")
-    return cv2.imencode(suffix, cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image)[1].tobytes()
+    return cv2.imencode(suffix, image[..., 2::-1] if image.ndim == 3 else image)[1].tobytes()
 
 
 def write_image(path: str | Path, image: Array) -> None:
