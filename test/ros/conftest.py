@@ -35,6 +35,7 @@ PATIENCE = int(
     os.environ.get("GESTALT_TEST_PATIENCE", 240)
 )  # seconds; only a failing test waits this long, and a first run compiles
 ROLES = ("color", "depth", "info")
+LOST_REPLY = "failed to send response"  # under load, a server may answer before it has discovered a new client
 _numbers = itertools.count()
 
 
@@ -45,7 +46,7 @@ class Rig:
         self.node = rclpy.create_node("probe", namespace=self.namespace, context=context)
         self.executor = SingleThreadedExecutor(context=context)
         self.executor.add_node(self.node)
-        self.processes, self.publishers, self.subscriptions = {}, {}, {}
+        self.processes, self.publishers, self.subscriptions, self.clients = {}, {}, {}, {}
         self.heard = defaultdict(dict)  # by topic and stamp
         self.status = {}  # the last diagnostics, by node
         self._log = folder / f"log{next(_numbers)}"
@@ -147,12 +148,12 @@ class Rig:
 
     def call(self, service, each=None, kind=None, **request):
         kind = kind or Trigger
-        client = self.node.create_client(kind, service)
+        client = self.clients[service] = self.clients.get(service) or self.node.create_client(kind, service)
         self.until(client.service_is_ready)
+        lost = self.log.count(LOST_REPLY)
         future = client.call_async(kind.Request(**request))
-        self.until(future.done, each)
-        self.node.destroy_client(client)
-        return future.result()
+        self.until(lambda: future.done() or self.log.count(LOST_REPLY) > lost, each)
+        return future.result() if future.done() else self.call(service, each, kind, **request)
 
     def set(self, node, name, value):
         change = Parameter(name, value=value).to_parameter_msg()
@@ -164,6 +165,8 @@ class Rig:
         locks = [Path(os.path.realpath(link)) for link in Path(f"/proc/{process.pid}/fd").iterdir()]
         process.kill()
         process.wait()
+        while self.clients:  # they would take the dead server for ready until its lease runs out
+            self.node.destroy_client(self.clients.popitem()[1])
         for lock in locks:
             if lock.match("/dev/shm/fast*_el") and "port" not in lock.name:
                 lock.with_name(lock.name.removesuffix("_el")).unlink(missing_ok=True)
