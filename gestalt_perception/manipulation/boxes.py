@@ -10,6 +10,7 @@ import numpy as np
 
 from gestalt_perception.geometry.vectors import Vector, column, cross, dot, norm, row, times
 from gestalt_perception.jit import helper, kernel
+from gestalt_perception.manipulation.faces import FACE, LEAST_FACE, trim_to_faces
 from gestalt_perception.types import Array
 
 f32: Any = np.float32
@@ -18,14 +19,14 @@ i32: Any = np.int32
 LOW, HIGH = 3, 4
 UNIT, FAR = 1e-5, 10**8  # ranges are taken over integers, whose minima and maxima compile to vector code
 _TURNS = 16  # yaws tried in each of two rounds
-_YAW_SAMPLES, _NORMAL_SAMPLES, _SEEDS = 160, 64, 8
-_FACE = math.cos(math.radians(14))  # normals this close belong to one face
+_YAW_SAMPLES, _NORMAL_SAMPLES = 160, 64
 _TRUST_IN_NORMALS = 0.8
 _LEAST_TILT = math.radians(7)
 _PADDING = 0.008  # added to each side before volumes are compared, so that noise decides nothing
 _LEAST_SIDE = 0.002
 _TAIL = 0.005
-_LEAST_FACE, _FACE_DEPTH = 0.08, 0.012  # share of the points that makes a face, and how deep noise scatters them
+_SHORTFALL = 0.005  # per metre of range
+_DEPTH_OF_FACE = 0.012  # how far beyond a face noise may put the outermost points
 
 
 @kernel
@@ -33,34 +34,18 @@ def fit_boxes(samples: Array, has_support: bool) -> tuple[Array, Array, Array]:
     """For each object its upright box, its best box, and whether that is a tilted one."""
     count = len(samples)
     upright, best, tilted = np.empty((count, 3, 5)), np.empty((count, 3, 5)), np.zeros(count, np.bool_)
+    sample = np.empty(samples.shape[1:], f32)
     for k in range(count):
-        volume, flatness = _fit_about(samples[k], (0.0, 0.0, 1.0), upright[k])
-        face = _main_face(samples[k])
+        face = trim_to_faces(samples[k], sample)
+        volume, flatness = _fit_about(sample, (0.0, 0.0, 1.0), upright[k])
         if not has_support or math.sin(_LEAST_TILT) < abs(face[2]) < math.cos(_LEAST_TILT) or flatness < 0.5:
-            tilted_volume, tilted_flatness = _fit_about(samples[k], face, best[k])
+            tilted_volume, tilted_flatness = _fit_about(sample, face, best[k])
             has_faces = tilted_flatness > flatness + 0.25 and tilted_volume < volume
             tilted[k] = has_faces or tilted_volume < 0.5 * volume or not has_support
         if not tilted[k]:
             for i in range(15):
                 best[k, i // 5, i % 5] = upright[k, i // 5, i % 5]
     return upright, best, tilted
-
-
-@kernel
-def _main_face(sample: Array) -> Vector:
-    """The most common normal."""
-    most, face = -1, (0.0, 0.0, 1.0)
-    for seed in range(_SEEDS + 2):
-        guess = (float(sample[3, seed]), float(sample[4, seed]), float(sample[5, seed])) if seed < _SEEDS else face
-        toward = f32(guess[0]), f32(guess[1]), f32(guess[2])
-        x = y = z = f32(0)
-        votes = 0
-        for j in range(_NORMAL_SAMPLES):
-            near = dot(toward, (sample[3, j], sample[4, j], sample[5, j])) > f32(_FACE)
-            x, y, z, votes = x + near * sample[3, j], y + near * sample[4, j], z + near * sample[5, j], votes + near
-        if votes > 0 and (votes > most or seed >= _SEEDS):
-            most, face = votes, times((x, y, z), 1 / norm((x, y, z)))
-    return face
 
 
 @kernel
@@ -82,7 +67,7 @@ def _fit_about(sample: Array, axis: Vector, box: Array) -> tuple[float, float]:
         box[i, LOW], box[i, HIGH] = low, max(high, low + _LEAST_SIDE)
         volume *= box[i, HIGH] - box[i, LOW] + _PADDING
         for j in range(_NORMAL_SAMPLES):
-            fitting += abs(dot(direction, (sample[3, j], sample[4, j], sample[5, j]))) > _FACE
+            fitting += abs(dot(direction, (sample[3, j], sample[4, j], sample[5, j]))) > FACE
     return volume, fitting / _NORMAL_SAMPLES
 
 
@@ -142,14 +127,19 @@ def _extent(sample: Array, direction: Vector) -> tuple[float, float]:
 
 @helper
 def _onto_face(sample: Array, outward: Vector, extreme: float) -> float:
-    """Where a face is seen on this side, its mean place: noise pushes the outermost points beyond it."""
+    """Where a face is seen on this side, its mean place: noise pushes the outermost points beyond it.
+
+    A side that faces away is moved out: the last points before an outline are sparse, and sensors drop them.
+    """
     way, total, count = (f32(outward[0]), f32(outward[1]), f32(outward[2])), f32(0), f32(0)
     for j in range(sample.shape[1]):
         at = dot(way, column(sample, j))
-        faces = dot(way, (sample[3, j], sample[4, j], sample[5, j])) > f32(_FACE)
-        on_face = f32(faces & (at > f32(extreme - _FACE_DEPTH)))
+        faces = dot(way, (sample[3, j], sample[4, j], sample[5, j])) > f32(FACE)
+        on_face = f32(faces & (at > f32(extreme - _DEPTH_OF_FACE)))
         total, count = total + on_face * at, count + on_face
-    return min(total / count, extreme) if count >= _LEAST_FACE * sample.shape[1] else extreme
+    if count >= LEAST_FACE * sample.shape[1]:
+        return min(total / count, extreme)
+    return extreme + _SHORTFALL * max(dot(outward, column(sample, 0)), 0.0)
 
 
 @kernel
