@@ -18,7 +18,7 @@ _PANEL_WIDTH = 480
 _FIXATIONS_SHOWN = 15
 _FINGER_LENGTH = 0.04
 _CORNERS = np.array([[x, y, z] for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
-_EDGES = [[a, a | bit] for a in range(8) for bit in (1, 2, 4) if not a & bit]
+_EDGES = np.array([[a, a | bit] for a in range(8) for bit in (1, 2, 4) if not a & bit])
 
 
 def id_colors(ids: Array | list[int]) -> Array:
@@ -152,7 +152,7 @@ def gripper_lines(grasp: Grasp) -> Array:
     """(4, 2, 3) line segments: two fingers, the palm and the wrist."""
     y, z = grasp.width / 2, _FINGER_LENGTH
     joints = np.array([[0, -y, 0], [0, -y, -z], [0, y, -z], [0, y, 0], [0, 0, -z], [0, 0, -2 * z]])
-    return (grasp.position + rotated(joints, grasp.orientation))[[[0, 1], [1, 2], [2, 3], [4, 5]]]
+    return (grasp.position + rotated(joints, grasp.orientation))[np.array([[0, 1], [1, 2], [2, 3], [4, 5]])]
 
 
 def _lines(picture: Array, camera: Camera, segments: Array, color: tuple[int, int, int], thickness: int) -> None:
