@@ -130,7 +130,7 @@ def test_the_result_is_the_same_on_any_number_of_threads_and_the_input_is_untouc
 )
 def test_any_valid_frame_gives_a_sound_result(width, height, focal, blob, relief, holes):
     rng = np.random.default_rng([width, height])
-    coarse = rng.random((height // blob + 1, width // blob + 1, 4), np.float32)
+    coarse = rng.random((height // blob + 2, width // blob + 2, 4), np.float32)
     field = cv2.resize(coarse, (width, height), interpolation=cv2.INTER_NEAREST)
     depth = (0.4 + relief * field[..., 3]) * (rng.random((height, width)) >= holes)
     frame = Frame((field[..., :3] * 255).astype(np.uint8), depth, Camera(focal, focal, width / 2, height / 2))

@@ -25,6 +25,7 @@ def image_saliency(color: Array) -> tuple[Array, Fixations]:
     shrink = min(math.sqrt(_PIXELS / (width * height)), 1)
     size = max(round(width * shrink), 1), max(round(height * shrink), 1)
     lab = cv2.cvtColor(cv2.resize(color, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2Lab)
+    lab = lab - lab[0, 0].astype(f32)  # so that a blank image is exactly 0, and rounding gives it no gradient
     channels = [lab[..., k] * f32(gain / 255) for k, gain in enumerate(_CHANNEL_GAINS)]
     votes, scale = multiscale_symmetry(channels, _OFFSETS, _GAINS)
     saliency = votes / max(votes.max(), f32(1e-6))

@@ -2,12 +2,14 @@
 
 import argparse
 import time
+from typing import Any
 
 import numpy as np
 
-from gestalt_perception import Pipeline, Tracker, group_curves
+from gestalt_perception import InputError, Pipeline, Tracker, group_curves
 from gestalt_perception.attention import image_saliency
 from gestalt_perception.io.rvl import decode_rvl
+from gestalt_perception.jit import kernel
 from gestalt_perception.simulation import demo_world, render
 
 _ONE_RVL_PIXEL = np.array([1, 1, 0x10000000], "<u4").view(np.uint8)
@@ -19,6 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Call every kernel that the commands and nodes use on frames."""
+    probe: Any = kernel(add_arguments)  # never compiled: it only shows where this package's machine code would go
+    if probe.stats.cache_path is None:
+        raise InputError("no cache folder is writable, so every start compiles anew: set NUMBA_CACHE_DIR to one")
     start = time.perf_counter()
     Pipeline().warm_up()
     Tracker().warm_up()

@@ -1,3 +1,4 @@
+import importlib
 import os
 import subprocess
 import sys
@@ -21,6 +22,16 @@ def test_compiling_is_announced_once(capsys):
         numba.njit(lambda: 1)()
         numba.njit(lambda: 2)()
     assert capsys.readouterr().err.count("Compiling") == 1
+
+
+def test_compile_refuses_where_no_cache_can_be_kept(monkeypatch, capsys):
+    def refuse(self):
+        raise PermissionError
+
+    importlib.import_module("gestalt_perception.cli.compile")  # so that the real kernels keep their cache
+    monkeypatch.setattr(numba.core.caching._CacheLocator, "ensure_cache_path", refuse)
+    assert main(["compile"]) == 1
+    assert "NUMBA_CACHE_DIR" in capsys.readouterr().err
 
 
 AFTER_COMPILE = """
