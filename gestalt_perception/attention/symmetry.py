@@ -42,10 +42,18 @@ def ring_offsets(radii: tuple[int, int]) -> Array:
 def gradient_field(channel: Array, margin: int) -> Array:
     """(3, h + 2 margin, w + 2 margin): each pixel's unit gradient and its weight log(1 + m); zero in the margin."""
     dx, dy = cv2.Sobel(channel, cv2.CV_32F, 1, 0), cv2.Sobel(channel, cv2.CV_32F, 0, 1)
-    field = np.zeros((3, channel.shape[0] + 2 * margin, channel.shape[1] + 2 * margin), f32)
-    magnitude = cv2.magnitude(dx, dy) + f32(1e-9)
-    inner = field[:, margin:-margin, margin:-margin]
-    inner[0], inner[1], inner[2] = dx / magnitude, dy / magnitude, np.log1p(magnitude)
+    magnitude = cv2.magnitude(dx, dy)
+    return _pad_field(dx, dy, magnitude, np.log(magnitude + f32(1)), margin)
+
+
+@kernel
+def _pad_field(dx: Array, dy: Array, magnitude: Array, weight: Array, margin: int) -> Array:
+    field = np.zeros((3, dx.shape[0] + 2 * margin, dx.shape[1] + 2 * margin), f32)
+    for y in range(dx.shape[0]):
+        unit_x, unit_y, weights = field[0, y + margin, margin:], field[1, y + margin, margin:], field[2, y + margin, margin:]
+        for x in range(dx.shape[1]):
+            scale = f32(1) / (magnitude[y, x] + f32(1e-9))
+            unit_x[x], unit_y[x], weights[x] = dx[y, x] * scale, dy[y, x] * scale, weight[y, x]
     return field
 
 

@@ -3,11 +3,12 @@
 import cv2
 import numpy as np
 
-from gestalt_perception.jit import kernel
+from gestalt_perception.jit import helper, kernel
 from gestalt_perception.types import Array, Cloud
 
 f32 = np.float32
 
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 _DEPTH_WEIGHT = 3.0  # per pixel width, against a distance of one working pixel in the image
 
 
@@ -16,8 +17,8 @@ def refine_labels(cloud: Cloud, labels: Array) -> Array:
     depth = cloud.frame.depth
     if labels.shape == depth.shape:
         return labels.copy()
-    full = cv2.resize(labels, depth.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    border = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    border = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, _NEIGHBOURS)
+    full = np.zeros(depth.shape, np.uint16)
     _refine(labels, border, cloud.points[2], depth, f32(cloud.camera.fx), full)
     return full
 
@@ -25,22 +26,28 @@ def refine_labels(cloud: Cloud, labels: Array) -> Array:
 @kernel
 def _refine(labels: Array, border: Array, small: Array, depth: Array, focal: float, full: Array) -> None:
     height, width = labels.shape
-    rows, columns = full.shape
+    step_y, step_x = height / full.shape[0], width / full.shape[1]
     for y in range(height):
+        top, bottom = int(y / step_y + 0.5), int((y + 1) / step_y + 0.5)
         for x in range(width):
-            if border[y, x] == 0:
+            if labels[y, x] == 0 and border[y, x] == 0:
                 continue
-            for v in range(-(-y * rows // height), -(-(y + 1) * rows // height)):
-                for u in range(-(-x * columns // width), -(-(x + 1) * columns // width)):
-                    z = depth[v, u]
-                    if z == 0:
-                        continue
-                    at_x, at_y = f32((u + 0.5) * width / columns - 0.5), f32((v + 0.5) * height / rows - 0.5)
-                    least, label, scale = f32(np.inf), labels[y, x], f32(focal / z)
-                    for j in range(max(y - 1, 0), min(y + 2, height)):
-                        for i in range(max(x - 1, 0), min(x + 2, width)):
-                            step = max(abs(small[j, i] - z) * scale - f32(1), f32(0))
-                            cost = (f32(i) - at_x) ** 2 + (f32(j) - at_y) ** 2 + f32(_DEPTH_WEIGHT) * step
-                            if cost < least:
-                                least, label = cost, labels[j, i]
-                    full[v, u] = label
+            for v in range(top, bottom):
+                for u in range(int(x / step_x + 0.5), int((x + 1) / step_x + 0.5)):
+                    z, label = depth[np.uint64(v), np.uint64(u)], labels[y, x]
+                    if border[y, x] and z > 0:
+                        at = f32((u + 0.5) * step_x - 0.5), f32((v + 0.5) * step_y - 0.5)
+                        label = _nearest(labels, small, x, y, at, z, focal / z)
+                    full[np.uint64(v), np.uint64(u)] = label
+
+
+@helper
+def _nearest(labels: Array, small: Array, x: int, y: int, at: tuple[float, float], z: float, scale: float) -> int:
+    least, label = f32(np.inf), labels[y, x]
+    for dy in range(-1, 2):
+        for dx in range(-1, 2):
+            j, i = min(max(y + dy, 0), labels.shape[0] - 1), min(max(x + dx, 0), labels.shape[1] - 1)
+            step = max(abs(small[np.uint64(j), np.uint64(i)] - z) * scale - f32(1), f32(0))
+            cost = (f32(i) - at[0]) ** 2 + (f32(j) - at[1]) ** 2 + f32(_DEPTH_WEIGHT) * step
+            least, label = min(least, cost), labels[np.uint64(j), np.uint64(i)] if cost < least else label
+    return label

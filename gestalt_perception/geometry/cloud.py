@@ -29,7 +29,9 @@ def shrink(frame: Frame) -> tuple[Array, Array]:
         return frame.color, frame.depth.copy()
     size = max(round(width * scale), 8), max(round(height * scale), 8)
     depth = np.empty(size[::-1], f32)
-    _sample_depth(cv2.resize(frame.depth, (2 * size[0], 2 * size[1]), interpolation=cv2.INTER_NEAREST_EXACT), depth)
+    double = 2 * size[0], 2 * size[1]
+    is_double = double == (width, height)
+    _sample_depth(frame.depth if is_double else cv2.resize(frame.depth, double, interpolation=cv2.INTER_NEAREST_EXACT), depth)
     return cv2.resize(frame.color, size, interpolation=cv2.INTER_LINEAR), depth
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gestalt_perception.geometry.labels import look_up
 from gestalt_perception.goodness.context import CONTEXT_CUES, describe_context
 from gestalt_perception.goodness.figures import Patch, label_boxes, trace_figures, union_patches
 from gestalt_perception.goodness.measures import MEASURES, SLIDE_MEASURES
@@ -56,7 +57,7 @@ def rank_candidates(
         if areas[index] @ free >= (1 - _MAX_TAKEN) * areas[index].sum():
             chosen.append(index)
             owners[1:][members[index] & free] = len(chosen)
-    labels = owners.take(superpixels.labels) * cloud.allowed
+    labels = look_up(owners, superpixels.labels.ravel()).reshape(cloud.allowed.shape) * cloud.allowed
     requested = cloud.sample(labels, fixations.pixels[fixations.requested]).max(initial=0)
     return Segments(labels, goodness[chosen], _named(cues[chosen]), int(requested))
 

@@ -4,6 +4,8 @@ The image is cut into square tiles with a cluster centre at each corner, so a pi
 Arrays are laid out with the tile last, and every inner loop runs across tiles, where it vectorises.
 """
 
+import math
+
 import cv2
 import numpy as np
 
@@ -16,8 +18,10 @@ f32 = np.float32
 
 _TILE = 6  # working pixels
 _SMALL_TILE = 4  # for frames below the working resolution
-_ITERATIONS = 3
-_MIN_RAISED = 4  # pixels of a tile
+_ITERATIONS = 2
+_MARGIN = 3  # pixels of open support that are kept around what is raised, for contrast
+_MIN_RAISED = 6  # pixels in a tile and its margin
+_MAX_ENCLOSED = 50  # tiles; a low place within raised ones may be the bottom of a bowl
 _MIN_CELL = 5  # pixels
 _BLOCK = 64  # tiles that are worked on together, in the first-level cache
 
@@ -31,12 +35,10 @@ def find_cells(cloud: Cloud, height: Array, raised: Array, use_color: bool = Tru
     """An int32 image of connected cells, numbered from 0 with -1 for none, and their count."""
     tile = _TILE if height.size > 200 * 150 else _SMALL_TILE
     rows, columns = -(-height.shape[0] // tile), -(-height.shape[1] // tile)
-    busy = cv2.boxFilter(raised, -1, (tile, tile), anchor=(0, 0), normalize=False)[::tile, ::tile] >= _MIN_RAISED
-    tile_y, tile_x = np.nonzero(cv2.dilate(busy.view(np.uint8), np.ones((3, 3), np.uint8)))
+    tile_y, tile_x = np.nonzero(_busy_tiles(raised, tile))
     gains = np.array([_LIGHTNESS * use_color, _CHROMA * use_color, _NORMAL, _DEPTH * cloud.camera.fx, _HEIGHT], f32)
     depth = cloud.points[2]
-    log_depth = np.log(np.maximum(depth, f32(1e-3)))
-    features = _gather(cloud.lab, cloud.normals, depth, log_depth, height, gains, tile_y * tile, tile_x * tile, tile)
+    features = _gather(cloud.lab, cloud.normals, depth, height, gains, tile_y * tile, tile_x * tile, tile)
     corners = (tile_y * (columns + 1) + tile_x)[None] + np.array([[0], [1], [columns + 1], [columns + 2]])
     choice = _cluster(features, corners, (rows + 1) * (columns + 1), tile)
     clusters = np.full(height.shape, -1, np.int32)
@@ -44,11 +46,29 @@ def find_cells(cloud: Cloud, height: Array, raised: Array, use_color: bool = Tru
     return _connect(clusters, depth, f32(cloud.camera.fx))
 
 
+def _busy_tiles(raised: Array, tile: int) -> Array:
+    idle = _idle_tiles(cv2.integral(raised), tile)
+    _, places = cv2.connectedComponents(idle, connectivity=4)
+    return (idle == 0) | (np.bincount(places.ravel())[places] <= _MAX_ENCLOSED)
+
+
+@kernel
+def _idle_tiles(integral: Array, tile: int) -> Array:
+    height, width = integral.shape[0] - 1, integral.shape[1] - 1
+    idle = np.empty((-(-height // tile), -(-width // tile)), np.uint8)
+    for row in range(idle.shape[0]):
+        top, bottom = max(row * tile - _MARGIN, 0), min((row + 1) * tile + _MARGIN, height)
+        for column in range(idle.shape[1]):
+            left, right = max(column * tile - _MARGIN, 0), min((column + 1) * tile + _MARGIN, width)
+            count = integral[bottom, right] - integral[bottom, left] - integral[top, right] + integral[top, left]
+            idle[row, column] = count < _MIN_RAISED
+    return idle
+
+
 @kernel
 def _gather(
-    lab: Array, normals: Array, depth: Array, log_depth: Array, height: Array, gains: Array, top: Array, left: Array,
-    tile: int,
-) -> Array:  # fmt: skip
+    lab: Array, normals: Array, depth: Array, height: Array, gains: Array, top: Array, left: Array, tile: int
+) -> Array:
     """(blocks, pixels of a tile, features + 1, tiles of a block); the last row is 1 where there is depth."""
     out = np.zeros((-(-top.size // _BLOCK), tile * tile, _FEATURES + 1, _BLOCK), f32)
     for t in range(top.size):
@@ -61,7 +81,7 @@ def _gather(
                     for k in range(3):
                         out[block, phase, 2 + k, lane] = lab[k, y, x] * gains[min(k, 1)]
                         out[block, phase, 5 + k, lane] = normals[k, y, x] * gains[2]
-                    out[block, phase, 8, lane] = log_depth[y, x] * gains[3]
+                    out[block, phase, 8, lane] = math.log(depth[y, x]) * gains[3]
                     out[block, phase, 9, lane] = min(max(height[y, x] * f32(1 / _LOW), f32(0)), f32(1)) * gains[4]
                     out[block, phase, _FEATURES, lane] = 1
     return out

@@ -42,8 +42,8 @@ def measure_cells(cloud: Cloud, support: Support, height: Array, raised: Array, 
     rows, columns = cells.shape
     points, normals, lab = (planes.reshape(3, -1) for planes in (cloud.points, cloud.normals, cloud.lab))
     sums = np.zeros((count, COLUMNS))
-    _sum_pixels(cells, points, normals, lab, height.ravel(), raised.ravel(), cloud.allowed.ravel(), sums)
-    pairs, borders = _sum_borders(cells, points, normals, lab, height.ravel(), f32(cloud.camera.fx), sums)
+    bounds = _sum_pixels(cells, points, normals, lab, height.ravel(), raised.ravel(), cloud.allowed.ravel(), sums)
+    pairs, borders = _sum_borders(cells, bounds, points, normals, lab, height.ravel(), f32(cloud.camera.fx), sums)
     means = (sums[:, : HEIGHT + 1] / sums[:, :1]).T.astype(f32, order="C")
     outside = distance_outside(support, means[POINT : POINT + 3])
     nearness = np.maximum(np.abs(means[U] / columns - 0.5), np.abs(means[V] / rows - 0.5))
@@ -83,11 +83,14 @@ def _join(
 @kernel
 def _sum_pixels(
     cells: Array, points: Array, normals: Array, lab: Array, height: Array, raised: Array, allowed: Array, sums: Array
-) -> None:
+) -> tuple[int, int, int, int]:
+    """Fill `sums`, and return the left, top, right and bottom of all cells."""
+    left, top, right, bottom = cells.shape[1], cells.shape[0], 0, 0
     for v in range(cells.shape[0]):
         for u in range(cells.shape[1]):
             if cells[v, u] < 0:
                 continue
+            left, top, right, bottom = min(left, u), min(top, v), max(right, u + 1), v + 1
             cell, i = np.uint64(cells[v, u]), np.uint64(v * cells.shape[1] + u)
             x, y, z = np.float64(points[0, i]), np.float64(points[1, i]), np.float64(points[2, i])
             light, a, b = np.float64(lab[0, i]), np.float64(lab[1, i]), np.float64(lab[2, i])
@@ -100,19 +103,22 @@ def _sum_pixels(
             for k in range(len(second)):
                 sums[cell, SQUARES + k] += second[k]
             sums[cell, np.uint64(HISTOGRAM + color_bin(light, a, b))] += 1
+    return left, top, right, bottom
 
 
 @kernel
 def _sum_borders(
-    cells: Array, points: Array, normals: Array, lab: Array, height: Array, focal: float, sums: Array
-) -> tuple[Array, Array]:
-    """Walk each row, then each column, and add every change of cell to that pair's border."""
+    cells: Array, bounds: tuple[int, int, int, int], points: Array, normals: Array, lab: Array, height: Array,
+    focal: float, sums: Array,
+) -> tuple[Array, Array]:  # fmt: skip
+    """Walk each row, then each column within `bounds`, and add every change of cell to that pair's border."""
     flat, depth, capacity = cells.ravel(), points[2], 8 * len(sums)
     pairs, borders = np.empty((capacity, 2), np.int32), np.zeros((capacity, BORDER_COLUMNS), f32)
     first, following, total = np.full(len(sums), -1, np.int32), np.empty(capacity, np.int32), 0
     rows, columns = cells.shape
-    for lines, length, line_step, step in ((rows, columns, columns, 1), (columns, rows, 1, columns)):
-        for line in range(lines):
+    left, top, right, bottom = bounds
+    for start, stop, length, line_step, step in ((top, bottom, columns, columns, 1), (left, right, rows, 1, columns)):
+        for line in range(start, stop):
             last, before = -1, -1  # the place and the cell of the last pixel with depth
             for place in range(length):
                 b = line * line_step + place * step

@@ -15,6 +15,7 @@ from gestalt_perception.segmentation import regions as r
 from gestalt_perception.segmentation.cells import find_cells
 from gestalt_perception.segmentation.cues import NODE_GROUPS, PAIR_GROUPS, describe_regions
 from gestalt_perception.segmentation.summary import Scene, spread, summarise
+from gestalt_perception.segmentation.surroundings import describe_surroundings
 from gestalt_perception.types import Array, Cloud, Support
 
 _SAME_SURFACE = 2.0  # log-odds above which cells merge
@@ -37,7 +38,7 @@ class Level(NamedTuple):
 
     def labels(self) -> Array:
         """(h, w) uint16: each pixel's region from 1, or 0."""
-        return np.append(self.groups + 1, 0).astype(np.uint16).take(self.cells)
+        return _paint(self.groups, self.cells.ravel()).reshape(self.cells.shape)
 
 
 def describe_scene(
@@ -57,7 +58,7 @@ def cell_level(cloud: Cloud, support: Support, params: SegmentationParams) -> Le
     standing = raised(cloud, support, height)
     cells, count = find_cells(cloud, height, standing, params.use_color)
     regions = r.measure_cells(cloud, support, height, standing, cells, count)
-    return _level(cloud, support, cells, np.arange(count), regions, summarise(regions.sums), params)
+    return _level(cloud, support, cells, np.arange(count, dtype=np.int32), regions, summarise(regions.sums), params)
 
 
 def superpixel_level(cloud: Cloud, support: Support, fine: Level, params: SegmentationParams, network: Layers) -> Level:
@@ -70,12 +71,13 @@ def superpixel_level(cloud: Cloud, support: Support, fine: Level, params: Segmen
     groups, count = merge(pairs, affinity, lengths, normals, _SAME_SURFACE, _MIN_COSINE if params.use_plane else -1.0)
     regions = r.join_regions(fine.regions, groups, count)
     summary = summarise(regions.sums)
-    far = _far_pairs(summary, regions.pairs)
+    surroundings, far = describe_surroundings(regions, summary), _far_pairs(summary, regions.pairs)
     regions = regions._replace(
         pairs=np.concatenate([regions.pairs, far]),
         borders=np.concatenate([regions.borders, np.zeros((len(far), r.BORDER_COLUMNS), np.float32)]),
     )
-    return _level(cloud, support, fine.cells, groups, regions, summary, params)
+    level = _level(cloud, support, fine.cells, groups, regions, summary, params)
+    return level._replace(graph=level.graph._replace(nodes=np.hstack([level.graph.nodes, surroundings])))
 
 
 def _level(
@@ -86,6 +88,15 @@ def _level(
     NODE_GROUPS.blank(graph.nodes, params)
     PAIR_GROUPS.blank(graph.edges, params)
     return Level(cells, groups, regions, summary, graph)
+
+
+@kernel
+def _paint(groups: Array, cells: Array) -> Array:
+    labels = np.zeros(cells.size, np.uint16)
+    for i in range(cells.size):
+        if cells[i] >= 0:
+            labels[i] = groups[np.uint64(cells[i])] + 1
+    return labels
 
 
 @kernel

@@ -10,14 +10,14 @@ from gestalt_perception.simulation.piling import Pile
 from gestalt_perception.simulation.world import Body, Rng, Vector, heading, turn
 from gestalt_perception.types import Array
 
-_MOVES = ("apart", "touch", "flush", "front", "stack", "lean", "drop")
+_MOVES = ("apart", "touch", "flush", "front", "stack", "lean", "drop", "cut")
 _STYLES = (  # the chance of each move
-    (1, 0, 0, 0, 0, 0, 0),
-    (0.55, 0.2, 0.05, 0.1, 0.06, 0.02, 0.02),
-    (0.15, 0.25, 0.15, 0.12, 0.22, 0.05, 0.06),
-    (0.05, 0.1, 0.3, 0.1, 0.4, 0.05, 0),
-    (0.05, 0.35, 0.05, 0.05, 0.1, 0.05, 0.35),
-    (0, 0.15, 0, 0, 0.05, 0.05, 0.75),
+    (1, 0, 0, 0, 0, 0, 0, 0),
+    (0.5, 0.15, 0.05, 0.1, 0.06, 0.02, 0.02, 0.1),
+    (0.1, 0.2, 0.15, 0.1, 0.19, 0.05, 0.06, 0.15),
+    (0.05, 0.05, 0.25, 0.05, 0.3, 0.05, 0, 0.25),
+    (0.05, 0.35, 0.05, 0.05, 0.1, 0.05, 0.35, 0),
+    (0, 0.15, 0, 0, 0.05, 0.05, 0.75, 0),
 )
 _STACKABLE = ("box", "book", "can", "bowl", "pot")
 _TRIES = 6
@@ -69,6 +69,8 @@ def _place(rng: Rng, pile: Pile, body: Body, move: str, spot: Array, level: floa
         return placed if placed.mesh[0][:, 2].min() < level + 0.002 else None
     if move == "drop":
         return pile.dropped(replace(turned, rotation=turn(*rng.normal(0, 0.15, 3)) @ turned.rotation), spot, rng)
+    if move == "cut":
+        return _across(rng, pile, body, level)
     other = pile.objects[rng.integers(len(pile.objects))]
     square = _yaw(other) + rng.integers(4) * math.pi / 2
     aligned = body.moved(yaw=square - _yaw(body) + rng.choice([0, rng.normal(0, 0.12)]))
@@ -87,6 +89,19 @@ def _place(rng: Rng, pile: Pile, body: Body, move: str, spot: Array, level: floa
     if placed is not None and move == "front":
         return pile.pushed(placed, placed.position - heading(math.pi / 2, rng.uniform(0, 0.06)), math.pi / 2, level)
     return placed
+
+
+def _across(rng: Rng, pile: Pile, body: Body, level: float) -> Body | None:
+    """On a wide object or right before it, so as to cut it in two in the picture."""
+    other = max(
+        (pile.objects[i] for i in rng.integers(len(pile.objects), size=2)),
+        key=lambda candidate: np.ptp(candidate.mesh[0][:, :2], axis=0).max(),
+    )
+    turns = [body.moved(yaw=yaw) for yaw in rng.uniform(0, 2 * math.pi, 4)]
+    spot = other.position[:2] + rng.normal(0, 0.012, 2)
+    if rng.random() < 0.5:
+        return pile.pushed(min(turns, key=lambda turned: np.ptp(turned.mesh[0][:, 0])), spot, math.pi / 2, level)
+    return pile.dropped(turns[0], spot, rng) if other.name in _STACKABLE[:3] else None
 
 
 def _yaw(body: Body) -> float:

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from gestalt_perception.simulation.materials import PATTERNS, color, plain, printed, surface
 from gestalt_perception.simulation.meshes import ball, block, cylinder, dented, lathe, tray, tube
-from gestalt_perception.simulation.world import Body, Material, Part, Rng, Vector, heading, turn
+from gestalt_perception.simulation.world import Body, Material, Part, Rng, Vector, heading, log_uniform, turn
 from gestalt_perception.types import Array
 
 _CORNERS = ((1, 1), (-1, 1), (-1, -1), (1, -1))
@@ -62,9 +63,12 @@ def shelf(rng: Rng, size: Vector, height: float) -> tuple[list[Body], list[Body]
     lip = [block((span, 0.004, rng.uniform(0.02, 0.06)), finish, (0, -depth / 2, 0))] * (rng.random() < 0.4)
     near = [Body("shelf", [board, *lip])]
     near.append(Body("shelf back", [block((span, thickness, tall), walls, (0, (depth + thickness) / 2, height / 2))]))
+    low, post = rng.random() < 0.3, rng.uniform(0.02, 0.06) * (rng.random() < 0.4)
     for side in (-1, 1):
-        center = (side * (width + thickness) / 2, 0, height / 2)
-        near.append(Body("shelf side", [block((thickness, depth, tall), walls, center)]))
+        x, reach = side * (width + thickness) / 2, rng.uniform(0.6, 1.6) * height if low else tall
+        divider = block((thickness, depth, reach), walls, (x, 0, 0 if low else height / 2))
+        upright = [block((post, post, tall), walls, (x + side * post / 2, -depth / 2, height / 2))] * (post > 0)
+        near.append(Body("shelf side", [divider, *upright]))
     return near, [Body("shelf", [board, *lip]).moved((0, 0, step * (height + thickness))) for step in (-1, 1, 2)]
 
 
@@ -113,6 +117,17 @@ def slats(rng: Rng) -> Body:
     return Body("slats", [part.at((0, 0, rng.uniform(0.599, 0.6)), rotation) for part in parts])
 
 
+def machinery(rng: Rng) -> Body:
+    """A chain of housings, pipes and cables around the origin."""
+    finish, parts = _dull(rng), []
+    joints = np.cumsum(rng.normal(0, 0.13, (rng.integers(3, 7), 3)), axis=0)
+    for start, stop in pairwise(joints - joints.mean(axis=0)):
+        finish, radius = finish if rng.random() < 0.6 else _dull(rng), log_uniform(rng, 0.008, 0.08)
+        parts.append(tube(np.linspace(start, stop, 3), radius, finish, int(rng.choice([4, 14]))))
+        parts.append(ball(radius * rng.uniform(1, 1.8, 3), finish, stop, square=rng.uniform(0.3, 1)))
+    return Body("machinery", parts)
+
+
 def monitor(rng: Rng) -> Body:
     """A screen on a stand, facing -y."""
     case, width, lift = plain(rng, 0.4 * color(rng, 0)), rng.uniform(0.4, 0.62), rng.uniform(0.06, 0.16)
@@ -127,12 +142,13 @@ def keyboard(rng: Rng) -> Body:
     case = plain(rng, color(rng, 0) * rng.choice([0.3, 1]))
     keys = replace(case, palette=case.palette * [[1], [1], [1], [0.4]], texture=int(rng.choice(PATTERNS)), tile=0.1)
     cable = tube(np.cumsum(rng.normal((0, 0.06, 0), (0.04, 0.02, 0), (8, 3)), axis=0), 0.003, case, 5)
-    return Body("keyboard", [block((0.45, 0.16, 0.025), keys, (0, 0, 0.012), bevel=0.004), cable.at((0, 0, 0.003))])
+    board = block((rng.uniform(0.38, 0.48), rng.uniform(0.13, 0.22), 0.03), keys, (0, 0, rng.uniform(0, 0.02)), 0.004)
+    return Body("keyboard", [board, cable.at((0, 0, 0.003))])
 
 
 def crate(rng: Rng) -> Body:
     """A container too large for a gripper."""
-    size = rng.uniform((0.38, 0.25, 0.1), (0.6, 0.4, 0.4))
+    size = rng.uniform((0.36, 0.2, 0.1), (0.6, 0.4, 0.45))
     if rng.random() < 0.5:
         return Body("crate", [tray(size[:2], 0.6 * size[2], 0.02, 0.006, _dull(rng), lip=0.01).at((0, 0, 0.006))])
     return Body("crate", [block(size, printed(rng) if rng.random() < 0.4 else _dull(rng), (0, 0, size[2] / 2))])

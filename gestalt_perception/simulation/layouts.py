@@ -16,7 +16,7 @@ from gestalt_perception.simulation.rooms import Desk, furnish
 from gestalt_perception.simulation.world import Body, Material, Rng, World, heading, log_uniform, look_at
 from gestalt_perception.types import Array, InputError
 
-SETTINGS = {"table": 0.62, "floor": 0.06, "bin": 0.14, "shelf": 0.11, "steps": 0.07}  # and how often each is drawn
+SETTINGS = {"table": 0.62, "floor": 0.05, "bin": 0.14, "shelf": 0.14, "steps": 0.05}  # and how often each is drawn
 
 
 @dataclass
@@ -47,7 +47,7 @@ def random_world(seed: int, setting: str | None = None, count: int | None = None
 
 def _open_stage(rng: Rng, setting: str, count: int) -> _Stage:
     reach = np.minimum(math.sqrt(count + 1) * rng.uniform(0.04, 0.085) * rng.uniform(0.85, 1.2, 2), 0.38)
-    margins = np.array([[log_uniform(rng, 0.07, 0.9) for _ in range(2)] for _ in range(2)])
+    margins = np.array([[log_uniform(rng, 0.06, 0.8) for _ in range(2)] for _ in range(2)])
     margins += 0.18 * (setting == "bin")
     size, center = 2 * reach + margins.sum(axis=0), np.append((margins[1] - margins[0]) / 2, 0)
     oval = setting == "table" and rng.random() < 0.12
@@ -92,7 +92,7 @@ def _shelf(rng: Rng, count: int) -> _Stage:
                 pile.add(leaning)
     arrange(rng, pile, min(count - len(pile.objects), int(14 * size[0])), size / 2 - 0.03, height)
     desk = Desk(np.zeros(3), size + 0.1, rng.uniform(0.6, 1.3), False)
-    return _Stage(pile, touched + boards, desk, (4, 28), rng.normal(0, 0.15))
+    return _Stage(pile, touched + boards, desk, (0, 28), rng.normal(0, 0.15))
 
 
 def _aim(rng: Rng, stage: _Stage, aspect: float) -> tuple[Array, float]:
@@ -103,7 +103,7 @@ def _aim(rng: Rng, stage: _Stage, aspect: float) -> tuple[Array, float]:
     field_of_view = math.radians(rng.uniform(52, 72) if rng.random() < 0.65 else rng.uniform(33, 92))
     slope = math.tan(field_of_view / 2) / math.sqrt(aspect)
     distance = np.clip(
-        radius / slope * log_uniform(rng, 0.8, 1.5 if stage.elevation_deg[1] < 30 else 2.3),
+        radius / slope * log_uniform(rng, 0.8, 2.0 if stage.elevation_deg[1] < 30 else 2.8),
         radius + 0.2,
         rng.choice([1.0, 1.2, 1.4, 2.0]),
     )

@@ -65,24 +65,31 @@ def _room(rng: Rng, desk: Desk, occupied: Array) -> Iterator[Body]:
         angle = rng.uniform(-0.6, math.pi + 0.6)
         body = build(rng).moved(yaw=angle - math.pi / 2 + rng.normal(0, 0.5))
         reach = -(body.mesh[0] @ heading(angle)).min() if build is not furniture.chair else 0.1
-        gap = rng.uniform(0.35, 1.5) if build is _side_table else log_uniform(rng, 0.03, 1.2)
+        gap = log_uniform(rng, 0.15, 1.5) if build is _side_table else log_uniform(rng, 0.03, 1.2)
         yield body.moved(desk.rim(angle, reach + gap) + down)
     for _ in range(rng.integers(1, 9) * (desk.height > 0.4 and rng.random() < 0.5)):
         yield _clutter(rng).moved(desk.rim(rng.uniform(-0.6, 3.7), rng.uniform(0.1, 1.5)) + down)
-    for _ in range(rng.integers(1, 4) * (desk.has_room and rng.random() < 0.45)):
-        angle = rng.uniform(0, math.pi)
-        body = (furniture.monitor, furniture.keyboard, furniture.crate)[rng.integers(3)](rng)
-        spot = desk.rim(angle, -rng.uniform(0.05, 0.2))
-        if _is_clear(occupied, spot, heading(angle), 0.28):
-            yield body.moved(spot, angle - math.pi / 2 + rng.normal(0, 0.2))
+    for _ in range(rng.integers(3, 16) * (desk.height > 0.3 and rng.random() < 0.45)):
+        angle, body = rng.uniform(-0.9, math.pi + 0.9), _junk(rng)
+        reach = -(body.mesh[0] @ heading(angle)).min() + log_uniform(rng, 0.02, 0.5)
+        spot = desk.rim(angle, reach) + np.array([0, 0, rng.uniform(-0.3, 0.1)])
+        if _is_clear(occupied, spot, heading(angle), reach):
+            yield body.moved(spot)
+    for _ in range(rng.integers(1, 5) * (desk.has_room and rng.random() < 0.55)):
+        angle = rng.uniform(-0.3, math.pi + 0.3)
+        build = (furniture.monitor, furniture.keyboard, furniture.crate, furniture.crate)[rng.integers(4)]
+        body = build(rng).moved(yaw=angle - math.pi / 2 + rng.normal(0, 0.4))
+        spot = desk.rim(angle, -rng.uniform(0, 0.3))
+        if _is_clear(occupied, spot, heading(angle), 0.07 - (body.mesh[0] @ heading(angle)).min()):
+            yield body.moved(spot)
     yield from _agents(rng, desk, occupied)
 
 
 def _agents(rng: Rng, desk: Desk, occupied: Array) -> Iterator[Body]:
     """Robots and people, at rest beside the objects or reaching over them."""
-    for is_robot, chance in ((True, 0.3), (True, 0.05), (False, 0.17)):
+    for is_robot, chance in ((True, 0.35), (True, 0.1), (False, 0.22)):
         if rng.random() < chance:
-            angle = rng.uniform(-1, math.pi + 1)
+            angle = rng.uniform(-math.pi, math.pi) if rng.random() < 0.3 else rng.uniform(-1, math.pi + 1)
             extent = (occupied @ heading(angle)).max(initial=0)
             tip = heading(angle + rng.normal(0, 0.4), rng.uniform(0.3, 1) * (extent + 0.25))
             beneath = occupied[np.linalg.norm(occupied[:, :2] - 1.2 * tip[:2], axis=1) < 0.2, 2]
@@ -101,6 +108,19 @@ def _is_clear(occupied: Array, spot: Array, outward: Array, margin: float) -> bo
 def _clutter(rng: Rng) -> Body:
     body = make_object(rng, str(rng.choice(list(SHAPES)))).moved(yaw=rng.uniform(0, 7))
     return replace(body.moved((0, 0, -body.mesh[0][:, 2].min())), name="clutter")
+
+
+def _junk(rng: Rng) -> Body:
+    """Whatever crowds a room just past the support's edge: cartons, machinery, the links of a robot."""
+    kind = rng.random()
+    if kind < 0.3:
+        body = furniture.machinery(rng)
+    elif kind < 0.45:
+        body = furniture.slats(rng).moved((0, 0, -0.6))
+    else:
+        thing, scale = _clutter(rng), log_uniform(rng, 1, 3)
+        body = replace(thing, parts=[replace(part, vertices=part.vertices * scale) for part in thing.parts])
+    return body.moved(yaw=rng.uniform(0, 7))
 
 
 def _side_table(rng: Rng) -> Body:

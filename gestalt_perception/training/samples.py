@@ -15,7 +15,7 @@ from gestalt_perception.types import Array, Camera, Cloud, Frame
 
 _SIZES = ((640, 480),) * 8 + ((848, 480),) * 5 + ((320, 240),) * 2 + ((160, 120),)
 _REAL_SHARE = 0.2
-_GREY_SHARE, _BLANK_SHARE, _HOLES_SHARE = 0.08, 0.05, 0.15
+_GREY_SHARE, _BLANK_SHARE, _HOLES_SHARE, _DARK_SHARE = 0.06, 0.06, 0.12, 0.15
 
 
 class Sample(NamedTuple):
@@ -88,6 +88,10 @@ def _degraded(sample: Sample, rng: np.random.Generator) -> Sample:
         color = cv2.cvtColor(cv2.cvtColor(color, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     if rng.random() < _HOLES_SHARE:
         depth = punch_holes(depth, rng.uniform(0.03, 0.25), int(rng.integers(2, 12)), rng)
+    if rng.random() < _DARK_SHARE:  # whole surfaces of the background, the support too, that are dark or shiny
+        lost = rng.random(sample.parts.max() + 1) < 0.35
+        remnant = punch_holes(depth, rng.uniform(0.6, 1), int(rng.integers(4, 60)), rng)
+        depth = np.where(lost[sample.parts] & (sample.labels == 0), remnant, depth)
     return sample._replace(color=color, depth=depth)
 
 

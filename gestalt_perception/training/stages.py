@@ -26,9 +26,9 @@ def fit_weights(
         return [example for example in made if example is not None]
 
     for name, make, width, rounds, batch, steps in (
-        ("support", examples.support_example, 24, 2, 32, 5000),
-        ("cells", examples.cell_example, 32, 3, 1, 10000),
-        ("pairwise", examples.pairwise_example, 48, 3, 3, 8000),
+        ("support", examples.support_example, 32, 2, 32, 5000),
+        ("cells", examples.cell_example, 32, 3, 1, 20000),
+        ("pairwise", examples.pairwise_example, 64, 3, 4, 16000),
     ):
         if not getattr(weights, name):
             layers = fit_graph_network(gather(make, name), width, rounds, batch, round(steps * effort), progress, name)

@@ -1,0 +1,43 @@
+"""Cues on the larger whole that a superpixel is part of: an arm, a wall, a pile. Messages alone do not reach so far."""
+
+import math
+
+import numpy as np
+
+from gestalt_perception.geometry.graph import merge
+from gestalt_perception.geometry.vectors import minus, norm, row, squash
+from gestalt_perception.jit import kernel
+from gestalt_perception.segmentation import regions as r
+from gestalt_perception.segmentation.summary import RADIUS, summarise
+from gestalt_perception.types import Array
+
+_WHOLE_CUES = 12
+_MIN_TOUCH = 0.15  # share of a border along which two regions meet in space
+
+
+def describe_surroundings(regions: r.Regions, summary: Array) -> Array:
+    """Two sets of cues for each region: of the thing that the cells' edges suggest, and of all that touches it."""
+    lengths = np.ascontiguousarray(regions.borders[:, r.LENGTH])
+    is_raised = (summary[:, r.RAISED] > 0.5)[regions.pairs].all(axis=1)
+    touching = (is_raised & (regions.borders[:, r.TOUCH] > _MIN_TOUCH * lengths)).astype(np.float32)
+    cues, unbent = np.empty((2, len(summary), _WHOLE_CUES), np.float32), np.zeros((len(summary), 3))
+    for out, evidence in zip(cues, (regions.borders[:, r.AFFINITY], touching), strict=True):
+        groups, count = merge(regions.pairs, evidence / lengths, lengths, unbent, 0.0, -1.0)
+        wholes = r.join_regions(regions, groups, count)
+        _describe(summarise(wholes.sums), wholes.maxima, groups, summary, out)
+    return np.hstack(cues)
+
+
+@kernel
+def _describe(wholes: Array, maxima: Array, groups: Array, summary: Array, out: Array) -> None:
+    for i in range(len(groups)):
+        k = groups[i]
+        size, off_centre = wholes[k, r.COUNT], norm(minus(row(summary, i, r.POINT), row(wholes, k, r.POINT)))
+        cues = (
+            math.log(size) / 4 - 1, summary[i, r.COUNT] / size, squash(wholes[k, RADIUS], 0.1), squash(off_centre, 0.1),
+            squash(wholes[k, r.BELIEF], 3.0), squash(wholes[k, r.ON_EDGE] * math.sqrt(size), 0.3), maxima[k, 4] * 2.0,
+            squash(wholes[k, r.HEIGHT], 0.1), squash(maxima[k, 0], 0.25), squash(-maxima[k, 1], 0.03),
+            squash(maxima[k, 2], 0.1), squash(-maxima[k, 3], 0.05),
+        )  # fmt: skip
+        for column, value in enumerate(cues):
+            out[i, column] = value
