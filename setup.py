@@ -63,6 +63,7 @@ setup(
         "ros-kilted": [f"ros-{package}; {X86_LINUX}" for package in ROS_PACKAGES],
         "open3d": OPEN3D,
         "dask": DASK,
+        "gpu": ["numba-cuda[cu12]"],
         "test": ["cv-bridge", "hypothesis", "pytest", *DASK],
         "lint": ["import-linter", "mypy", "ruff"],
     },

@@ -1,11 +1,21 @@
-"""The one place that says how kernels are compiled and how many threads the libraries use."""
+"""The one place that says how kernels are compiled."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+# Casts for kernels. Python's numbers would widen float32 arithmetic, and a signed index costs a test for wrapping.
+f32: Any = np.float32
+unsigned: Any = np.uint64
+signed: Any = np.int64
+
+# glibc keeps freed memory up to twice the largest block that it has seen freed. Without this one, which is never
+# touched, it returns the working images to the system after each call, and page faults take a quarter of the time.
+np.empty(16 << 20, np.uint8)
 
 # Everything but "nnan" and "ninf", which would turn tests for missing depth into constants.
 _FASTMATH = {"nsz", "arcp", "contract", "afn", "reassoc"}

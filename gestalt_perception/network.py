@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from gestalt_perception.jit import kernel
+from gestalt_perception.jit import f32, kernel, unsigned
 from gestalt_perception.types import Array
 
 # Each layer is one float32 matrix whose last row is the bias.
@@ -79,25 +79,25 @@ def _rectified(layer: Array, values: Array) -> Array:
 def _add_and_rectify(values: Array, bias: Array) -> None:
     for i in range(len(values)):
         for k in range(bias.size):
-            values[i, k] = max(values[i, k] + bias[k], np.float32(0))
+            values[i, k] = max(values[i, k] + bias[k], f32(0))
 
 
 @kernel
 def _pass_messages(nodes: Array, terms: Array, bias: Array, ends: Array, edges: Array) -> Array:
     """Finish the edges in place, and return each node's state beside the mean and the maximum of its edges."""
-    width = np.uint64(bias.size)
+    width = unsigned(bias.size)
     pooled, degree = np.zeros((len(nodes), 3 * bias.size), np.float32), np.zeros(len(nodes), np.float32)
     for edge in range(len(edges)):
-        source, target = np.uint64(ends[edge]), np.uint64(ends[edge ^ 1])
+        source, target = unsigned(ends[edge]), unsigned(ends[edge ^ 1])
         degree[source] += 1
         for k in range(width):
-            edges[edge, k] = max(edges[edge, k] + terms[source, k] + terms[target, width + k] + bias[k], np.float32(0))
+            edges[edge, k] = max(edges[edge, k] + terms[source, k] + terms[target, width + k] + bias[k], f32(0))
         for k in range(width):
             pooled[source, width + k] += edges[edge, k]
         for k in range(width):
             pooled[source, width + width + k] = max(pooled[source, width + width + k], edges[edge, k])
     for node in range(len(nodes)):
-        share = np.float32(1) / max(degree[node], np.float32(1))
+        share = f32(1) / max(degree[node], f32(1))
         for k in range(width):
             pooled[node, k] = nodes[node, k]
         for k in range(width):

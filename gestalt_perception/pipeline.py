@@ -36,7 +36,7 @@ class Pipeline:
         self.params = params or Params()
         self._weights = load_weights(self.params.weights)
         mask = self.params.workspace.exclusion_mask
-        self._excluded = np.atleast_3d(read_array(mask))[..., :3].any(axis=2).astype(np.uint8) if mask else None
+        self._excluded = np.array(np.atleast_3d(read_array(mask))[..., :3].any(axis=2), np.uint8) if mask else None
 
     def process(self, frame: Frame, at: tuple[float, float] | None = None) -> Result:
         """Find the objects in one frame, best first. The object at the pixel `at`, if given, becomes the target."""
@@ -83,7 +83,7 @@ class Pipeline:
         return rate_labels(cloud, support, superpixels, labels, self.params.goodness, self._weights)
 
     def describe_masks(self, frame: Frame, masks: Array) -> tuple[Array, Array]:
-        """Which of (n, h, w) masks are large enough to rate, and the cues of those, the measures first."""
+        """Which of (n, h, w) masks cover any depth, and the cues of those, the measures first."""
         masks = np.asarray(masks)
         if masks.shape != (0,) and masks.shape[1:] != frame.depth.shape:
             raise InputError(
@@ -98,14 +98,15 @@ class Pipeline:
             cv2.resize(mask.astype(np.bool_, copy=False).view(np.uint8), size, interpolation=cv2.INTER_NEAREST)
             for mask in masks
         ]
-        present = np.array([cv2.countNonZero(mask) > 0 for mask in small], np.bool_)
+        has_depth = (cloud.points[2] > 0).view(np.uint8)
+        present = np.array([cv2.countNonZero(mask & has_depth) > 0 for mask in small], np.bool_)
         with one_blas_thread():
             scene = describe_scene(cloud, support, self.params.segmentation, weights.cells, weights.pairwise)
             patches = [crop(mask) for mask, kept in zip(small, present, strict=True) if kept]
             return present, describe_patches(cloud, support, scene.superpixels(), patches)
 
     def rate_masks(self, frame: Frame, masks: Array) -> Array:
-        """The goodness in [0, 1] of (n, h, w) boolean masks from any source; 0 for an empty one."""
+        """The goodness in [0, 1] of (n, h, w) boolean masks from any source; 0 for one without depth."""
         present, cues = self.describe_masks(frame, masks)
         goodness = np.zeros(len(present), np.float32)
         goodness[present] = predict_goodness(cues, self.params.goodness, self._weights)

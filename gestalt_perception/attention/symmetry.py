@@ -1,15 +1,15 @@
 """Kootstra's multi-scale symmetry: pairs of gradients that mirror each other vote for the point between them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
 
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.jit import f32, helper, kernel
 from gestalt_perception.types import Array
 
-f32 = np.float32
+Symmetry = Callable[[Sequence[Array], Array], tuple[Array, Array]]
 
 _SIGMA = 16.0  # pixels; of the Gaussian that weighs a pair by its distance
 
@@ -50,7 +50,11 @@ def gradient_field(channel: Array, margin: int) -> Array:
 def _pad_field(dx: Array, dy: Array, magnitude: Array, weight: Array, margin: int) -> Array:
     field = np.zeros((3, dx.shape[0] + 2 * margin, dx.shape[1] + 2 * margin), f32)
     for y in range(dx.shape[0]):
-        unit_x, unit_y, weights = field[0, y + margin, margin:], field[1, y + margin, margin:], field[2, y + margin, margin:]
+        unit_x, unit_y, weights = (
+            field[0, y + margin, margin:],
+            field[1, y + margin, margin:],
+            field[2, y + margin, margin:],
+        )
         for x in range(dx.shape[1]):
             scale = f32(1) / (magnitude[y, x] + f32(1e-9))
             unit_x[x], unit_y[x], weights[x] = dx[y, x] * scale, dy[y, x] * scale, weight[y, x]
@@ -94,12 +98,14 @@ def _sum_rings(rings: Array) -> tuple[Array, Array]:
     return total, radius
 
 
-def multiscale_symmetry(channels: Sequence[Array], offsets: Array, gains: Sequence[float]) -> tuple[Array, Array]:
+def multiscale_symmetry(
+    channels: Sequence[Array], offsets: Array, gains: Sequence[float], one_level: Symmetry = symmetry
+) -> tuple[Array, Array]:
     """The symmetry summed over a pyramid with one gain a level, and the pattern's radius, at the channels' size."""
     size = channels[0].shape[::-1]
     total, best, scale = np.zeros((3, *channels[0].shape), f32)
     for level, gain in enumerate(gains):
-        votes, radius = symmetry(channels, offsets)
+        votes, radius = one_level(channels, offsets)
         if level:
             votes, radius = cv2.resize(votes, size), cv2.resize(radius, size)
         votes = votes * f32(gain)

@@ -20,6 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("images", type=Path, nargs="+", metavar="IMAGE", help="an image, or a folder of images")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="for <name>.png and <name>.json")
     parser.add_argument("--pictures", action="store_true", help="also save <name>.overlay.jpg, to look at")
+    parser.add_argument("--dense", action="store_true", help="start at the full resolution, for tiny patterns")
+    parser.add_argument("--gpu", action="store_true", help="compute the symmetry on a CUDA GPU; it pays with --dense")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -31,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     for image in progress(images, "saliency", unit="image"):
         with failures:
             color, stem = read_image(image), args.out / image.stem
-            saliency, fixations = image_saliency(color)
+            saliency, fixations = image_saliency(color, dense=args.dense, gpu=args.gpu)
             write_image(f"{stem}.png", np.rint(saliency * 0xFFFF).astype(np.uint16))
             Path(f"{stem}.json").write_text(json.dumps({"version": VERSION, "fixations": fixations_to_json(fixations)}))
             if args.pictures:

@@ -12,10 +12,6 @@ from gestalt_perception.curves.votes import Relation
 from gestalt_perception.params.curves import CurveParams, preset
 from gestalt_perception.types import Array
 
-# glibc keeps freed memory up to twice the largest block that it has seen freed. Without this one, which is never
-# touched, it returns the working images to the system after each call, and page faults take a quarter of the time.
-np.empty(16 << 20, np.uint8)
-
 
 def group_curves(
     color: Array | None = None,

@@ -28,7 +28,7 @@ _SLIDES_R2 = ("0.31", "0.34", "0.41", "0.39", "0.37", "0.51", "0.59")
 _SLIDES_CORRELATION = ("0.56", "0.58", "0.64", "0.63", "0.61", "0.71", "0.77")
 _OTHER_MASKS = 24  # a frame
 _FIRST = 5  # fixations that are compared
-_ABLATIONS = {
+_ABLATIONS: dict[str, dict[str, object]] = {
     "everything": {},
     "no colour cue": {"segmentation.use_color": False},
     "no depth cue": {"segmentation.use_depth": False},

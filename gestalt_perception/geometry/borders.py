@@ -3,10 +3,8 @@
 import cv2
 import numpy as np
 
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.jit import f32, helper, kernel, unsigned
 from gestalt_perception.types import Array, Cloud
-
-f32 = np.float32
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _DEPTH_WEIGHT = 3.0  # per pixel width, against a distance of one working pixel in the image
@@ -34,11 +32,11 @@ def _refine(labels: Array, border: Array, small: Array, depth: Array, focal: flo
                 continue
             for v in range(top, bottom):
                 for u in range(int(x / step_x + 0.5), int((x + 1) / step_x + 0.5)):
-                    z, label = depth[np.uint64(v), np.uint64(u)], labels[y, x]
+                    z, label = depth[unsigned(v), unsigned(u)], labels[y, x]
                     if border[y, x] and z > 0:
                         at = f32((u + 0.5) * step_x - 0.5), f32((v + 0.5) * step_y - 0.5)
                         label = _nearest(labels, small, x, y, at, z, focal / z)
-                    full[np.uint64(v), np.uint64(u)] = label
+                    full[unsigned(v), unsigned(u)] = label
 
 
 @helper
@@ -47,7 +45,7 @@ def _nearest(labels: Array, small: Array, x: int, y: int, at: tuple[float, float
     for dy in range(-1, 2):
         for dx in range(-1, 2):
             j, i = min(max(y + dy, 0), labels.shape[0] - 1), min(max(x + dx, 0), labels.shape[1] - 1)
-            step = max(abs(small[np.uint64(j), np.uint64(i)] - z) * scale - f32(1), f32(0))
+            step = max(abs(small[unsigned(j), unsigned(i)] - z) * scale - f32(1), f32(0))
             cost = (f32(i) - at[0]) ** 2 + (f32(j) - at[1]) ** 2 + f32(_DEPTH_WEIGHT) * step
-            least, label = min(least, cost), labels[np.uint64(j), np.uint64(i)] if cost < least else label
+            least, label = min(least, cost), labels[unsigned(j), unsigned(i)] if cost < least else label
     return label

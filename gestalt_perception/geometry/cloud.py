@@ -6,11 +6,9 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.projection import pixel_rays
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.jit import f32, helper, kernel, unsigned
 from gestalt_perception.params import WorkspaceParams
 from gestalt_perception.types import Array, Cloud, Frame
-
-f32 = np.float32
 
 _FOCAL = 262.5  # pixels; the working resolution aims at this, so that a cell covers one angle on any camera
 _PIXELS = (320 * 240, 480 * 270)  # but it stays within these bounds
@@ -31,7 +29,9 @@ def shrink(frame: Frame) -> tuple[Array, Array]:
     depth = np.empty(size[::-1], f32)
     double = 2 * size[0], 2 * size[1]
     is_double = double == (width, height)
-    _sample_depth(frame.depth if is_double else cv2.resize(frame.depth, double, interpolation=cv2.INTER_NEAREST_EXACT), depth)
+    _sample_depth(
+        frame.depth if is_double else cv2.resize(frame.depth, double, interpolation=cv2.INTER_NEAREST_EXACT), depth
+    )
     return cv2.resize(frame.color, size, interpolation=cv2.INTER_LINEAR), depth
 
 
@@ -81,7 +81,7 @@ def _bridge_holes(depth: Array, lines: int, length: int, line_step: int, step: i
     for line in range(lines):
         start, last = line * line_step, -_MAX_HOLE - 2
         for i in range(length):
-            end = depth[np.uint64(start + i * step)]
+            end = depth[unsigned(start + i * step)]
             if end > 0:
                 span = i - last
                 if 1 < span <= _MAX_HOLE + 1:

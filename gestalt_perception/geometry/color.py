@@ -1,8 +1,6 @@
 """Colour histograms over Lab."""
 
-import numpy as np
-
-from gestalt_perception.jit import helper
+from gestalt_perception.jit import helper, signed
 
 COLOR_BINS = 27
 
@@ -10,5 +8,5 @@ COLOR_BINS = 27
 @helper
 def color_bin(lightness: float, a: float, b: float) -> int:
     """Three levels on each axis: dark, middle and light; and on a and b, neutral or either hue."""
-    level = np.int64(lightness > 30) + np.int64(lightness > 62)
-    return 9 * level + 3 * (np.int64(a > -9) + np.int64(a > 12)) + np.int64(b > -11) + np.int64(b > 16)
+    level = signed(lightness > 30) + signed(lightness > 62)
+    return 9 * level + 3 * (signed(a > -9) + signed(a > 12)) + signed(b > -11) + signed(b > 16)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.jit import helper, kernel, signed
 from gestalt_perception.types import Array
 
 
@@ -79,5 +79,5 @@ def merge(
         if left == count:
             return groups, count
         for node in range(len(groups)):
-            groups[node] = renamed[find_root(parent, np.int64(groups[node]))]
+            groups[node] = renamed[find_root(parent, signed(groups[node]))]
         count = left

@@ -6,10 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.geometry.vectors import Vector, column, cross, dot, minus, norm, times
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.jit import f32, helper, kernel
 from gestalt_perception.types import Array, Cloud
-
-f32 = np.float32
 
 _SAMPLES = 2200
 _MAX_PLANES = 7

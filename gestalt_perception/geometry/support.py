@@ -8,12 +8,10 @@ import numpy as np
 from gestalt_perception.geometry.plane_cues import describe_planes
 from gestalt_perception.geometry.planes import Planes, find_planes
 from gestalt_perception.geometry.vectors import column, dot
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.jit import f32, helper, kernel
 from gestalt_perception.network import Layers, run_graph_network
 from gestalt_perception.params import SupportParams
 from gestalt_perception.types import Array, Cloud, Support
-
-f32 = np.float32
 
 _MIN_LOG_ODDS = -2.5  # below this even the likeliest plane is no support, as on top of a deep pile
 _FURTHER_LOG_ODDS = 0.5

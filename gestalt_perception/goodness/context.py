@@ -27,7 +27,7 @@ def describe_context(figures: Figures) -> Array:
     x, y = figures.positions
     out[:, 0] = np.hypot(x.mean(axis=1) / width - 0.5, y.mean(axis=1) / height - 0.5)
     out[:, 1] = np.tanh(distance_outside(figures.support, np.ascontiguousarray(figures.centre.T)) * 8)
-    out[:, 2:5] = figures.heights / (np.abs(figures.heights) + np.float32((0.02, 0.1, 0.2)))
+    out[:, 2:5] = figures.heights / (np.abs(figures.heights) + np.array([0.02, 0.1, 0.2]))
     out[:, 5] = np.tanh(figures.centre[:, 2] * (200 / camera.fx))
     out[:, 6] = (figures.outside.points[2] > 0).mean(axis=1)
     measured = np.ascontiguousarray(figures.measured)

@@ -9,10 +9,8 @@ import numpy as np
 
 from gestalt_perception.geometry.color import COLOR_BINS, color_bin
 from gestalt_perception.geometry.support import height_above
-from gestalt_perception.jit import kernel
+from gestalt_perception.jit import f32, kernel, unsigned
 from gestalt_perception.types import Array, Cloud, Superpixels, Support
-
-f32 = np.float32
 
 ELEMENTS = 40  # on each contour
 _SIDE = 2.5  # pixels from the contour to where its two sides are sampled
@@ -72,8 +70,8 @@ def label_boxes(labels: Array, count: int) -> Array:
     for y in range(labels.shape[0]):
         start = 0
         for x in range(1, labels.shape[1] + 1):
-            label = labels[y, np.uint64(start)]
-            if x == labels.shape[1] or labels[y, np.uint64(x)] != label:
+            label = labels[y, unsigned(start)]
+            if x == labels.shape[1] or labels[y, unsigned(x)] != label:
                 for k, value in enumerate((start, y, -x, -y - 1)):
                     boxes[label, k] = min(boxes[label, k], value)
                 boxes[label, 4] += x - start

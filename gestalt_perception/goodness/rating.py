@@ -8,6 +8,7 @@ from gestalt_perception.geometry.labels import look_up
 from gestalt_perception.goodness.context import CONTEXT_CUES, describe_context
 from gestalt_perception.goodness.figures import Patch, label_boxes, trace_figures, union_patches
 from gestalt_perception.goodness.measures import MEASURES, SLIDE_MEASURES
+from gestalt_perception.jit import f32
 from gestalt_perception.network import run_perceptron
 from gestalt_perception.params import GoodnessParams
 from gestalt_perception.types import Array, Candidates, Cloud, Fixations, Segments, Superpixels, Support
@@ -37,7 +38,7 @@ def predict_goodness(cues: Array, params: GoodnessParams, weights: Weights) -> A
     """The expected overlap F of each segment with the true object that it matches best."""
     if params.model == "linear":
         return np.clip(run_perceptron(weights.linear_goodness, cues[:, : len(SLIDE_MEASURES)]), 0, 1)
-    return np.tanh(run_perceptron(weights.goodness, cues) / 2) / 2 + np.float32(0.5)
+    return np.tanh(run_perceptron(weights.goodness, cues) / 2) / 2 + f32(0.5)
 
 
 def rank_candidates(

@@ -1,6 +1,6 @@
 """Writing ROS 2 bags without ROS."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,9 @@ from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from gestalt_perception.io.fields import Message, camera_info, header
+from gestalt_perception.io.fields import Message, camera_info, header, image
 from gestalt_perception.io.messages import RESULT_TOPICS
-from gestalt_perception.types import InputError, Result
+from gestalt_perception.types import Frame, InputError, Result
 
 _METADATA_VERSION = 8  # the older of the two that rosbags writes, so that more distributions read it
 _SCALARS = {"string": str, "bool": bool, "float32": float, "float64": float}
@@ -49,6 +49,24 @@ class ResultBag:
             self._connections[name] = self._writer.add_connection(f"/gestalt/{name}", kind, typestore=self._store)
         data = self._store.serialize_cdr(to_rosbags(self._store, kind, fields), kind)
         self._writer.write(self._connections[name], stamp_ns, data)
+
+
+def write_camera_bag(path: Path, frames: Iterable[Frame]) -> None:
+    """Save frames as the uncompressed MCAP bag of a 30 Hz camera."""
+    store, connections = get_typestore(Stores.ROS2_JAZZY), {}
+    with Writer(path, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP) as writer:  # type: ignore[arg-type]
+        for index, frame in enumerate(frames):
+            stamp_ns = (30 + index) * 10**9 // 30
+            head, (height, width) = header(stamp_ns, "camera"), frame.depth.shape
+            for topic, name, fields in (
+                ("color/camera_info", "CameraInfo", camera_info(frame.camera, width, height, head)),
+                ("color/image_raw", "Image", image(frame.color, "rgb8", head)),
+                ("depth/image_raw", "Image", image(np.rint(frame.depth * 1000).astype(np.uint16), "16UC1", head)),
+            ):
+                kind = f"sensor_msgs/msg/{name}"
+                if topic not in connections:
+                    connections[topic] = writer.add_connection(f"/camera/{topic}", kind, typestore=store)
+                writer.write(connections[topic], stamp_ns, store.serialize_cdr(to_rosbags(store, kind, fields), kind))
 
 
 def to_rosbags(store: Any, kind: str, fields: Mapping[str, Any]) -> Any:

@@ -16,6 +16,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, PointCloud2
 
+from gestalt_perception.evaluation.timing import peak_kilobytes
 from gestalt_perception.io.encodings import stamp_ns
 from gestalt_perception.ros.drivers import DEFAULT, executables
 from gestalt_perception.ros.feed import Gate, take_all
@@ -93,7 +94,7 @@ def measure(setup: Setup, seconds: float = 10.0, footage: Path | None = None) ->
             float(np.median(delays)),
             float(np.percentile(delays, 99)),
             1000 * float(cpu.sum()) / max(len(answered), 1),
-            max(map(_peak_megabytes, nodes)),
+            max(peak_kilobytes(node.pid) for node in nodes) / 1000,
             float((_cpu_seconds(nodes) - idle).max()) / _IDLE,
         )
 
@@ -160,7 +161,3 @@ def _running(module: str, *arguments: str, **environment: str) -> Iterator[subpr
 def _cpu_seconds(processes: list[subprocess.Popen]) -> np.ndarray:
     stats = [Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split() for process in processes]
     return np.array([int(stat[11]) + int(stat[12]) for stat in stats]) / os.sysconf("SC_CLK_TCK")  # user and system
-
-
-def _peak_megabytes(process: subprocess.Popen) -> float:
-    return int(Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024

@@ -11,10 +11,8 @@ import numpy as np
 
 from gestalt_perception.geometry.cloud import is_continuous
 from gestalt_perception.geometry.graph import find_root
-from gestalt_perception.jit import kernel
+from gestalt_perception.jit import f32, kernel, signed, unsigned
 from gestalt_perception.types import Array, Cloud
-
-f32 = np.float32
 
 _TILE = 6  # working pixels
 _SMALL_TILE = 4  # for frames below the working resolution
@@ -48,7 +46,7 @@ def find_cells(cloud: Cloud, height: Array, raised: Array, use_color: bool = Tru
 
 def _busy_tiles(raised: Array, tile: int) -> Array:
     idle = _idle_tiles(cv2.integral(raised), tile)
-    _, places = cv2.connectedComponents(idle, connectivity=4)
+    places: Array = cv2.connectedComponents(idle, connectivity=4)[1]
     return (idle == 0) | (np.bincount(places.ravel())[places] <= _MAX_ENCLOSED)
 
 
@@ -72,10 +70,10 @@ def _gather(
     """(blocks, pixels of a tile, features + 1, tiles of a block); the last row is 1 where there is depth."""
     out = np.zeros((-(-top.size // _BLOCK), tile * tile, _FEATURES + 1, _BLOCK), f32)
     for t in range(top.size):
-        block, lane = np.uint64(t // _BLOCK), np.uint64(t % _BLOCK)
+        block, lane = unsigned(t // _BLOCK), unsigned(t % _BLOCK)
         for dy in range(min(tile, depth.shape[0] - top[t])):
             for dx in range(min(tile, depth.shape[1] - left[t])):
-                y, x, phase = np.uint64(top[t] + dy), np.uint64(left[t] + dx), np.uint64(dy * tile + dx)
+                y, x, phase = unsigned(top[t] + dy), unsigned(left[t] + dx), unsigned(dy * tile + dx)
                 if depth[y, x] > 0:
                     out[block, phase, 0, lane], out[block, phase, 1, lane] = x, y
                     for k in range(3):
@@ -104,14 +102,14 @@ def _cluster(features: Array, corners: Array, centre_count: int, tile: int) -> A
                 for corner in range(4):
                     for lane in range(own.shape[1]):
                         for k in range(_FEATURES):
-                            local[corner, k, lane] = centres[np.uint64(own[corner, lane]), k]
+                            local[corner, k, lane] = centres[unsigned(own[corner, lane]), k]
                 _assign(features[block], local, choice[block])
             if iteration < _ITERATIONS:
                 _accumulate(features[block], choice[block], local)
                 for corner in range(4):
                     for lane in range(own.shape[1]):
                         for k in range(_FEATURES + 1):
-                            sums[np.uint64(own[corner, lane]), k] += local[corner, k, lane]
+                            sums[unsigned(own[corner, lane]), k] += local[corner, k, lane]
         for centre in range(centre_count):
             count = sums[centre, _FEATURES]
             for k in range(_FEATURES):
@@ -147,12 +145,12 @@ def _accumulate(features: Array, choice: Array, sums: Array) -> None:
 @kernel
 def _scatter(choice: Array, corners: Array, top: Array, left: Array, tile: int, depth: Array, out: Array) -> None:
     for t in range(top.size):
-        block, lane = np.uint64(t // _BLOCK), np.uint64(t % _BLOCK)
+        block, lane = unsigned(t // _BLOCK), unsigned(t % _BLOCK)
         for dy in range(min(tile, depth.shape[0] - top[t])):
             for dx in range(min(tile, depth.shape[1] - left[t])):
-                y, x = np.uint64(top[t] + dy), np.uint64(left[t] + dx)
+                y, x = unsigned(top[t] + dy), unsigned(left[t] + dx)
                 if depth[y, x] > 0:
-                    out[y, x] = corners[np.uint64(choice[block, np.uint64(dy * tile + dx), lane]), t]
+                    out[y, x] = corners[unsigned(choice[block, unsigned(dy * tile + dx), lane]), t]
 
 
 @kernel
@@ -169,7 +167,7 @@ def _connect(clusters: Array, depth: Array, focal: float) -> tuple[Array, int]:
             if x > 0 and clusters[y, x - 1] == cluster and is_continuous(z, depth[y, x - 1], focal):
                 piece = cells[y, x - 1]
             if y > 0 and clusters[y - 1, x] == cluster and is_continuous(z, depth[y - 1, x], focal):
-                above = np.int64(cells[y - 1, x])
+                above = signed(cells[y - 1, x])
                 if piece >= 0 and piece != above:
                     a, b = find_root(parent, piece), find_root(parent, above)
                     parent[max(a, b)] = min(a, b)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.geometry.vectors import Vector, cross, dot, minus, norm, row, squash, times
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.jit import helper, kernel, signed, unsigned
 from gestalt_perception.network import Graph
 from gestalt_perception.params import SegmentationParams
 from gestalt_perception.segmentation import regions as r
@@ -99,7 +99,7 @@ def _describe_pairs(
     s: Array, pairs: Array, borders: Array, perimeters: Array, up: Vector, focal: float, depth: Array, out: Array
 ) -> None:
     for edge in range(len(pairs)):
-        i, j = np.uint64(pairs[edge, 0]), np.uint64(pairs[edge, 1])
+        i, j = unsigned(pairs[edge, 0]), unsigned(pairs[edge, 1])
         length = np.float64(borders[edge, r.LENGTH])
         share, pixel = 1 / max(length, 1.0), (s[i, r.POINT + 2] + s[j, r.POINT + 2]) / (2 * focal)
         own, other = length / perimeters[i], length / perimeters[j]
@@ -116,14 +116,14 @@ def _describe_pairs(
 
 @helper
 def _put(out: Array, edge: int, start: int, mutual: Cues, directed: Cues) -> int:
-    forward, back, k = np.uint64(2 * edge), np.uint64(2 * edge + 1), np.uint64(start)
+    forward, back, k = unsigned(2 * edge), unsigned(2 * edge + 1), unsigned(start)
     for value in mutual:
         out[forward, k] = out[back, k] = value
-        k += np.uint64(1)
+        k += unsigned(1)
     for value in directed:
         out[forward, k], out[back, k] = value, -value
-        k += np.uint64(1)
-    return np.int64(k)
+        k += unsigned(1)
+    return signed(k)
 
 
 @helper
@@ -167,7 +167,7 @@ def _look_between(s: Array, i: int, j: int, depth: Array) -> tuple[float, float,
     for sample in range(_SIGHT_SAMPLES):
         t = (sample + 1) / (_SIGHT_SAMPLES + 1)
         u, v = s[i, r.U] + t * (s[j, r.U] - s[i, r.U]), s[i, r.V] + t * (s[j, r.V] - s[i, r.V])
-        seen = depth[np.uint64(v + 0.5), np.uint64(u + 0.5)]
+        seen = depth[unsigned(v + 0.5), unsigned(u + 0.5)]
         if seen > 0:
             beyond = seen - 1 / (first + t * (second - first))
             behind, before = max(behind, beyond), max(before, -beyond)

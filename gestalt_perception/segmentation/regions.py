@@ -9,10 +9,8 @@ from gestalt_perception.geometry.color import COLOR_BINS, color_bin
 from gestalt_perception.geometry.graph import contract
 from gestalt_perception.geometry.support import distance_outside
 from gestalt_perception.geometry.vectors import column, dot, minus, norm, squash
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.jit import f32, helper, kernel, signed, unsigned
 from gestalt_perception.types import Array, Cloud, Support
-
-f32 = np.float32
 
 # Columns of `Regions.sums`. POINT, NORMAL and LAB take three, SQUARES six (xx xy xz yy yz zz).
 COUNT, U, V, POINT, NORMAL, LAB, HEIGHT, RAISED, ALLOWED, BELIEF = 0, 1, 2, 3, 6, 9, 12, 13, 14, 15
@@ -91,7 +89,7 @@ def _sum_pixels(
             if cells[v, u] < 0:
                 continue
             left, top, right, bottom = min(left, u), min(top, v), max(right, u + 1), v + 1
-            cell, i = np.uint64(cells[v, u]), np.uint64(v * cells.shape[1] + u)
+            cell, i = unsigned(cells[v, u]), unsigned(v * cells.shape[1] + u)
             x, y, z = np.float64(points[0, i]), np.float64(points[1, i]), np.float64(points[2, i])
             light, a, b = np.float64(lab[0, i]), np.float64(lab[1, i]), np.float64(lab[2, i])
             nx, ny, nz = np.float64(normals[0, i]), np.float64(normals[1, i]), np.float64(normals[2, i])
@@ -102,7 +100,7 @@ def _sum_pixels(
                 sums[cell, k] += first[k]
             for k in range(len(second)):
                 sums[cell, SQUARES + k] += second[k]
-            sums[cell, np.uint64(HISTOGRAM + color_bin(light, a, b))] += 1
+            sums[cell, unsigned(HISTOGRAM + color_bin(light, a, b))] += 1
     return left, top, right, bottom
 
 
@@ -122,9 +120,9 @@ def _sum_borders(
             last, before = -1, -1  # the place and the cell of the last pixel with depth
             for place in range(length):
                 b = line * line_step + place * step
-                if depth[np.uint64(b)] == 0:
+                if depth[unsigned(b)] == 0:
                     continue
-                cell, gap = np.int64(flat[np.uint64(b)]), place - last - 1
+                cell, gap = signed(flat[unsigned(b)]), place - last - 1
                 if cell != before or (gap > 0 and cell >= 0):
                     kind = ON_EDGE if last < 0 and gap < length // 10 else (ON_HOLE if gap > 0 else ON_OPEN)
                     if gap > 0 or min(cell, before) < 0:
@@ -156,7 +154,7 @@ def _add_crossing(
     points: Array, normals: Array, lab: Array, height: Array, focal: float,
 ) -> None:  # fmt: skip
     """`ends` are the pixels a and b on either side of a border, between their outer neighbours."""
-    outer_a, a, b, outer_b = np.uint64(ends[0]), np.uint64(ends[1]), np.uint64(ends[2]), np.uint64(ends[3])
+    outer_a, a, b, outer_b = unsigned(ends[0]), unsigned(ends[1]), unsigned(ends[2]), unsigned(ends[3])
     across, turn = (
         minus(column(points, b), column(points, a)),
         minus(column(normals, outer_b), column(normals, outer_a)),

@@ -8,7 +8,7 @@ import numpy as np
 from gestalt_perception.geometry.graph import merge
 from gestalt_perception.geometry.support import height_above, raised
 from gestalt_perception.geometry.vectors import minus, norm, row, times
-from gestalt_perception.jit import kernel
+from gestalt_perception.jit import kernel, unsigned
 from gestalt_perception.network import Graph, Layers, run_graph_network
 from gestalt_perception.params import SegmentationParams
 from gestalt_perception.segmentation import regions as r
@@ -95,7 +95,7 @@ def _paint(groups: Array, cells: Array) -> Array:
     labels = np.zeros(cells.size, np.uint16)
     for i in range(cells.size):
         if cells[i] >= 0:
-            labels[i] = groups[np.uint64(cells[i])] + 1
+            labels[i] = groups[unsigned(cells[i])] + 1
     return labels
 
 

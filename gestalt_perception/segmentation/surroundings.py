@@ -25,7 +25,7 @@ def describe_surroundings(regions: r.Regions, summary: Array) -> Array:
         groups, count = merge(regions.pairs, evidence / lengths, lengths, unbent, 0.0, -1.0)
         wholes = r.join_regions(regions, groups, count)
         _describe(summarise(wholes.sums), wholes.maxima, groups, summary, out)
-    return np.hstack(cues)
+    return np.hstack(list(cues))
 
 
 @kernel

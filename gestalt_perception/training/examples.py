@@ -11,6 +11,7 @@ from gestalt_perception.geometry.plane_cues import describe_planes
 from gestalt_perception.geometry.planes import find_planes
 from gestalt_perception.geometry.support import find_support
 from gestalt_perception.goodness import crop, describe_patches
+from gestalt_perception.jit import f32
 from gestalt_perception.network import Graph
 from gestalt_perception.params import AttentionParams, SegmentationParams, SupportParams
 from gestalt_perception.segmentation import describe_scene, grow_segments
@@ -21,8 +22,6 @@ from gestalt_perception.training.masks import flawed_masks
 from gestalt_perception.training.samples import Sample
 from gestalt_perception.types import Array, Cloud, Support
 from gestalt_perception.weights import Weights
-
-f32 = np.float32
 
 _ABLATED_SHARE = 0.02  # of the samples, for each cue, so that the networks can do without it
 _BACKGROUND_WEIGHT = 0.15  # of a pair within the background
@@ -100,7 +99,7 @@ def goodness_example(sample: Sample, weights: Weights, rng: np.random.Generator)
     cues = describe_patches(cloud, support, scene.superpixels(), [crop(mask) for mask in masks])
     valid = sample.depth > 0
     targets = np.array([best_overlap_f(mask, sample.labels, valid) for mask in masks], f32)
-    return Rows(cues, targets, np.array([min(np.count_nonzero(mask), 2000) ** 0.3 for mask in masks], f32))
+    return Rows(cues, targets, np.array([min(int(np.count_nonzero(mask)), 2000) ** 0.3 for mask in masks], f32))
 
 
 def concatenate(rows: list[Rows]) -> Rows:

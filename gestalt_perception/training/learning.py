@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gestalt_perception.jit import kernel
+from gestalt_perception.jit import f32, kernel, unsigned
 from gestalt_perception.network import Graph, Layers, run_graph_network, run_perceptron
 from gestalt_perception.types import Array
-
-f32 = np.float32
 
 Progress = Callable[[Sequence, str], Iterable]
 
@@ -113,12 +111,12 @@ def graph_gradients(
 @kernel
 def _pass_back(to_pooled: Array, pooled: Array, ends: Array, edges: Array, to_edges: Array) -> Array:
     """The reverse of passing messages: finish the edges' gradient in place, and return that of the nodes' terms."""
-    width = np.uint64(edges.shape[1])
+    width = unsigned(edges.shape[1])
     to_terms, degree = np.zeros((len(pooled), 2 * edges.shape[1]), f32), np.zeros(len(pooled), f32)
     for edge in range(len(edges)):
         degree[ends[edge]] += 1
     for edge in range(len(edges)):
-        source, target = np.uint64(ends[edge]), np.uint64(ends[edge ^ 1])
+        source, target = unsigned(ends[edge]), unsigned(ends[edge ^ 1])
         share = f32(1) / degree[source]
         for k in range(width):
             is_maximum = f32(edges[edge, k] == pooled[source, width + width + k])

@@ -43,7 +43,7 @@ def _flawed(kind: str, whole: Array, labels: Array, parts: Array, rng: np.random
         return whole | (labels == rng.choice(near if len(near) else labels[labels > 0]))
     if kind == "box":
         return cv2.rectangle(np.zeros_like(whole), cv2.boundingRect(whole), (1,), cv2.FILLED)
-    x, y = rng.integers(width), rng.integers(height)
+    x, y = int(rng.integers(width)), int(rng.integers(height))
     if kind == "blob":
         return _blob(whole, (x, y), rng.uniform(0.03, 0.25) * width, rng) * (
             labels == 0 if rng.random() < 0.5 else True

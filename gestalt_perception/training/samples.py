@@ -1,6 +1,7 @@
 """Training frames at working resolution: simulated ones, and labelled ones varied as another camera would see them."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 import cv2
@@ -8,6 +9,7 @@ import numpy as np
 
 from gestalt_perception.geometry.cloud import make_cloud, shrink
 from gestalt_perception.geometry.planes import find_planes
+from gestalt_perception.jit import f32
 from gestalt_perception.params import WorkspaceParams
 from gestalt_perception.simulation import simulate
 from gestalt_perception.training.learning import Progress
@@ -39,9 +41,9 @@ def make_samples(scenes: int, labelled: Sequence[tuple[Frame, Array]], progress:
     jobs = [delayed(simulated_sample)(seed) for seed in range(scenes)]
     samples = Parallel(n_jobs=-1)(iter(progress(jobs, "simulating scenes")))
     seeds = range(max(round(_REAL_SHARE * scenes), len(labelled)) if labelled else 0)
-    return samples + [
-        varied_sample(*labelled[seed % len(labelled)], seed) for seed in progress(seeds, "varying frames")
-    ]
+    for seed, (frame, labels) in zip(progress(seeds, "varying frames"), cycle(labelled), strict=False):
+        samples.append(varied_sample(frame, labels, seed))
+    return samples
 
 
 def simulated_sample(seed: int) -> Sample:
@@ -61,10 +63,10 @@ def varied_sample(frame: Frame, labels: Array, seed: int) -> Sample:
     warp = np.column_stack([linear, centre - linear @ centre])
     color = cv2.warpAffine(frame.color, warp, (width, height), borderMode=cv2.BORDER_REPLICATE)
     depth, labels = (cv2.warpAffine(a, warp, (width, height), flags=cv2.INTER_NEAREST) for a in (frame.depth, labels))
-    depth *= np.float32(rng.uniform(0.75, 1.25))
+    depth = depth * f32(rng.uniform(0.75, 1.25))
     if rng.random() < 0.3:
         ripple = cv2.resize(rng.standard_normal((height // 14, width // 14), np.float32), (width, height))
-        depth += ripple * depth**2 * np.float32(rng.uniform(0, 0.003))
+        depth += ripple * depth**2 * f32(rng.uniform(0, 0.003))
     channels = rng.permutation(3) if rng.random() < 0.5 else np.arange(3)
     color = cv2.transform(color, np.eye(3)[channels] * rng.uniform(0.7, 1.3) * rng.uniform(0.9, 1.1, 3))
     varied = Frame(color, depth, Camera(camera.fx * zoom, camera.fy * zoom, camera.cx, camera.cy))

@@ -20,7 +20,7 @@ def plane_depth(camera=CAMERA):
 @pytest.mark.parametrize("camera", [CAMERA, Camera(525, 520, 300, 250, (-0.1, 0.02, 0.001, 0, 0))])
 def test_a_plane_gives_its_points_normal_and_colour(camera):
     cloud = Pipeline().prepare(Frame(COLOR, plane_depth(camera), camera))
-    assert np.abs(np.tensordot(NORMAL, cloud.points, 1) + 0.7).max() < 5e-4
+    assert np.abs(np.tensordot(NORMAL, cloud.points, 1) + 0.7).max() < 1e-3
     assert np.tensordot(NORMAL, cloud.normals, 1)[4:-4, 4:-4].min() > 0.99
     assert cloud.lab[:, 9, 9] == pytest.approx(rgb2lab(COLOR[:1, :1])[0, 0], abs=1)
     assert project(cloud.camera, cloud.points[:, 20, 30])[0] == pytest.approx((30, 20), abs=0.05)

@@ -48,7 +48,7 @@ def test_borders_count_the_pixel_pairs_between_cells(seen):
     *_, level = seen
     cells, expected = level.labels(), 0
     for image in (cells, cells.T):
-        expected += overlap_table(image[:, :-1], image[:, 1:], (cells.max() + 1,) * 2)[1:, 1:]
+        expected += overlap_table(image[:, :-1], image[:, 1:], (int(cells.max()) + 1,) * 2)[1:, 1:]
     expected = np.triu(expected + expected.T, 1)
     found = np.zeros_like(expected)
     found[tuple(level.regions.pairs.T)] = level.regions.borders[:, r.LENGTH]
