@@ -24,13 +24,13 @@ _STRIDE = 3  # pixels between the obstacle points
 _HALO = 3  # pixels
 _MARGIN = 0.005  # kept around obstacle points, for the gaps between them and for noise
 _PALM_GAP = 0.01  # between the palm and the object
-_TIP_GAP = 0.004  # between the fingertips and what the object stands on
+_TIP_GAP = 0.005  # between the fingertips and what the object stands on
 _LEAST_BITE, _SHALLOW_BITE = 0.003, 0.018
 _OFFSETS = (0.0, -0.25, 0.25)  # of the grasp from the middle, as shares of the box's side
 _HIDDEN = 0.12  # share of its width that a round object may hide behind itself
 _BLIND, _VERY_BLIND = 0.4, 0.7  # cosines between the closing axis and the line of sight
-_GRAZING = 0.35  # the same for the approach, below which the top of an object is hardly seen
-_WHOLE = 0.65  # share of the box's side; a narrower hold may be a mere sliver of what is hidden
+_GRAZING = 0.4  # the same for the approach, below which the top of an object is hardly seen
+_WHOLE, _PART = 0.65, 0.2  # shares of the box's side; a narrower hold may be a mere sliver of what is hidden
 _LID, _FLAT = 0.007, 0.8  # a top is flat if the points this close to it span this share of the width
 
 
@@ -149,7 +149,8 @@ def _try(
 
     # Scores are in metres of clearance: from above, central, in plain view, narrow and deep is best.
     score = -0.03 * (1 + approach[2]) - 0.06 * abs(offset) - 0.02 * blind - 0.15 * width + 0.2 * (tip - front)
-    is_sliver = width <= 0 or (blind > _BLIND and width < _WHOLE * (box[side, HIGH] - box[side, LOW]))
+    score -= 0.2 * max(_GRAZING - dot(approach, site.sight), 0.0)
+    is_sliver = width < (_WHOLE if blind > _BLIND else _PART) * (box[side, HIGH] - box[side, LOW])
     if is_sliver or tip < front + _LEAST_BITE or score + MAX_CLEARANCE <= best:
         return NO_HOLD, best
     lid_low, lid_high = _held(site.own, axes, at, sign, front + _LID, gripper, 0.0)
@@ -245,6 +246,11 @@ def _seen_depth(
     scene: Scene, position: Vector, approach: Vector, half_opening: Vector, bite: float, is_blind: bool
 ) -> float:
     """The share of the bite down to which the camera sees both fingers' places; what is hidden may be solid."""
+    for step in range(1, 4):
+        point = place(scene.level, minus(position, times(approach, bite + step * APPROACH / 2)))
+        _, x, y = look(scene.depth, scene.lens, point)
+        if x > 0 and 0 < scene.depth[y, x] < point[2] - _MARGIN:
+            return 0.0  # the way in is hidden, as under a shelf
     for step in range(4):
         between = minus(position, times(approach, bite * (1 - step / 3)))
         for way in (-1.0, 1.0):
