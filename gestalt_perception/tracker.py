@@ -90,7 +90,7 @@ class Tracker:
             for label, i in enumerate(order, 1)
         )
         target = objects[0] if objects and not objects[0].passed_over and not has_missed else None
-        return replace(result, labels=relabel(result.labels, order, len(order)), objects=objects, target=target)
+        return replace(result, labels=relabel(result.labels, order, len(tracks)), objects=objects, target=target)
 
     def _advance(self, frame: Frame) -> None:
         """Move the clock on. Going back resets all; after a gap only what the user skipped or asked for is kept."""

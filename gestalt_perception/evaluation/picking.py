@@ -1,8 +1,9 @@
-"""Boxes and grasps against the simulator's true geometry. Run it with `python -m` to print the figures."""
+"""Boxes, grasps and common fate against the simulator's true geometry. Run it with `python -m`."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 
 import cv2
@@ -13,7 +14,9 @@ from gestalt_perception.manipulation import choose_target
 from gestalt_perception.manipulation.grasps import APPROACH
 from gestalt_perception.params import GripperParams, Params
 from gestalt_perception.pipeline import Pipeline
-from gestalt_perception.simulation import Body, Shot, World, simulate
+from gestalt_perception.simulation import Body, Shot, World, look_at, plain_box, render, simulate, table_world
+from gestalt_perception.simulation.world import heading
+from gestalt_perception.tracker import Tracker
 from gestalt_perception.types import Array, Box, Grasp, SceneObject, Segments, Support
 
 Finder = Callable[[Shot, Params], tuple[Array, tuple[SceneObject, ...]]]
@@ -21,6 +24,7 @@ Finder = Callable[[Shot, Params], tuple[Array, tuple[SceneObject, ...]]]
 _SPACING = 0.002  # of the points that stand for a true surface
 _PALM_DEPTH = 0.04
 _LEAST_PIXELS = 150  # at VGA
+_MOSTLY = 0.75
 _MATCH = 0.5  # intersection over union from which a found object counts as a true one
 
 
@@ -139,12 +143,30 @@ def measure(shots: Iterable[Shot], find: Finder, params: Params) -> Figures:
     return figures
 
 
+def push_flush_boxes(seed: int, params: Params) -> str:
+    """Slide one of two flush boxes of one colour 40 mm along the other, and say what the tracker then sees."""
+    rng, tracker = np.random.default_rng(seed), Tracker(Pipeline(params))
+    size, yaw = rng.uniform((0.05, 0.07, 0.03), (0.1, 0.15, 0.12)), rng.uniform(0, 2 * math.pi)
+    boxes = [plain_box(size, heading(yaw, side * size[0] / 2), yaw=yaw) for side in (-1, 1)]
+    world = replace(table_world(boxes), pose=look_at(rng.uniform((0, -0.6, 0.45), (0, -0.1, 0.7))), lighting=seed)
+    for step in (0, 1, 2, 3, 4, 4, 4):
+        shot = render(world.moved(1, heading(yaw + math.pi / 2, 0.01 * step)), seed=int(rng.integers(2**31)))
+        labels = tracker.update(shot.frame, tracker.pipeline.process(shot.frame)).labels
+        votes = [np.bincount(labels[(shot.labels == box) & (shot.frame.depth > 0)], minlength=1) for box in (1, 2)]
+        first, second = (each.argmax() * (each.max() > _MOSTLY * each.sum()) for each in votes)
+        is_split = first and second and first != second
+        if step == 0 and is_split:
+            return "apart from the start"
+    return "split" if is_split else "not split"
+
+
 def main(seeds: range = range(9_000_000, 9_000_300)) -> None:
     """Print the figures of docs/picking.md."""
     for find in (from_true_labels, from_pipeline):
         for opening in (0.0, 0.085):
             params = Params(gripper=GripperParams(opening=opening))
             print(f"{find.__name__}, opening {opening:g} m: {measure(map(simulate, seeds), find, params)}")
+    print("flush boxes:", dict(Counter(push_flush_boxes(seed, Params()) for seed in seeds[:40])))
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ def stack(samples: Array, upright: Array, levels: Array) -> tuple[Array, Array, 
     for i in range(count):
         low, high = upright[i, 2, LOW], upright[i, 2, HIGH]
         ground[i] = -np.inf
-        for level in levels:
+        for level in levels[i]:
             if ground[i] < level < min(low + _SUNK, high):
                 ground[i] = level
         base[i] = ground[i] if ground[i] > -np.inf else low

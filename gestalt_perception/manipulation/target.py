@@ -7,6 +7,7 @@ import numpy as np
 from gestalt_perception.geometry.labels import relabel
 from gestalt_perception.geometry.level import level_frame
 from gestalt_perception.geometry.sight import lens_of
+from gestalt_perception.geometry.support import distance_outside
 from gestalt_perception.manipulation.boxes import HIGH, LOW, fit_boxes, to_poses
 from gestalt_perception.manipulation.grasps import FOUND, TOO_WIDE, Gripper, Scene, find_grasps, find_obstacles
 from gestalt_perception.manipulation.points import count_border_pixels, gather_points, sample_points
@@ -26,17 +27,17 @@ def choose_target(
     """
     count, labels = len(segments.goodness), segments.labels
     points, planes = cloud.points.reshape(3, -1), np.ascontiguousarray(support.planes, np.float32)
-    level, levels = level_frame(planes), -planes[:, 3].astype(np.float64)
+    level = level_frame(planes)
     pixels, starts = gather_points(labels, count, points, planes, cloud.camera.fx)
     gathered, centroids, samples = sample_points(pixels, starts, points, cloud.normals.reshape(3, -1), level)
 
     upright, boxes, tilted = fit_boxes(samples, len(planes) > 0)
-    ground, base, covered = stack(samples, upright, levels)
+    ground, base, covered = stack(samples, upright, _levels_beneath(support, centroids))
     boxes[:, 2, LOW] = np.where(tilted, boxes[:, 2, LOW], np.minimum(base, boxes[:, 2, HIGH] - 0.001))
     cut_off = count_border_pixels(labels, count, points[2]) >= _CUT_OFF_PIXELS
     seen = starts[1:] > starts[:-1]
 
-    lowest = min(levels.tolist(), default=-math.inf)
+    lowest = -max(planes[:, 3].tolist(), default=math.inf)
     obstacles = find_obstacles(labels, points, level, lowest, float(cloud.noise))
     scene = Scene(obstacles, level, cloud.points[2], lens_of(cloud))
     wanted = seen & ~covered & ~cut_off
@@ -61,6 +62,16 @@ def choose_target(
         for label, i in enumerate(order, 1)
     )
     return relabel(labels, order, count), objects
+
+
+def _levels_beneath(support: Support, centroids: Array) -> Array:
+    """(k, planes) heights that each object may stand at. A support above the main one ends at its outline."""
+    levels = np.tile(-support.planes[:, 3].astype(np.float64), (len(centroids), 1))
+    for i in range(1, len(support.outlines)):
+        if support.planes[i, 3] < support.planes[0, 3]:
+            alone = Support(support.planes[i : i + 1], support.outlines[i : i + 1])
+            levels[distance_outside(alone, np.ascontiguousarray(centroids.T)) > 0, i] = -np.inf
+    return levels
 
 
 def _gripper(params: GripperParams) -> Gripper:

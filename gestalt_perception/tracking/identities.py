@@ -26,6 +26,7 @@ class Track:
     samples: Array  # in the frame of the camera that saw it
     pose: Array  # of that camera
     seen: float
+    sightings: float = 1  # infinite for those of a first frame, which has nothing to be compared with
     skipped_until: float = -math.inf
 
     def is_gone(self, view: View, pose: Array) -> bool:
@@ -61,11 +62,14 @@ class Identities:
             if i not in matches and j not in taken:
                 matches[i] = track = self.tracks[j]
                 track.features, track.samples, track.pose, track.seen = features[i], view.samples[i], pose, now
+                track.sightings += 1
                 taken.add(j)
         for i in range(len(features)):
             if i not in matches:
                 self._last_id += 1
-                matches[i] = Track(self._last_id, features[i], view.samples[i], pose, now)
+                matches[i] = Track(
+                    self._last_id, features[i], view.samples[i], pose, now, 1 if costs.size else math.inf
+                )
                 self.tracks.append(matches[i])
         return [matches[i] for i in range(len(features))]
 

@@ -15,7 +15,7 @@ from gestalt_perception.types import Array, SceneObject
 _IN_PLACE, _LEFT = 0.6, 0.06  # shares of an object's points that must be on a surface, and may be in empty space
 _WHOLE = 0.7  # share of its visible points that one segment must hold
 _WITNESSES = 64
-_TRUSTED = 0.6  # goodness from which a mask is worth keeping
+TRUSTED = 0.6  # goodness from which a mask is worth keeping
 _REMNANT = 0.25  # a segment that keeps less of its pixels than this is dropped
 
 
@@ -47,7 +47,7 @@ class SteadyMasks:
         is_merged = np.bincount(main, visible > _IN_PLACE * size)[main] > 1
         doubted = at_rest & (is_merged | (main == 0) | (votes.max(axis=1) < _WHOLE * visible))
         for (id, mask), is_doubted in zip(self._masks.items(), doubted.tolist(), strict=True):
-            is_doubted &= mask.found.goodness >= _TRUSTED
+            is_doubted &= mask.found.goodness >= TRUSTED
             mask.doubts = mask.doubts + 1 if is_doubted else max(mask.doubts - 1, 0)
             if mask.doubts > most_doubts:
                 mask.doubts = 0

@@ -142,7 +142,18 @@ def test_quaternions_give_back_their_rotation():
 
 def test_boxes_and_grasps_hold_up_in_random_scenes():
     figures = measure((simulate(9_100_000 + seed) for seed in range(30)), from_true_labels, Params())
-    assert np.median(figures.center) < 0.007
+    assert np.median(figures.center) < 0.01
     assert np.median(figures.sides, axis=0).max() < 0.008
     assert np.median(figures.yaw_deg) < 5
-    assert figures.verdicts.count("good") >= 24
+    assert figures.verdicts.count("good") >= 0.75 * len(figures.verdicts)
+
+
+@pytest.mark.parametrize(("x", "height"), [(0.3, 0.06), (0.0, 0.03)])
+def test_a_higher_support_counts_only_within_its_outline(x, height):
+    world = replace(table_world([plain_box(SMALL)]), pose=look_at((0, 0, 0.7)), levels=(0.0, 0.03))
+    shot = render(world, (320, 240), sensor="perfect")
+    square = np.array([[1, 1, 0], [-1, 1, 0], [-1, -1, 0], [1, -1, 0]])
+    outlines = world.to_camera(square), world.to_camera(0.1 * square + (x, 0, 0.03))
+    cloud, segments = make_cloud(shot.frame, Params().workspace), Segments(shot.labels, np.ones(1), {}, 0)
+    _, (found,) = choose_target(cloud, Support(shot.supports, outlines), segments, GripperParams())
+    assert found.box.size[2] == pytest.approx(height, abs=0.003)

@@ -171,3 +171,10 @@ def test_the_whole_pipeline_tells_flush_boxes_apart_once_one_is_pushed():
         frame = render(world.moved(1, (0, shift, 0)), seed=step).frame
         counts.append(len(tracker.update(frame, tracker.pipeline.process(frame)).objects))
     assert (counts[0], counts[-3:]) == (1, [2, 2, 2])
+
+
+def test_a_doubtful_newcomer_is_listed_only_once_it_has_lasted(film):
+    film = film(patience=3)
+    film.show(TRIPLETS, [[0]])
+    results = [film.show(TRIPLETS, goodness=[0.9, 0.8, 0.4]) for _ in range(3)]
+    assert [(len(result.objects), result.labels.max()) for result in results] == [(2, 2), (2, 2), (3, 3)]
