@@ -225,7 +225,7 @@ def running(ros_context, tmp_path_factory, expected, shot):
         if single_process not in rigs:
             rigs[single_process] = made = Rig(ros_context, tmp_path_factory.mktemp("rig"))
             for executable in executables(single_process):
-                made.start(executable)
+                made.start(executable, "-p", "tracking.mask_frames:=0")  # or earlier frames could hide a fault
         found = rigs[single_process]
         assert found.call("reset").success
         found.answer(shot, "target/pose", "target/grasp")

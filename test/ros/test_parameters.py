@@ -28,10 +28,13 @@ def test_each_parameter_is_declared_by_one_node_with_its_help_and_range(chain):
 
 
 def test_a_change_takes_effect_and_an_integer_serves_as_a_float(nodes, shot):
-    assert nodes.set("evaluator", "goodness.min_goodness", 1).successful
-    assert len(nodes.objects(shot)) == 0
-    nodes.set("evaluator", "goodness.min_goodness", NodeParams().goodness.min_goodness)
-    assert len(nodes.objects(shot)) == 2
+    assert nodes.set("evaluator", "gripper.opening", 1).successful
+    assert nodes.set("evaluator", "gripper.opening", 0.03).successful
+    try:
+        assert nodes.objects(shot)["target"].tolist() == [0, 0]
+    finally:
+        nodes.set("evaluator", "gripper.opening", NodeParams().gripper.opening)
+    nodes.answer(shot, "target/pose")
 
 
 def test_a_change_at_one_node_reaches_the_others(chain, shot):
