@@ -27,8 +27,8 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
 
 
 def progress(items: Iterable[T], description: str, total: int | None = None, unit: str = "frame") -> Iterable[T]:
-    """`items`, with a progress bar on a terminal once the work has taken half a second."""
-    return tqdm(items, description, total, unit=unit, delay=0.5, leave=False, disable=None)
+    """`items`, with a progress bar if standard error is a terminal."""
+    return tqdm(items, description, total, unit=unit, leave=False, disable=None)
 
 
 class Failures:
