@@ -33,6 +33,7 @@ class Figures:
     """One entry per box (metres, degrees), and one verdict per frame."""
 
     center: list[float] = field(default_factory=list)
+    center_if_pickable: list[float] = field(default_factory=list)
     sides: list[Array] = field(default_factory=list)
     yaw_deg: list[float] = field(default_factory=list)
     verdicts: list[str] = field(default_factory=list)
@@ -42,7 +43,8 @@ class Figures:
         counts = ", ".join(f"{name} {self.verdicts.count(name)}" for name in sorted(set(self.verdicts)))
         sides = " / ".join(f"{side:.1f}" for side in 1000 * np.median(self.sides, axis=0))
         return (
-            f"{len(self.center)} boxes: centre {1000 * np.median(self.center):.1f} mm, sides {sides} mm, "
+            f"{len(self.center)} boxes: centre {1000 * np.median(self.center):.1f} mm "
+            f"({1000 * np.median(self.center_if_pickable):.1f} if pickable), sides {sides} mm, "
             f"yaw {np.median(self.yaw_deg):.1f}°; good grasps {targets.count('good') / len(targets):.1%} ({counts})"
         )
 
@@ -138,6 +140,7 @@ def measure(shots: Iterable[Shot], find: Finder, params: Params) -> Figures:
             if is_box and shared[part] >= _MATCH * union and part not in cut_off:
                 center, sides, yaw = box_errors(found.box, shot.world.objects[part - 1], shot.world)
                 figures.center.append(center)
+                figures.center_if_pickable += [center] * (not found.passed_over)
                 figures.sides.append(sides)
                 figures.yaw_deg.append(yaw)
     return figures
