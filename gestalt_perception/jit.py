@@ -1,6 +1,9 @@
 """The one place that says how kernels are compiled."""
 
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -26,9 +29,19 @@ _HELPER_OPTIONS: dict[str, Any] = {**_OPTIONS, "forceinline": True, "no_cpython_
 def kernel(function: F) -> F:
     """Compile `function` on first use, and keep the machine code on disk where a cache folder is writable."""
     try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+        compiled: Any = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:
         return cast(F, numba.njit(**_OPTIONS)(function))
+    # Numba watches only the kernel's own file, and would keep stale helpers and constants after an update.
+    if hasattr(compiled, "_cache"):
+        folders = Path(function.__code__.co_filename).parent, Path(__file__).with_name("geometry")
+        compiled._cache._cache_file._source_stamp = [_stamp(folder) for folder in folders]
+    return cast(F, compiled)
+
+
+@cache
+def _stamp(folder: Path) -> int:
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))
 
 
 def helper(function: F) -> F:

@@ -70,13 +70,13 @@ def test_print_on_the_table_attracts_nothing():
 
 @pytest.mark.parametrize("size", [(0.1, 0.07, 0.05), (0.13, 0.016, 0.016), (0.12, 0.06, 0.008)])
 def test_a_thing_of_the_tables_colour_is_found_even_if_small_or_flat(size):
-    shot = render(table_world([plain_box(size, (0, 0), (0.5, 0.5, 0.5), 0.4)]), sensor="clean")
+    shot = render(table_world([plain_box(size, (0, 0, 0), (0.5, 0.5, 0.5), 0.4)]), sensor="clean")
     assert scores_of(replace(shot.frame, color=np.full_like(shot.frame.color, 120)), shot.labels).pick
 
 
 def test_an_object_that_an_occluder_cuts_in_two_stays_one():
-    behind = plain_box((0.26, 0.04, 0.08), (0, 0.05), (0.8, 0.1, 0.1), 0)
-    shot = render(table_world([behind, plain_box((0.06, 0.04, 0.24), (0, -0.02), (0.1, 0.2, 0.8), 0)]), sensor="clean")
+    behind = plain_box((0.26, 0.04, 0.08), (0, 0.05, 0), (0.8, 0.1, 0.1), 0)
+    shot = render(table_world([behind, plain_box((0.06, 0.04, 0.24), (0, -0.02, 0), (0.1, 0.2, 0.8), 0)]), sensor="clean")
     assert cv2.connectedComponents((shot.labels == 1).view(np.uint8))[0] == 3
     assert scores_of(shot.frame, shot.labels).well_found == 1
 

@@ -1,9 +1,9 @@
 """The experiments of Kootstra's slides, and the change of camera. Each gives a table."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from gestalt_perception.attention import image_saliency
@@ -81,8 +81,7 @@ def fixation_study(frames: Iterable[Labelled], params: Params) -> Table:
         with_depth = pipeline.attend(pipeline.prepare(frame))[1].pixels
         found = with_depth, image_saliency(frame.color)[1].pixels, _peaks(centre_surround(frame.color))
         for rows, pixels in zip(landings, found, strict=True):
-            offsets = [_offset_from_centre(labels, u, v) for u, v in np.rint(pixels[:_FIRST]).astype(int)]
-            rows.append(offsets + [np.inf] * (_FIRST - len(offsets)))
+            rows.append(_offsets_from_centre(labels, pixels))
     table = [["", "first on an object", f"first {_FIRST} on one", "from its centre"]]
     for name, rows in zip(names, landings, strict=True):
         on = np.isfinite(rows)
@@ -126,10 +125,13 @@ def _peaks(saliency: Array) -> Array:
     return np.stack(np.divmod(places, saliency.shape[1])[::-1], axis=1)
 
 
-def _offset_from_centre(labels: Array, u: int, v: int) -> float:
-    """Infinite off the objects."""
-    if not labels[v, u]:
-        return np.inf
-    moments = cv2.moments((labels == labels[v, u]).view(np.uint8))
-    area = moments["m00"]
-    return np.hypot(u - moments["m10"] / area, v - moments["m01"] / area) / np.sqrt(area / np.pi)
+def _offsets_from_centre(labels: Array, pixels: Array) -> list[float]:
+    """One for each of the first fixations; infinite where it is off the objects or missing."""
+    from skimage.measure import regionprops
+
+    regions = {region.label: region for region in regionprops(labels)}
+    offsets = [np.inf] * _FIRST
+    for rank, (u, v) in enumerate(np.rint(pixels[:_FIRST]).astype(int)):
+        if (region := regions.get(labels[v, u])) is not None:
+            offsets[rank] = 2 * math.dist((v, u), region.centroid) / region.equivalent_diameter_area
+    return offsets

@@ -20,7 +20,8 @@ _MIN_STEP = 0.03  # metres between two supports; planes closer than this are one
 _MIN_PIECE = 0.1  # of a plane's largest piece; smaller ones are other things that the plane happens to cut
 _OUTLINE_TOLERANCE = 0.005
 _MIN_HEIGHT = 0.003
-_BACKDROP = 0.6  # metres behind the supports' farthest corner from where nothing is looked at
+_CEILING = 0.8  # metres above the support
+_BACKDROP = 0.4  # metres behind the supports' farthest corner from where nothing is looked at
 _NO_SUPPORT_HEIGHT = 0.15
 
 
@@ -127,4 +128,4 @@ def _least_height(z: float, noise: float) -> float:
 @kernel
 def _raised(height: Array, depth: Array, noise: float, far: float, out: Array) -> None:
     for i in range(out.size):
-        out[i] = (height[i] > _least_height(depth[i], noise)) & (depth[i] < far)
+        out[i] = (height[i] > _least_height(depth[i], noise)) & (height[i] < f32(_CEILING)) & (depth[i] < far)

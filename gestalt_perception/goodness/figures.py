@@ -13,6 +13,7 @@ from gestalt_perception.jit import f32, kernel, unsigned
 from gestalt_perception.types import Array, Cloud, Superpixels, Support
 
 ELEMENTS = 40  # on each contour
+_REACH = 4  # pixels along the contour, to either side, that give its direction
 _SIDE = 2.5  # pixels from the contour to where its two sides are sampled
 _AREA_SAMPLES = 300
 
@@ -41,6 +42,7 @@ class Figures(NamedTuple):
     superpixels: Superpixels
     positions: Array  # (2, c, ELEMENTS) of the contour elements, in order
     tangents: Array  # (2, c, ELEMENTS) unit vectors
+    curvature: Array  # (c, ELEMENTS) the turn within a few pixels, in radians
     inside: Side
     outside: Side
     area: Array  # (c,) pixels
@@ -95,7 +97,7 @@ def trace_figures(
 ) -> Figures:
     """Sample the contour and sum the area of each patch."""
     count = len(patches)
-    contour, pixels = np.empty((4, count, ELEMENTS), f32), np.empty((2, count, ELEMENTS), np.int64)
+    contour, pixels = np.empty((5, count, ELEMENTS), f32), np.empty((2, count, ELEMENTS), np.int64)
     overlap, histogram = np.zeros((count, len(sizes)), f32), np.zeros((count, COLOR_BINS), f32)
     body, hull_area = np.zeros((count, 9), f32), np.empty(count, f32)
     height = height_above(cloud, support)
@@ -111,8 +113,8 @@ def trace_figures(
     sides = [planes.reshape(3, -1).take(pixels, axis=1) for planes in (cloud.lab, cloud.points, cloud.normals)]
     inside, outside = (Side(*(values[:, side] for values in sides)) for side in range(2))
     return Figures(
-        cloud, support, superpixels, contour[:2], contour[2:], inside, outside, overlap.sum(axis=1), hull_area,
-        overlap, histogram, body[:, :3], body[:, 3], body[:, 4:7], body[:, 7], body[:, 8], sizes.astype(f32),
+        cloud, support, superpixels, contour[:2], contour[2:4], contour[4], inside, outside, overlap.sum(axis=1),
+        hull_area, overlap, histogram, body[:, :3], body[:, 3], body[:, 4:7], body[:, 7], body[:, 8], sizes.astype(f32),
     )  # fmt: skip
 
 
@@ -126,16 +128,16 @@ def _sample_contour(
         index = element * len(chain) // ELEMENTS
         while index >= start + lengths[piece]:
             start, piece = start + lengths[piece], piece + 1
-        reach = min(max(2, lengths[piece] // (2 * ELEMENTS)), 5)
         ahead, behind = (
-            start + (index - start + reach) % lengths[piece],
-            start + (index - start - reach) % lengths[piece],
+            start + (index - start + _REACH) % lengths[piece],
+            start + (index - start - _REACH) % lengths[piece],
         )
-        x, y = chain[index, 0], chain[index, 1]
-        dx, dy = chain[ahead, 0] - chain[behind, 0] + 1e-3, chain[ahead, 1] - chain[behind, 1] + 0.0
-        length = math.sqrt(dx * dx + dy * dy)
-        dx, dy = dx / length, dy / length
-        contour[0, k, element], contour[1, k, element], contour[2, k, element], contour[3, k, element] = x, y, dx, dy
+        x, y = float(chain[index, 0]), float(chain[index, 1])
+        ax, ay, bx, by = chain[ahead, 0] - x, chain[ahead, 1] - y, x - chain[behind, 0], y - chain[behind, 1]
+        length = math.sqrt((ax + bx + 1e-3) ** 2 + (ay + by) ** 2)
+        dx, dy = (ax + bx + 1e-3) / length, (ay + by) / length
+        for part, value in enumerate((x, y, dx, dy, abs(math.atan2(ax * by - ay * bx, ax * bx + ay * by)))):
+            contour[part, k, element] = value
         for side, distance in enumerate((_SIDE - 1, -_SIDE)):
             u, v = int(x + distance * dy + 0.5), int(y - distance * dx + 0.5)
             pixels[side, k, element] = min(max(v, 0), shape[0] - 1) * shape[1] + min(max(u, 0), shape[1] - 1)

@@ -14,7 +14,6 @@ from gestalt_perception.jit import f32, kernel
 from gestalt_perception.types import Array
 
 _MEAN = np.full(ELEMENTS, 1 / ELEMENTS, f32)  # a product with this is the mean over a contour, and quicker
-_NEXT = np.roll(np.arange(ELEMENTS), -1)
 _PAIR_DISTANCES = (0.2, 3.0)  # r1 and r2 of the slides, in units of the square root of the area
 _EDGE_MARGIN = 2  # pixels
 
@@ -29,9 +28,8 @@ def _contrast(figures: Figures) -> Array:
 
 
 def good_continuation(figures: Figures) -> Array:
-    """True borders are smooth: 1 less the mean turn from one contour element to the next."""
-    turn = np.arccos(np.clip(_dot(figures.tangents, figures.tangents[..., _NEXT]), -1, 1))
-    return 1 - np.minimum(turn * f32(2 / math.pi), 1) @ _MEAN
+    """True borders are smooth: 1 less the mean curvature, where a right angle counts as 1."""
+    return 1 - np.minimum(figures.curvature * f32(2 / math.pi), 1) @ _MEAN
 
 
 def color_contrast(figures: Figures) -> Array:

@@ -51,4 +51,4 @@ class GoodnessParams(Group):
     """Rating and choosing among the candidates."""
 
     model: str = param("network", "How the measures are combined", choices=("network", "linear"))
-    min_goodness: float = param(0.35, "Segments below this are not objects", 0, 1)
+    min_goodness: float = param(0.5, "Segments below this are not objects", 0, 1)

@@ -69,19 +69,22 @@ def _gather(
 ) -> Array:
     """(blocks, pixels of a tile, features + 1, tiles of a block); the last row is 1 where there is depth."""
     out = np.zeros((-(-top.size // _BLOCK), tile * tile, _FEATURES + 1, _BLOCK), f32)
-    for t in range(top.size):
-        block, lane = unsigned(t // _BLOCK), unsigned(t % _BLOCK)
-        for dy in range(min(tile, depth.shape[0] - top[t])):
-            for dx in range(min(tile, depth.shape[1] - left[t])):
-                y, x, phase = unsigned(top[t] + dy), unsigned(left[t] + dx), unsigned(dy * tile + dx)
-                if depth[y, x] > 0:
-                    out[block, phase, 0, lane], out[block, phase, 1, lane] = x, y
-                    for k in range(3):
-                        out[block, phase, 2 + k, lane] = lab[k, y, x] * gains[min(k, 1)]
-                        out[block, phase, 5 + k, lane] = normals[k, y, x] * gains[2]
-                    out[block, phase, 8, lane] = math.log(depth[y, x]) * gains[3]
-                    out[block, phase, 9, lane] = min(max(height[y, x] * f32(1 / _LOW), f32(0)), f32(1)) * gains[4]
-                    out[block, phase, _FEATURES, lane] = 1
+    light, chroma, facing, distance, level = gains[0], gains[1], gains[2], gains[3], gains[4]
+    for block in range(len(out)):
+        for phase in range(tile * tile):
+            dy, dx = divmod(phase, tile)
+            for lane in range(min(_BLOCK, top.size - block * _BLOCK)):
+                t = unsigned(block * _BLOCK + lane)
+                y, x = unsigned(top[t] + dy), unsigned(left[t] + dx)
+                if top[t] + dy < depth.shape[0] and left[t] + dx < depth.shape[1] and depth[y, x] > 0:
+                    values = (
+                        f32(left[t] + dx), f32(top[t] + dy), lab[0, y, x] * light, lab[1, y, x] * chroma,
+                        lab[2, y, x] * chroma, normals[0, y, x] * facing, normals[1, y, x] * facing,
+                        normals[2, y, x] * facing, math.log(depth[y, x]) * distance,
+                        min(max(height[y, x] * f32(1 / _LOW), f32(0)), f32(1)) * level, f32(1),
+                    )  # fmt: skip
+                    for k in range(len(values)):
+                        out[block, phase, k, lane] = values[k]
     return out
 
 

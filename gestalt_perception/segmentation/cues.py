@@ -35,7 +35,7 @@ class CueGroups(NamedTuple):
                 cues[..., columns] = 0
 
 
-NODE_GROUPS, NODE_CUES = CueGroups(slice(11, 14), slice(14, 26), slice(26, 31)), 31
+NODE_GROUPS, NODE_CUES = CueGroups(slice(11, 14), slice(14, 29), slice(29, 34)), 34
 PAIR_GROUPS, PAIR_CUES = CueGroups(slice(7, 17), slice(17, 31), slice(31, 45)), 45
 
 
@@ -85,6 +85,7 @@ def _describe_nodes(
             s[i, r.RAISED], squash(maxima[i, 0], 0.2), squash(-maxima[i, 1], 0.03),
             squash(maxima[i, 2], 0.03), squash(maxima[i, 2], 0.2), squash(-maxima[i, 3], 0.06),
             squash(point[2], 1.0), squash(s[i, RADIUS], 0.2), squash(count * pixel**2, 0.02),
+            s[i, r.FOOTING], s[i, r.FOOTING + 1], s[i, r.FOOTING + 2],
         )  # fmt: skip
         plane = (
             dot(normal, up), squash(1 - s[i, FLATNESS], 0.04), -dot(normal, point) / norm(point),

@@ -7,10 +7,12 @@ from gestalt_perception.network import Layers
 from gestalt_perception.params import SegmentationParams
 from gestalt_perception.segmentation.cut import graph_cut
 from gestalt_perception.segmentation.likeness import LIKENESS_GROUPS, Field, describe_likeness, make_field
+from gestalt_perception.segmentation.regions import COUNT
 from gestalt_perception.segmentation.summary import Scene
 from gestalt_perception.types import Array, Candidates, Cloud, Fixations
 
 _BIASES = np.array([0.0, -2.0, 1.5])  # log-odds in favour of the figure; each setting gives a candidate
+_MIN_SEED_PIXELS = 14
 _PAIRWISE = 0.15  # weight of the edges against the unary terms, which have heard the edges once already
 
 
@@ -40,7 +42,7 @@ def _grow_all(field: Field, seeds: Array, hidden: Array, output: Array, iteratio
     explained, count = np.zeros(size, np.bool_), 0
     for fixation in range(seeds.size):
         seed = seeds[fixation]
-        if seed < 0 or explained[seed]:
+        if seed < 0 or explained[seed] or field.summary[seed, COUNT] < _MIN_SEED_PIXELS:
             continue
         for setting in range(_BIASES.size):
             figure, known = _grow(field, seed, _BIASES[setting], hidden, output, iterations), False
@@ -59,6 +61,7 @@ def _grow(field: Field, seed: int, bias: float, hidden: Array, output: Array, it
     """Each cut decides on the figure's nodes and their neighbours; the seed stays figure."""
     figure = np.zeros(field.nodes.size, np.bool_)
     figure[seed] = True
+    before = figure
     for _ in range(iterations):
         near, cues = describe_likeness(field, figure)
         gains, weights = _log_odds(cues, hidden, output), np.zeros((near.size, near.size))
@@ -70,9 +73,9 @@ def _grow(field: Field, seed: int, bias: float, hidden: Array, output: Array, it
         for a in range(near.size):
             grown[near[a]] = chosen[a]
         grown[seed] = True
-        if _same(grown, figure):
+        if _same(grown, figure) or _same(grown, before):  # stable, or swinging between two
             break
-        figure = grown
+        before, figure = figure, grown
     return figure
 
 

@@ -15,6 +15,7 @@ from gestalt_perception.types import Array
 LIKENESS_GROUPS, LIKENESS_CUES = CueGroups(slice(13, 17), slice(17, 22), slice(22, 27)), 27
 
 _MIN_OBJECTNESS = -3.0  # log-odds; superpixels below this are ground in every cut
+_MIN_AFFINITY = -3.5  # log-odds; a figure does not grow along an edge below this
 
 
 class Field(NamedTuple):
@@ -45,16 +46,16 @@ def make_field(scene: Scene) -> Field:
 @kernel
 def describe_likeness(field: Field, figure: Array) -> tuple[Array, Array]:
     """The nodes in or next to a figure, and the cues of each against the rest of that figure."""
-    total, near, count = np.zeros(r.COLUMNS), np.empty(figure.size, np.int64), 0
+    total, near, count = np.zeros(r.COLUMNS), np.empty(figure.size + 1, np.int64), 0
+    linked = np.zeros(figure.size, np.bool_)
     for i in range(figure.size):
-        linked = False
-        for j in range(figure.size):
-            linked |= figure[j] & (field.lengths[i, j] >= 0)
-        if linked:
-            near[count], count = i, count + 1
         if figure[i]:
             for k in range(r.COLUMNS):
                 total[k] += field.sums[i, k]
+            for j in range(figure.size):
+                linked[j] |= (field.lengths[i, j] >= 0) & (field.affinity[i, j] > _MIN_AFFINITY)
+    for i in range(figure.size):
+        near[count], count = i, count + linked[i]
     rests, cues = np.empty((count, r.COLUMNS)), np.empty((count, LIKENESS_CUES), np.float32)
     for n in range(count):
         for k in range(r.COLUMNS):
@@ -89,6 +90,8 @@ def _links(field: Field, figure: Array, i: int) -> tuple[float, ...]:
     weighed = weight = touching = outline = belief = pixels = pull = edges = 0.0
     for j in range(figure.size):
         length, affinity, size = field.lengths[i, j], field.affinity[i, j], field.summary[j, r.COUNT]
+        if length < 0 and not figure[j]:
+            continue
         if figure[j] and j != i:
             belief, pixels = belief + field.objectness[j] * size, pixels + size
         if length < 0:

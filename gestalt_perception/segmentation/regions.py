@@ -10,13 +10,15 @@ from gestalt_perception.geometry.graph import contract
 from gestalt_perception.geometry.support import distance_outside
 from gestalt_perception.geometry.vectors import column, dot, minus, norm, squash
 from gestalt_perception.jit import f32, helper, kernel, signed, unsigned
+from gestalt_perception.segmentation.footing import look_beneath
 from gestalt_perception.types import Array, Cloud, Support
 
 # Columns of `Regions.sums`. POINT, NORMAL and LAB take three, SQUARES six (xx xy xz yy yz zz).
 COUNT, U, V, POINT, NORMAL, LAB, HEIGHT, RAISED, ALLOWED, BELIEF = 0, 1, 2, 3, 6, 9, 12, 13, 14, 15
 SQUARES, LIGHTNESS_SQUARE, CHROMA_SQUARE, HEIGHT_SQUARE = 16, 22, 23, 24
 ON_OPEN, ON_HOLE, ON_EDGE = 25, 26, 27  # pixels of outline against unclustered pixels, missing depth, the image's edge
-HISTOGRAM = 28
+FOOTING = 28  # three: the support is seen beneath, is seen not to be there, or that place is out of the image
+HISTOGRAM = 31
 COLUMNS = HISTOGRAM + COLOR_BINS
 
 # Columns of `Regions.borders`. STEP is the only one with a direction: positive where the second region is behind.
@@ -44,6 +46,10 @@ def measure_cells(cloud: Cloud, support: Support, height: Array, raised: Array, 
     pairs, borders = _sum_borders(cells, bounds, points, normals, lab, height.ravel(), f32(cloud.camera.fx), sums)
     means = (sums[:, : HEIGHT + 1] / sums[:, :1]).T.astype(f32, order="C")
     outside = distance_outside(support, means[POINT : POINT + 3])
+    if support.outlines:
+        sums[:, FOOTING : FOOTING + 3] = (
+            look_beneath(cloud, support, height, means[POINT : POINT + 3], means[HEIGHT]) * sums[:, :1]
+        )
     nearness = np.maximum(np.abs(means[U] / columns - 0.5), np.abs(means[V] / rows - 0.5))
     return Regions(sums, np.stack([means[HEIGHT], -means[HEIGHT], outside, -outside, nearness], 1), pairs, borders)
 

@@ -11,7 +11,7 @@ from gestalt_perception.segmentation import regions as r
 from gestalt_perception.segmentation.summary import RADIUS, summarise
 from gestalt_perception.types import Array
 
-_WHOLE_CUES = 12
+_WHOLE_CUES = 15
 _MIN_TOUCH = 0.15  # share of a border along which two regions meet in space
 
 
@@ -38,6 +38,7 @@ def _describe(wholes: Array, maxima: Array, groups: Array, summary: Array, out: 
             squash(wholes[k, r.BELIEF], 3.0), squash(wholes[k, r.ON_EDGE] * math.sqrt(size), 0.3), maxima[k, 4] * 2.0,
             squash(wholes[k, r.HEIGHT], 0.1), squash(maxima[k, 0], 0.25), squash(-maxima[k, 1], 0.03),
             squash(maxima[k, 2], 0.1), squash(-maxima[k, 3], 0.05),
+            wholes[k, r.FOOTING], wholes[k, r.FOOTING + 1], wholes[k, r.FOOTING + 2],
         )  # fmt: skip
         for column, value in enumerate(cues):
             out[i, column] = value

@@ -17,7 +17,7 @@ from gestalt_perception.types import Array, Camera, Cloud, Frame
 
 _SIZES = ((640, 480),) * 8 + ((848, 480),) * 5 + ((320, 240),) * 2 + ((160, 120),)
 _REAL_SHARE = 0.2
-_GREY_SHARE, _BLANK_SHARE, _HOLES_SHARE, _DARK_SHARE = 0.06, 0.06, 0.12, 0.15
+_GREY_SHARE, _BLANK_SHARE, _HOLES_SHARE, _DARK_SHARE, _WARPED_SHARE = 0.09, 0.06, 0.12, 0.15, 0.25
 
 
 class Sample(NamedTuple):
@@ -94,6 +94,9 @@ def _degraded(sample: Sample, rng: np.random.Generator) -> Sample:
         lost = rng.random(sample.parts.max() + 1) < 0.35
         remnant = punch_holes(depth, rng.uniform(0.6, 1), int(rng.integers(4, 60)), rng)
         depth = np.where(lost[sample.parts] & (sample.labels == 0), remnant, depth)
+    if rng.random() < _WARPED_SHARE:  # a lens that bends flat tables by up to a centimetre
+        bend = cv2.resize(rng.standard_normal((4, 5), np.float32), depth.shape[::-1], interpolation=cv2.INTER_CUBIC)
+        depth = depth * (1 + bend * f32(rng.uniform(0.001, 0.007)))
     return sample._replace(color=color, depth=depth)
 
 

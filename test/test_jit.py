@@ -1,0 +1,23 @@
+import subprocess
+import sys
+
+KERNEL = """
+from constants import GAIN
+from gestalt_perception.jit import kernel
+
+@kernel
+def scaled(x):
+    return GAIN * x
+
+print(scaled(1), sum(scaled.stats.cache_hits.values()))
+"""
+
+
+def test_a_kernel_is_cached_until_a_neighbouring_file_changes(tmp_path, pytestconfig, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath), prepend=":")
+    (tmp_path / "main.py").write_text(KERNEL)
+    outputs = []
+    for gain in (2, 2, 30):
+        (tmp_path / "constants.py").write_text(f"GAIN = {gain}")
+        outputs.append(subprocess.check_output([sys.executable, tmp_path / "main.py"], text=True).split())
+    assert outputs == [["2", "0"], ["2", "1"], ["30", "0"]]
