@@ -7,6 +7,8 @@ import numpy as np
 from gestalt_perception.jit import kernel
 from gestalt_perception.types import Array
 
+_BLOCK = 128  # pixels; most blocks are all background, which vector code finds quickly
+
 
 def relabel(labels: Array, order: Sequence[int], count: int) -> Array:
     """Of `count` segments, give the label i + 1 to the one that had `order[i] + 1`, and 0 to those left out."""
@@ -21,6 +23,11 @@ def relabel(labels: Array, order: Sequence[int], count: int) -> Array:
 def look_up(table: Array, labels: Array) -> Array:
     """`table[labels]` for a flat image, several times faster."""
     out = np.empty_like(labels)
-    for i in range(labels.size):
-        out[i] = table[labels[i]]
+    for start in range(0, labels.size, _BLOCK):
+        source, target, used = labels[start : start + _BLOCK], out[start : start + _BLOCK], labels.dtype.type(0)
+        for i in range(source.size):
+            used = max(used, source[i])
+        target[:] = table[0]
+        for i in range(source.size if used else 0):
+            target[i] = table[source[i]]
     return out
