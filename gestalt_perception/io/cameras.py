@@ -25,6 +25,7 @@ class Calibration:
     camera: Camera
     width: float = 0
     height: float = 0
+    depth_scale: float = 1  # as some files state it, in metres a step, steps a metre or millimetres a step
 
     def for_image(self, width: int, height: int) -> Camera:
         """The camera of an image of this size, which may be the calibrated image resized."""
@@ -94,7 +95,7 @@ def _from_mapping(document: Mapping[Any, Any]) -> Calibration:
     terms = field("distortion", "distortion_coefficients", "d", default=())
     camera = _camera(k, terms, str(field("distortion_model", default="")))
     width, height = field("width", "image_width", default=0), field("height", "image_height", default=0)
-    return Calibration(camera, float(width), float(height))
+    return Calibration(camera, float(width), float(height), float(field("depth_scale", default=1)))
 
 
 def _camera(matrix: Any, terms: Any = (), model: str = "") -> Camera:

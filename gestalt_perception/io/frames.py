@@ -18,6 +18,7 @@ _SUFFIXES = {
     "depth": (".png", ".npy", ".tif", ".tiff", ".pgm"),
     "camera": (".json", ".yaml", ".yml", ".txt"),
 }
+_MILLIMETRES = (0.001, 1000, 1)  # as each convention for `depth_scale` says it
 
 CameraSource = Camera | Calibration | str | Path
 
@@ -43,6 +44,11 @@ def read_frame(
     depth_path = depth or _member(folder, "depth")
     calibration = as_calibration(camera or _member(folder, "camera"))
     color, steps = read_array(color_path, palette=True), read_array(depth_path)
+    if depth_unit is None and steps.dtype.kind != "f" and not np.isclose(calibration.depth_scale, _MILLIMETRES).any():
+        raise InputError(
+            f"{path}: the intrinsics state a depth_scale of {calibration.depth_scale:g}, which programs mean in "
+            "different ways: give the metres in one depth step with --depth-unit"
+        )
     try:
         return Frame(as_rgb(color), in_metres(steps, depth_unit), calibration.for_image(*color.shape[1::-1]))
     except InputError as error:

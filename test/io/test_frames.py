@@ -50,6 +50,16 @@ def test_a_missing_or_truncated_file_is_named(folder, name):
         read_frame(folder)
 
 
+def test_a_depth_scale_other_than_millimetres_asks_for_the_unit(folder, noise_frame):
+    text = '{"fx": 60, "fy": 61, "cx": 31.5, "cy": 23.5, "depth_scale": %s}'
+    (folder / "camera.json").write_text(text % 0.0010000000474974513)
+    assert np.array_equal(read_frame(folder).depth, noise_frame.depth)
+    (folder / "camera.json").write_text(text % 4000)
+    with pytest.raises(InputError, match=r"depth_scale of 4000.*--depth-unit"):
+        read_frame(folder)
+    assert np.allclose(read_frame(folder, depth_unit=1 / 4000).depth, noise_frame.depth / 4)
+
+
 def test_pickled_depth_is_never_loaded(folder):
     np.save(folder / "pickle.npy", np.full((48, 64), None))
     with pytest.raises(InputError, match="not an image"):
