@@ -52,6 +52,8 @@ class Process:
     def __enter__(self) -> "Process":
         if not any(name in os.environ for name in PROFILE_VARIABLES):
             os.environ.update(dict.fromkeys(PROFILE_VARIABLES, str(shared_memory_profile())))
+        for name in [name for name in PROFILE_VARIABLES if os.environ.get(name) == ""]:
+            del os.environ[name]  # empty asks for no profile, but Fast DDS would report a missing file
         # Several nodes share a few cores, on which thread pools would fight.
         cv2.setNumThreads(1)
         threadpool_limits(1)
