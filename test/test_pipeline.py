@@ -76,7 +76,9 @@ def test_a_thing_of_the_tables_colour_is_found_even_if_small_or_flat(size):
 
 def test_an_object_that_an_occluder_cuts_in_two_stays_one():
     behind = plain_box((0.26, 0.04, 0.08), (0, 0.05, 0), (0.8, 0.1, 0.1), 0)
-    shot = render(table_world([behind, plain_box((0.06, 0.04, 0.24), (0, -0.02, 0), (0.1, 0.2, 0.8), 0)]), sensor="clean")
+    shot = render(
+        table_world([behind, plain_box((0.06, 0.04, 0.24), (0, -0.02, 0), (0.1, 0.2, 0.8), 0)]), sensor="clean"
+    )
     assert cv2.connectedComponents((shot.labels == 1).view(np.uint8))[0] == 3
     assert scores_of(shot.frame, shot.labels).well_found == 1
 
@@ -92,7 +94,7 @@ def test_pointing_at_an_object_puts_it_first_and_pointing_at_the_table_gives_no_
     plain = Pipeline().process(shot.frame)
     wanted = plain.labels == 3
     v, u = np.unravel_index(cv2.distanceTransform(wanted.view(np.uint8), cv2.DIST_L2, 3).argmax(), wanted.shape)
-    assert best_overlap_f(Pipeline().process(shot.frame, at=(u, v)).labels == 1, wanted * 1, plain.labels >= 0) > 0.9
+    assert best_overlap_f([Pipeline().process(shot.frame, at=(u, v)).labels == 1], wanted * 1, shot.frame.depth) > 0.9
     assert Pipeline().process(shot.frame, at=(320, 470)).target is None
     with pytest.raises(InputError, match="outside"):
         Pipeline().process(shot.frame, at=(640, 0))

@@ -8,12 +8,13 @@ from pathlib import Path
 from gestalt_perception.cli.console import progress, say
 from gestalt_perception.cli.options import positive
 from gestalt_perception.evaluation.labelled import labelled_frames
+from gestalt_perception.network import one_blas_thread
 from gestalt_perception.training.samples import make_samples
 from gestalt_perception.training.stages import fit_weights
 from gestalt_perception.types import InputError
 from gestalt_perception.weights import save_weights
 
-_SCENES = 5000
+_SCENES = 6000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +38,8 @@ def run(args: argparse.Namespace) -> None:
     args.out.touch()  # so that a folder that cannot be written is found now, not after the work
     args.out.unlink()
     samples = make_samples(max(round(_SCENES * args.effort), 16), labelled, _report)
-    save_weights(fit_weights(samples, _report, args.effort), args.out)
+    with one_blas_thread():
+        save_weights(fit_weights(samples, _report, args.effort), args.out)
     print(f"Wrote {args.out} in {(time.perf_counter() - start) / 60:.1f} minutes. Use it with --set weights={args.out}")
 
 

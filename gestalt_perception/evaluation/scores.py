@@ -1,6 +1,7 @@
 """The measures of unseen-object instance segmentation (Xie et al. 2019), and whether the pick is an object."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -28,11 +29,14 @@ def overlap_table(rows: Array, columns: Array, shape: tuple[int, int] | None = N
     return np.bincount(codes, minlength=height * width).reshape(height, width)
 
 
-def best_overlap_f(mask: Array, labels: Array, valid: Array) -> float:
-    """The overlap F of a mask with the true object that it matches best, which is what goodness predicts."""
+def best_overlap_f(masks: Sequence[Array], labels: Array, depth: Array) -> Array:
+    """The overlap F of each mask with the true object that it matches best, which is what goodness predicts."""
+    valid = depth > 0
     sizes = np.bincount(labels[valid], minlength=2)
-    shared = np.bincount(labels[mask & valid], minlength=len(sizes))
-    return float((2 * shared[1:] / np.maximum(sizes[1:] + shared.sum(), 1)).max())
+    shared = np.array([np.bincount(labels[mask & valid], minlength=len(sizes)) for mask in masks]).reshape(
+        -1, len(sizes)
+    )
+    return (2 * shared[:, 1:] / np.maximum(sizes[1:] + shared.sum(axis=1, keepdims=True), 1)).max(axis=1)
 
 
 def score(predicted: Array, labels: Array, depth: Array) -> Scores:

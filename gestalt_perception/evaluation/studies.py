@@ -50,7 +50,7 @@ def goodness_study(frames: Iterable[Labelled], params: Params) -> Table:
         own = [refine_labels(result.cloud, union) > 0 for union in unions]
         for rows, masks in zip(sets, (own, flawed_masks(labels, labels, _OTHER_MASKS, rng)), strict=True):
             present, cues = pipeline.describe_masks(frame, np.array(masks))
-            rows.append((cues, np.array([best_overlap_f(mask, labels, frame.depth > 0) for mask in masks])[present]))
+            rows.append((cues, best_overlap_f(masks, labels, frame.depth)[present]))
     table = [["", "slides: r", "R²"], *([m.__name__, "", ""] for m in MEASURES)]
     table += [["linear combination", "", "0.80"], ["neural network", "0.93", "0.87"]]
     for row, *figures in zip(table[1:], _SLIDES_CORRELATION, _SLIDES_R2, strict=False):

@@ -10,10 +10,10 @@ from gestalt_perception.jit import f32, helper, kernel
 from gestalt_perception.types import Array, Cloud
 
 _SAMPLES = 2200
-_MAX_PLANES = 7
-_HYPOTHESES = 40
+_MAX_PLANES = 12
+_HYPOTHESES = 28
 _REFITS = 4
-_MIN_SHARE = 0.015  # of the samples with depth
+_MIN_SHARE = 0.01  # of the samples with depth
 _MIN_ALIGNMENT = 0.7  # cosine between a sample's normal and its plane's
 _FLATNESS = 0.004  # metres by which a real table, as a real sensor sees it, departs from a plane
 
@@ -28,7 +28,7 @@ class Planes(NamedTuple):
 
 
 def find_planes(cloud: Cloud) -> Planes:
-    """Find up to seven planes, the same ones on every call."""
+    """Find up to twelve planes, the same ones on every call."""
     stride = max(round(math.sqrt(cloud.allowed.size / _SAMPLES)), 1)
     grid = slice(stride // 2, None, stride)
     owner = cloud.allowed[grid, grid].astype(np.int32) - 2
@@ -58,13 +58,14 @@ def _extract(points: Array, normals: Array, tolerance: Array, owner: Array, colu
             reach = 2 + trial % 4
             a = free[state % count]
             b, c = a + reach, a + reach * columns
-            if c < owner.size and b < owner.size and owner[b] == -1 and owner[c] == -1:
-                origin = column(points, a)
-                normal = cross(minus(column(points, b), origin), minus(column(points, c), origin))
-                plane = times(normal, 1.0 / (dot(normal, origin) + 1e-20))
-                size = _mark(plane, points, normals, tolerance, owner, inlier)
-                if size > most:
-                    most, best = size, plane
+            origin, (x, y, z) = column(points, a), column(normals, a)
+            if trial % 4 and c < owner.size and b < owner.size and owner[b] == -1 and owner[c] == -1:
+                x, y, z = cross(minus(column(points, b), origin), minus(column(points, c), origin))
+            # Otherwise the sample's own normal serves, which also finds a shelf that is only a strip in the image.
+            plane = times((x, y, z), 1.0 / (dot((x, y, z), origin) + 1e-20))
+            size = _mark(plane, points, normals, tolerance, owner, inlier)
+            if size > most:
+                most, best = size, plane
         for _ in range(_REFITS):
             if _mark(best, points, normals, tolerance, owner, inlier) > 3:
                 best = _fit(points, inlier)

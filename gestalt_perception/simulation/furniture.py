@@ -58,6 +58,8 @@ def shelf(rng: Rng, size: Vector, height: float) -> tuple[list[Body], list[Body]
     width, depth = size
     finish, thickness = surface(rng, 0.04), rng.uniform(0.005, 0.025)
     walls = finish if rng.random() < 0.6 else surface(rng, 0.04)
+    if rng.random() < 0.4:  # bare metal, which a sensor sees only head-on
+        finish, walls = replace(finish, dropout=rng.uniform(0.6, 1)), replace(walls, dropout=rng.uniform(0.2, 0.8))
     span, tall = width * rng.choice([1, 3]) + 2 * thickness, 3 * (height + thickness)
     board = block((span, depth, thickness), finish, (0, 0, -thickness / 2))
     lip = [block((span, 0.004, rng.uniform(0.02, 0.06)), finish, (0, -depth / 2, 0))] * (rng.random() < 0.4)

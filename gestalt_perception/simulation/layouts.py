@@ -29,6 +29,7 @@ class _Stage:
     elevation_deg: tuple[float, float]
     azimuth: float = 0.0
     levels: list[float] = field(default_factory=lambda: [0.0])
+    framed: Array = field(default_factory=lambda: np.zeros((0, 3)))  # points to show beside the objects
 
 
 def random_world(seed: int, setting: str | None = None, count: int | None = None, aspect: float = 4 / 3) -> World:
@@ -80,7 +81,7 @@ def _open_stage(rng: Rng, setting: str, count: int) -> _Stage:
 
 
 def _shelf(rng: Rng, count: int) -> _Stage:
-    size, height = np.array([log_uniform(rng, 0.26, 0.9), rng.uniform(0.25, 0.45)]), rng.uniform(0.22, 0.45)
+    size, height = np.array([log_uniform(rng, 0.22, 0.8), rng.uniform(0.25, 0.45)]), rng.uniform(0.22, 0.45)
     touched, boards = furniture.shelf(rng, size, height)
     pile = Pile(touched)
     for angle in (0, math.pi, math.pi / 2)[:count]:
@@ -92,12 +93,13 @@ def _shelf(rng: Rng, count: int) -> _Stage:
                 pile.add(leaning)
     arrange(rng, pile, min(count - len(pile.objects), int(14 * size[0])), size / 2 - 0.03, height)
     desk = Desk(np.zeros(3), size + 0.1, rng.uniform(0.6, 1.3), False)
-    return _Stage(pile, touched + boards, desk, (0, 28), rng.normal(0, 0.15))
+    cubby = np.array([[-size[0] / 2, 0, 0], [size[0] / 2, 0, height]])[: 2 * (rng.random() < 0.5)]
+    return _Stage(pile, touched + boards, desk, (-3, 28), rng.normal(0, 0.15), framed=cubby)
 
 
 def _aim(rng: Rng, stage: _Stage, aspect: float) -> tuple[Array, float]:
     """A camera pose and a field of view that show the objects, from filling the image to small in it."""
-    points = np.concatenate([body.mesh[0] for body in stage.pile.objects] or [np.zeros((1, 3))])
+    points = np.concatenate([stage.framed, *([body.mesh[0] for body in stage.pile.objects] or [np.zeros((1, 3))])])
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
     radius = max(np.linalg.norm(points - middle, axis=1).max(), 0.13)
     field_of_view = math.radians(rng.uniform(52, 72) if rng.random() < 0.65 else rng.uniform(33, 92))

@@ -7,6 +7,7 @@ import numpy as np
 
 from gestalt_perception.attention import find_fixations
 from gestalt_perception.evaluation.scores import best_overlap_f, overlap_table
+from gestalt_perception.geometry.labels import look_up
 from gestalt_perception.geometry.plane_cues import describe_planes
 from gestalt_perception.geometry.planes import find_planes
 from gestalt_perception.geometry.support import find_support
@@ -94,11 +95,13 @@ def goodness_example(sample: Sample, weights: Weights, rng: np.random.Generator)
     fixations = find_fixations(cloud, support, AttentionParams())
     members = grow_segments(cloud, scene, fixations, params, weights.unary).members
     members = rng.permutation(members[members @ scene.sums[:, 0] >= 20])[:_CANDIDATES]
-    masks = [np.append(False, row).take(scene.labels) for row in members]
+    masks = [
+        look_up(np.append(0, row).astype(np.uint16), scene.labels.ravel()).reshape(scene.labels.shape) > 0
+        for row in members
+    ]
     masks += flawed_masks(sample.labels, sample.parts, _FLAWED, rng)
     cues = describe_patches(cloud, support, scene.superpixels(), [crop(mask) for mask in masks])
-    valid = sample.depth > 0
-    targets = np.array([best_overlap_f(mask, sample.labels, valid) for mask in masks], f32)
+    targets = best_overlap_f(masks, sample.labels, sample.depth).astype(f32)
     return Rows(cues, targets, np.array([min(int(np.count_nonzero(mask)), 2000) ** 0.3 for mask in masks], f32))
 
 

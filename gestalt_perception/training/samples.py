@@ -17,7 +17,8 @@ from gestalt_perception.types import Array, Camera, Cloud, Frame
 
 _SIZES = ((640, 480),) * 8 + ((848, 480),) * 5 + ((320, 240),) * 2 + ((160, 120),)
 _REAL_SHARE = 0.2
-_GREY_SHARE, _BLANK_SHARE, _HOLES_SHARE, _DARK_SHARE, _WARPED_SHARE = 0.09, 0.06, 0.12, 0.15, 0.25
+_GREY_SHARE, _BLANK_SHARE = 0.09, 0.06
+_HOLES_SHARE, _DARK_SHARE, _SHORT_SHARE, _WARPED_SHARE = 0.12, 0.17, 0.12, 0.25
 
 
 class Sample(NamedTuple):
@@ -94,6 +95,9 @@ def _degraded(sample: Sample, rng: np.random.Generator) -> Sample:
         lost = rng.random(sample.parts.max() + 1) < 0.35
         remnant = punch_holes(depth, rng.uniform(0.6, 1), int(rng.integers(4, 60)), rng)
         depth = np.where(lost[sample.parts] & (sample.labels == 0), remnant, depth)
+    if rng.random() < _SHORT_SHARE and sample.labels.any():  # a sensor that sees little beyond the objects
+        reach = sample.depth[sample.labels > 0].max() + rng.uniform(0.05, 0.5)
+        depth = depth * (depth < reach)
     if rng.random() < _WARPED_SHARE:  # a lens that bends flat tables by up to a centimetre
         bend = cv2.resize(rng.standard_normal((4, 5), np.float32), depth.shape[::-1], interpolation=cv2.INTER_CUBIC)
         depth = depth * (1 + bend * f32(rng.uniform(0.001, 0.007)))

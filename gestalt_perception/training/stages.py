@@ -27,8 +27,8 @@ def fit_weights(
 
     for name, make, width, rounds, batch, steps in (
         ("support", examples.support_example, 32, 2, 32, 5000),
-        ("cells", examples.cell_example, 32, 3, 1, 20000),
-        ("pairwise", examples.pairwise_example, 64, 3, 4, 16000),
+        ("cells", examples.cell_example, 32, 3, 1, 28000),
+        ("pairwise", examples.pairwise_example, 64, 3, 4, 24000),
     ):
         if not getattr(weights, name):
             layers = fit_graph_network(gather(make, name), width, rounds, batch, round(steps * effort), progress, name)
@@ -39,6 +39,6 @@ def fit_weights(
     rows = examples.concatenate(gather(examples.goodness_example, "goodness"))
     measures = np.column_stack([rows.cues[:, : len(SLIDE_MEASURES)], np.ones(len(rows.cues))])
     return weights._replace(
-        goodness=fit_perceptron(*rows, (64, 32), round(20000 * effort), progress, "goodness"),
+        goodness=fit_perceptron(*rows, (64, 32), round(30000 * effort), progress, "goodness"),
         linear_goodness=[np.linalg.lstsq(measures, rows.targets, rcond=None)[0].astype(np.float32)[:, None]],
     )
