@@ -100,6 +100,13 @@ def test_pointing_at_an_object_puts_it_first_and_pointing_at_the_table_gives_no_
         Pipeline().process(shot.frame, at=(640, 0))
 
 
+def test_pointing_finds_an_object_that_the_threshold_would_drop(two_boxes):
+    strict = Pipeline(Params().override({"goodness.min_goodness": 1}))
+    v, u = np.mean(np.nonzero(two_boxes.labels == 2), axis=1)
+    assert not strict.process(two_boxes.frame).objects
+    assert [found.requested for found in strict.process(two_boxes.frame, at=(u, v)).objects] == [True]
+
+
 def test_nothing_is_found_outside_the_workspace_or_under_the_exclusion_mask(shot, tmp_path):
     write_image(tmp_path / "mask.png", np.repeat(np.uint8([[255] * 80 + [0] * 80]), 120, axis=0))
     for values in ({"workspace.low": [0, -9, 0]}, {"workspace.exclusion_mask": str(tmp_path / "mask.png")}):

@@ -17,6 +17,7 @@ from gestalt_perception.weights import Weights
 GOODNESS_CUES = len(MEASURES) + CONTEXT_CUES
 
 _MIN_PIXELS = 30  # of a 320×240 image or a larger one; less cannot be told from noise
+_MIN_REQUESTED = 0.2  # goodness that is enough where somebody points, which is evidence of an object too
 _MAX_TAKEN = 0.25  # share of a candidate that better ones may have taken
 
 
@@ -53,7 +54,11 @@ def rank_candidates(
     goodness = predict_goodness(cues, params, weights)
     owners, areas = np.zeros(len(boxes), np.uint16), members * sizes
     chosen: list[int] = []
-    for index in np.argsort(-goodness, kind="stable")[: np.count_nonzero(goodness >= params.min_goodness)]:
+    pointed_at = cloud.sample(superpixels.labels, fixations.pixels[fixations.requested]).astype(int)
+    is_requested = members[:, pointed_at[pointed_at > 0] - 1].any(axis=1)
+    good_enough = (goodness >= params.min_goodness) | (is_requested & (goodness >= _MIN_REQUESTED))
+    order = np.argsort(-goodness, kind="stable")
+    for index in order[good_enough[order]]:
         free = owners[1:] == 0
         if areas[index] @ free >= (1 - _MAX_TAKEN) * areas[index].sum():
             chosen.append(index)
