@@ -6,7 +6,7 @@ import numpy as np
 
 from gestalt_perception.geometry.borders import refine_labels
 from gestalt_perception.geometry.labels import relabel
-from gestalt_perception.manipulation import choose_target
+from gestalt_perception.manipulation import DOUBTFUL, choose_target
 from gestalt_perception.pipeline import Pipeline, warm_up_frame
 from gestalt_perception.tracking import (
     CommonFate,
@@ -73,7 +73,18 @@ class Tracker:
             self._masks = SteadyMasks()
         else:
             self._masks.remember(view, [track.id for track in tracks], self._fate.pose)
-        return self._offer(result, view, tracks)
+        return self._offer(self._trust_request(result, view, tracks), view, tracks)
+
+    def _trust_request(self, result: Result, view: View, tracks: list[Track]) -> Result:
+        """An object that was asked for in an earlier frame gets its grasp even if its segment is doubtful."""
+        if not self._target.is_requested or self._target.track not in tracks:
+            return result
+        objects, held = list(result.objects), tracks.index(self._target.track)
+        if objects[held].passed_over != DOUBTFUL:
+            return result
+        _, fitted = self._fit(result, view.range.working_labels(), objects, held + 1)
+        objects[held] = replace(fitted[0], label=held + 1, requested=False)
+        return replace(result, objects=tuple(objects))
 
     def _offer(self, result: Result, view: View, tracks: list[Track]) -> Result:
         """The result with the target first."""
@@ -111,11 +122,15 @@ class Tracker:
         """Fit new boxes and grasps. Each label keeps its source's rating: one frame cannot see what others showed."""
         order = sorted(range(len(sources)), key=lambda i: -sources[i].goodness)
         labels, sources = relabel(labels, order, len(order)), [sources[i] for i in order]
-        measures = {name: np.array([found.measures[name] for found in sources]) for name in sources[0].measures}
-        goodness = np.array([found.goodness for found in sources])
-        segments = Segments(labels, goodness, measures, _requested_label(result, labels))
-        labels, objects = choose_target(result.cloud, result.support, segments, self.pipeline.params.gripper)
+        labels, objects = self._fit(result, labels, sources, _requested_label(result, labels))
         return replace(result, labels=refine_labels(result.cloud, labels), objects=objects)
+
+    def _fit(
+        self, result: Result, labels: Array, sources: list[SceneObject], requested: int
+    ) -> tuple[Array, tuple[SceneObject, ...]]:
+        measures = {name: np.array([found.measures[name] for found in sources]) for name in sources[0].measures}
+        segments = Segments(labels, np.array([found.goodness for found in sources]), measures, requested)
+        return choose_target(result.cloud, result.support, segments, self.pipeline.params.gripper)
 
 
 def _requested_label(result: Result, labels: Array) -> int:

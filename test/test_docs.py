@@ -64,6 +64,19 @@ def test_the_python_examples_run():
     assert len(names["result"].objects) == 2
 
 
+@pytest.mark.parametrize("page", ["../README.md", "training.md"])
+def test_the_short_examples_run(page, capsys):
+    exec("".join(blocks(page, "python")), {})
+    assert capsys.readouterr().out.startswith(("(240, 320) [", "Scores("))
+
+
+def test_every_link_between_pages_leads_somewhere():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    links = [page.parent / link for page in pages for link in re.findall(r"\]\(([\w./]+)", page.read_text("utf-8"))]
+    assert len(links) > 20
+    assert [link for link in links if not link.exists()] == []
+
+
 def test_the_parameter_file_is_read():
     Path("params.yaml").write_text(blocks("parameters.md", "yaml")[0])
     assert main(["segment", "frames", "--params", "params.yaml", "--out", "results"]) == 0

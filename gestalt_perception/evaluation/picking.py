@@ -65,7 +65,7 @@ def from_true_labels(shot: Shot, params: Params) -> tuple[Array, tuple[SceneObje
     order = [label for label in np.argsort(-sizes) if label and sizes[label] >= _LEAST_PIXELS / 4]
     table = np.zeros(len(sizes), np.uint16)
     table[order] = range(1, len(order) + 1)
-    segments = Segments(table[labels], np.linspace(0.9, 0.6, len(order)), {}, 0)
+    segments = Segments(table[labels], np.linspace(1, 0.8, len(order)), {}, 0)
     return choose_target(cloud, Support(shot.supports, ()), segments, params.gripper)
 
 

@@ -15,6 +15,7 @@ from gestalt_perception.manipulation.stacking import stack
 from gestalt_perception.params import GripperParams
 from gestalt_perception.types import Array, Box, Cloud, Grasp, SceneObject, Segments, Support
 
+DOUBTFUL = "doubtful segment"
 _CUT_OFF_PIXELS = 2
 
 
@@ -40,9 +41,11 @@ def choose_target(
     lowest = -max(planes[:, 3].tolist(), default=math.inf)
     obstacles = find_obstacles(labels, points, level, lowest, float(cloud.noise))
     scene = Scene(obstacles, level, cloud.points[2], lens_of(cloud))
-    wanted = seen & ~covered & ~cut_off
+    doubtful = (segments.goodness < params.min_goodness) & (np.arange(1, count + 1) != segments.requested)
+    wanted = seen & ~covered & ~cut_off & ~doubtful
     grasps, outcomes = find_grasps(samples, boxes, ground, wanted, scene, _gripper(params))
-    reasons = [_reason(*facts) for facts in zip(covered.tolist(), cut_off.tolist(), outcomes.tolist(), strict=True)]
+    facts = (column.tolist() for column in (covered, cut_off, doubtful, outcomes))
+    reasons = [_reason(*row) for row in zip(*facts, strict=True)]
 
     order = sorted(np.flatnonzero(seen).tolist(), key=lambda i: (i + 1 != segments.requested, bool(reasons[i])))
     poses, measures = to_poses(boxes, level), {name: values.tolist() for name, values in segments.measures.items()}
@@ -78,9 +81,11 @@ def _gripper(params: GripperParams) -> Gripper:
     return Gripper(params.opening or math.inf, *(getattr(params, name) for name in Gripper._fields[1:]))
 
 
-def _reason(covered: bool, cut_off: bool, outcome: int) -> str:
+def _reason(covered: bool, cut_off: bool, doubtful: bool, outcome: int) -> str:
     if covered:
         return "under another object"
     if cut_off:
         return "cut off by the image border"
+    if doubtful:
+        return DOUBTFUL
     return "" if outcome == FOUND else "too wide" if outcome == TOO_WIDE else "no free grasp"

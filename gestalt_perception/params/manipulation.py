@@ -18,6 +18,7 @@ class GripperParams(Group):
     min_clearance: float = param(
         0.01, "Least play of the open fingers around the object, both sides together (m)", 0, 0.04
     )
+    min_goodness: float = param(0.75, "Objects below this are listed but not picked, unless one is requested", 0, 1)
 
     def __post_init__(self) -> None:
         super().__post_init__()

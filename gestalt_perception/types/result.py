@@ -14,6 +14,7 @@ PASSED_OVER = (
     "no free grasp",
     "skipped",
     "waiting for the target",
+    "doubtful segment",
 )
 
 

@@ -22,7 +22,7 @@ def find(world, sensor="structured_light", requested=0, spill=0, planes=1, **gri
     shot = render(world, (320, 240), sensor=sensor)
     cloud = make_cloud(shot.frame, Params().workspace)
     truth = cv2.dilate(shot.labels, np.ones((2 * spill + 1, 2 * spill + 1), np.uint8)) * cloud.allowed
-    goodness = np.linspace(0.9, 0.5, len(world.objects))
+    goodness = np.linspace(0.9, 0.8, len(world.objects))
     segments = Segments(truth, goodness, {"symmetry": goodness / 2}, requested)
     labels, objects = choose_target(cloud, Support(shot.supports[:planes], ()), segments, GripperParams(**gripper))
     return objects, [int(truth[labels == found.label][0]) - 1 for found in objects]
@@ -42,6 +42,12 @@ def test_a_standing_box_is_measured_and_gripped_across_its_narrow_side(sensor, y
     assert judge_grasp(found.grasp, 0, world, GripperParams()) == "good"
 
 
+def test_a_doubtful_segment_is_picked_only_on_request():
+    world = table_world([plain_box(SMALL)])
+    assert find(world, min_goodness=0.95)[0][0].passed_over == "doubtful segment"
+    assert find(world, min_goodness=0.95, requested=1)[0][0].grasp
+
+
 def test_a_label_that_spills_over_the_outline_does_not_stretch_the_box():
     (found,), _ = find(table_world([plain_box((0.1, 0.06, 0.15), yaw=0.5)]), "time_of_flight", spill=2)
     assert found.box.size == pytest.approx((0.1, 0.06, 0.15), abs=0.008)
@@ -53,7 +59,7 @@ def test_seen_from_above_boxes_reach_down_to_what_they_stand_on():
     assert order == [1, 0]
     assert (upper.box.size[2], lower.box.size[2]) == pytest.approx((0.04, 0.05), abs=0.004)
     assert (upper.passed_over, lower.passed_over, lower.grasp) == ("", "under another object", None)
-    assert (upper.goodness, upper.measures) == (0.5, {"symmetry": 0.25})
+    assert (upper.goodness, upper.measures) == (0.8, {"symmetry": 0.4})
 
 
 def test_a_lower_neighbour_in_front_is_not_under_anything():
