@@ -32,7 +32,7 @@ class SupportParams(Group):
 class AttentionParams(Group):
     """Symmetry saliency and fixations."""
 
-    max_fixations: int = param(200, "Most fixations in a frame", 1, 2000)
+    max_fixations: int = param(500, "Most fixations in a frame", 1, 2000)
     source: str = param("symmetry", "What draws fixations; `random` is for ablations", choices=("symmetry", "random"))
 
 

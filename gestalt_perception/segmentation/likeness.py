@@ -9,7 +9,7 @@ from gestalt_perception.geometry.vectors import dot, minus, norm, row, squash, t
 from gestalt_perception.jit import helper, kernel
 from gestalt_perception.segmentation import regions as r
 from gestalt_perception.segmentation.cues import CueGroups
-from gestalt_perception.segmentation.summary import RADIUS, Scene, shared_color, spread, summarise
+from gestalt_perception.segmentation.summary import MAX_NODES, RADIUS, Scene, shared_color, spread, summarise
 from gestalt_perception.types import Array
 
 LIKENESS_GROUPS, LIKENESS_CUES = CueGroups(slice(13, 17), slice(17, 22), slice(22, 27)), 27
@@ -33,6 +33,8 @@ class Field(NamedTuple):
 def make_field(scene: Scene) -> Field:
     """Set the MRF up for a scene with one or more superpixels."""
     free = scene.objectness > _MIN_OBJECTNESS
+    if np.count_nonzero(free) > MAX_NODES:
+        free[np.argsort(-scene.sums[:, r.COUNT] * free, kind="stable")[MAX_NODES:]] = False
     nodes = np.flatnonzero(free)
     kept = free[scene.pairs].all(axis=1)
     i, j = (np.cumsum(free) - 1)[scene.pairs[kept]].T

@@ -8,13 +8,13 @@ import numpy as np
 from gestalt_perception.geometry.graph import merge
 from gestalt_perception.geometry.support import height_above, raised
 from gestalt_perception.geometry.vectors import minus, norm, row, times
-from gestalt_perception.jit import kernel, unsigned
+from gestalt_perception.jit import helper, kernel, unsigned
 from gestalt_perception.network import Graph, Layers, run_graph_network
 from gestalt_perception.params import SegmentationParams
 from gestalt_perception.segmentation import regions as r
 from gestalt_perception.segmentation.cells import find_cells
 from gestalt_perception.segmentation.cues import NODE_GROUPS, PAIR_GROUPS, describe_regions
-from gestalt_perception.segmentation.summary import Scene, spread, summarise
+from gestalt_perception.segmentation.summary import MAX_NODES, Scene, spread, summarise
 from gestalt_perception.segmentation.surroundings import describe_surroundings
 from gestalt_perception.types import Array, Cloud, Support
 
@@ -102,32 +102,35 @@ def _paint(groups: Array, cells: Array) -> Array:
 @kernel
 def _far_pairs(summary: Array, pairs: Array) -> Array:
     """For each likely part of an object, the few others that come nearest to continuing it without touching it."""
-    count = len(summary)
-    linked, eligible = np.zeros((count, count), np.bool_), np.empty(count, np.bool_)
+    nodes, places, count = np.empty(len(summary), np.int32), np.full(len(summary), -1, np.int32), 0
+    for i in range(len(summary)):
+        if summary[i, r.BELIEF] > _FAR_MIN_BELIEF and summary[i, r.COUNT] >= _FAR_MIN_PIXELS and count < MAX_NODES:
+            nodes[count], places[i], count = i, count, count + 1
+    touching, added = np.zeros((count, count), np.bool_), np.zeros((count, count), np.bool_)
     for k in range(len(pairs)):
-        linked[pairs[k, 0], pairs[k, 1]] = linked[pairs[k, 1], pairs[k, 0]] = True
-    for i in range(count):
-        eligible[i] = summary[i, r.BELIEF] > _FAR_MIN_BELIEF and summary[i, r.COUNT] >= _FAR_MIN_PIXELS
+        a, b = places[pairs[k, 0]], places[pairs[k, 1]]
+        if min(a, b) >= 0:
+            touching[a, b] = touching[b, a] = True
     found, costs, total = np.empty((count * _FAR_NEIGHBOURS, 2), np.int32), np.empty(count), 0
-    added = np.zeros((count, count), np.bool_)
-    for i in range(count):
-        if not eligible[i]:
-            continue
-        for j in range(count):
-            costs[j] = np.inf
-            if eligible[j] and j != i and not linked[i, j]:
-                across = minus(row(summary, j, r.POINT), row(summary, i, r.POINT))
-                line = times(across, 1 / (norm(across) + 1e-9))
-                gap = norm(across) - math.sqrt(3.0) * (spread(summary, i, line) + spread(summary, j, line))
-                if gap < _FAR_GAP:
-                    bend = norm(minus(row(summary, i, r.NORMAL), row(summary, j, r.NORMAL)))
-                    costs[j] = max(gap, 0.0) + 0.04 * bend + 0.3 / math.sqrt(summary[j, r.COUNT])
+    for a in range(count):
+        for b in range(count):
+            costs[b] = np.inf if a == b or touching[a, b] else _continuation_cost(summary, nodes[a], nodes[b])
         for _ in range(_FAR_NEIGHBOURS):
             best = 0
-            for j in range(count):
-                best = j if costs[j] < costs[best] else best
-            if costs[best] < np.inf and not added[best, i]:
-                found[total, 0], found[total, 1], added[i, best] = min(i, best), max(i, best), True
+            for b in range(count):
+                best = b if costs[b] < costs[best] else best
+            if costs[best] < np.inf and not added[best, a]:
+                found[total, 0], found[total, 1], added[a, best] = nodes[min(a, best)], nodes[max(a, best)], True
                 total += 1
             costs[best] = np.inf
     return found[:total]
+
+
+@helper
+def _continuation_cost(summary: Array, i: int, j: int) -> float:
+    """The gap in metres, with a little more for a bend and for a small partner."""
+    across = minus(row(summary, j, r.POINT), row(summary, i, r.POINT))
+    line = times(across, 1 / (norm(across) + 1e-9))
+    gap = norm(across) - math.sqrt(3.0) * (spread(summary, i, line) + spread(summary, j, line))
+    bend = norm(minus(row(summary, i, r.NORMAL), row(summary, j, r.NORMAL)))
+    return max(gap, 0.0) + 0.04 * bend + 0.3 / math.sqrt(summary[j, r.COUNT]) if gap < _FAR_GAP else np.inf

@@ -23,6 +23,8 @@ from gestalt_perception.segmentation.regions import (
 )
 from gestalt_perception.types import Array, Superpixels
 
+MAX_NODES = 800  # superpixels that get dense tables; 40 objects have about 200, and only noise has more
+
 # Further columns of a summary
 FLATNESS, RADIUS = COLUMNS, COLUMNS + 1
 SUMMARY_COLUMNS = COLUMNS + 2
