@@ -13,6 +13,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Casts for kernels. Python's numbers would widen float32 arithmetic, and a signed index costs a test for wrapping.
 f32: Any = np.float32
+i32: Any = np.int32
 unsigned: Any = np.uint64
 signed: Any = np.int64
 

@@ -19,6 +19,7 @@ _HALF_HEIGHT = 0.03  # metres at which the height channel reaches a half, so tha
 _COLOR_GAIN = 0.004  # per unit of L
 _TALLEST = 0.4  # metres; saliency fades above this, and beyond the support's outline, at the rate below
 _FADE = 0.05
+_SPREAD_FIXATIONS, _WIDE_INHIBITION = 12, 2.0  # the first ones keep this many times their scale apart
 _INHIBITION = (2.0, 3.0)  # cells; small enough that a thing beside a larger one gets a fixation of its own
 _REQUEST_REACH = 3  # working pixels within which a request on a hole moves to the nearest depth
 
@@ -43,7 +44,9 @@ def find_fixations(
     if params.source == "random":
         saliency = np.random.default_rng(0).random(saliency.shape, f32) * cloud.allowed.ravel()[pixel]
     depth = np.log(np.maximum(points[2], f32(1e-3))).reshape(saliency.shape) * f32(cloud.camera.fx / _CELL)
-    cells = pick_peaks(saliency, np.clip(scale * f32(0.6), *_INHIBITION), depth, params.max_fixations)
+    spread = pick_peaks(saliency, scale * f32(_WIDE_INHIBITION), depth, _SPREAD_FIXATIONS)
+    dense = pick_peaks(saliency, np.clip(scale * f32(0.6), *_INHIBITION), depth, params.max_fixations)
+    cells = np.array(list(dict.fromkeys(spread.tolist() + dense.tolist()))[: params.max_fixations], int)
     pixels, strength, radius = pixel.ravel()[cells], saliency.ravel()[cells], scale.ravel()[cells] * _CELL
     if at is not None:
         pixels, strength, radius = np.r_[_requested_pixel(cloud, at), pixels], np.r_[1, strength], np.r_[_CELL, radius]

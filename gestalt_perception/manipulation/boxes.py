@@ -4,17 +4,13 @@ A box is a (3, 5) table: each row holds an axis, then the least and the greatest
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from gestalt_perception.geometry.vectors import Vector, column, cross, dot, norm, row, times
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.jit import f32, helper, i32, kernel
 from gestalt_perception.manipulation.faces import FACE, LEAST_FACE, trim_to_faces
 from gestalt_perception.types import Array
-
-f32: Any = np.float32
-i32: Any = np.int32
 
 LOW, HIGH = 3, 4
 UNIT, FAR = 1e-5, 10**8  # ranges are taken over integers, whose minima and maxima compile to vector code

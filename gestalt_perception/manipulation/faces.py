@@ -1,15 +1,12 @@
 """The flat faces of an object, from its (6, n) sampled points and normals."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from gestalt_perception.geometry.vectors import Vector, column, dot, norm, times
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.jit import f32, helper, kernel
 from gestalt_perception.types import Array
-
-f32: Any = np.float32
 
 FACE = math.cos(math.radians(14))  # normals this close belong to one face
 LEAST_FACE = 0.06  # share of the points

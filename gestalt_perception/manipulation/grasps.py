@@ -4,18 +4,15 @@ In a grasp's own coordinates the gripper travels along `deep`, closes along `sid
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gestalt_perception.geometry.sight import look
 from gestalt_perception.geometry.vectors import Vector, column, cross, dot, minus, norm, row, times
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.jit import f32, helper, i32, kernel
 from gestalt_perception.manipulation.boxes import FAR, HIGH, LOW, UNIT, middle, place, write_pose
 from gestalt_perception.types import Array
-
-f32: Any = np.float32
-i32: Any = np.int32
 
 NO_HOLD, TOO_WIDE, BLOCKED, FOUND = range(4)  # how far the search for a grasp got
 APPROACH = 0.1  # length of the straight approach that is kept free

@@ -1,16 +1,10 @@
 """Each segment's points, without those that are not on the object."""
 
-from typing import Any
-
 import numpy as np
 
 from gestalt_perception.geometry.vectors import column, dot, row
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.jit import f32, helper, i32, kernel, unsigned
 from gestalt_perception.types import Array
-
-f32: Any = np.float32
-i32: Any = np.int32
-unsigned: Any = np.uint64  # an index that needs no check for a negative sign
 
 SAMPLES = 256
 _IN_FRINGE, _STRAY, _MISSING = 1, 2, 4  # flags of a pixel

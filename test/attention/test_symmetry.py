@@ -51,5 +51,6 @@ def test_every_object_gets_a_fixation_and_the_first_is_on_one():
     u, v = np.rint(fixations.pixels).astype(int).T
     assert set(shot.labels[v, u]) >= set(np.unique(shot.labels)) - {0}
     assert shot.labels[v[0], u[0]]
-    assert np.all(np.diff(fixations.strength) <= 0)
+    assert fixations.strength[0] == fixations.strength.max() == 1
+    assert len(set(shot.labels[v[:8], u[:8]])) >= 5
     assert np.median(np.abs(fixations.points[:, 2] - shot.true_depth[v, u])) < 0.003
