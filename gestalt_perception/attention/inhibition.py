@@ -8,14 +8,16 @@ from gestalt_perception.types import Array
 _DEPTH_REACH = 1.5  # times the radius; what lies farther before or behind a fixation is another thing
 
 
-def pick_peaks(saliency: Array, radius: Array, depth: Array, limit: int) -> Array:
-    """Flat indices of up to `limit` fixations, so that every place with positive saliency is near one.
+def pick_peaks(saliency: Array, depth: Array, *passes: tuple[Array, int]) -> Array:
+    """Flat indices of fixations, in order, among the places with positive saliency.
 
-    `radius` is the reach of the inhibition and `depth` the place's depth, both in cells of the map.
+    Each pass has a map of the inhibition's reach and a limit, and adds fixations until every place is near one of its
+    own. The reach and `depth` are in cells of the map.
     """
     places = np.flatnonzero(saliency > 0)
     order = places[np.argsort(-saliency.ravel()[places], kind="stable")]
-    return order[_uninhibited(order, radius, depth, limit)]
+    picked = np.concatenate([order[_uninhibited(order, radius, depth, limit)] for radius, limit in passes])
+    return np.array(list(dict.fromkeys(picked.tolist())), int)
 
 
 @kernel

@@ -42,7 +42,7 @@ def image_saliency(color: Array, *, dense: bool = False, gpu: bool = False) -> t
     votes, scale = multiscale_symmetry(channels, _OFFSETS, gains, one_level)
     saliency = votes / votes.max() if votes.max() > _ROUNDING else np.zeros_like(votes)
     is_peak = (saliency >= cv2.dilate(saliency, np.ones((3, 3), np.uint8))) & (saliency >= _MIN_STRENGTH)
-    cells = pick_peaks(saliency * is_peak, scale * f32(1.5), np.zeros_like(scale), _MAX_FIXATIONS)
+    cells = pick_peaks(saliency * is_peak, np.zeros_like(scale), (scale * f32(1.5), _MAX_FIXATIONS))
     zoom = np.array((width / size[0], height / size[1]))
     fixations = Fixations(
         pixels=((np.stack(np.divmod(cells, size[0])[::-1], axis=1) + 0.5) * zoom - 0.5).astype(f32),

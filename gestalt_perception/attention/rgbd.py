@@ -44,9 +44,10 @@ def find_fixations(
     if params.source == "random":
         saliency = np.random.default_rng(0).random(saliency.shape, f32) * cloud.allowed.ravel()[pixel]
     depth = np.log(np.maximum(points[2], f32(1e-3))).reshape(saliency.shape) * f32(cloud.camera.fx / _CELL)
-    spread = pick_peaks(saliency, scale * f32(_WIDE_INHIBITION), depth, _SPREAD_FIXATIONS)
-    dense = pick_peaks(saliency, np.clip(scale * f32(0.6), *_INHIBITION), depth, params.max_fixations)
-    cells = np.array(list(dict.fromkeys(spread.tolist() + dense.tolist()))[: params.max_fixations], int)
+    wide, narrow = scale * f32(_WIDE_INHIBITION), np.clip(scale * f32(0.6), *_INHIBITION)
+    cells = pick_peaks(saliency, depth, (wide, _SPREAD_FIXATIONS), (narrow, params.max_fixations))[
+        : params.max_fixations
+    ]
     pixels, strength, radius = pixel.ravel()[cells], saliency.ravel()[cells], scale.ravel()[cells] * _CELL
     if at is not None:
         pixels, strength, radius = np.r_[_requested_pixel(cloud, at), pixels], np.r_[1, strength], np.r_[_CELL, radius]

@@ -121,7 +121,7 @@ def _score_table(names: Iterable[str], scores: list) -> Table:
 
 def _peaks(saliency: Array) -> Array:
     radius = np.full(saliency.shape, 0.08 * saliency.shape[1], np.float32)
-    places = pick_peaks(saliency, radius, np.zeros_like(radius), _FIRST)
+    places = pick_peaks(saliency, np.zeros_like(radius), (radius, _FIRST))
     return np.stack(np.divmod(places, saliency.shape[1])[::-1], axis=1)
 
 

@@ -109,7 +109,9 @@ def _time_process(arguments: list[str]) -> Timing:
     times, peak = [], 0
     for _ in range(3):
         start = time.perf_counter()
-        with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL) as process:
+        with subprocess.Popen(
+            [sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as process:
             while os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None:
                 peak = max(peak, peak_kilobytes(process.pid))
                 time.sleep(0.01)

@@ -33,7 +33,7 @@ def _refine(labels: Array, border: Array, small: Array, depth: Array, focal: flo
             for v in range(top, bottom):
                 for u in range(int(x / step_x + 0.5), int((x + 1) / step_x + 0.5)):
                     z, label = depth[unsigned(v), unsigned(u)], labels[y, x]
-                    if border[y, x] and z > 0:
+                    if border[y, x] and z > 0 and abs(small[y, x] - z) * focal > z:  # else its own is the nearest
                         at = f32((u + 0.5) * step_x - 0.5), f32((v + 0.5) * step_y - 0.5)
                         label = _nearest(labels, small, x, y, at, z, focal / z)
                     full[unsigned(v), unsigned(u)] = label

@@ -42,17 +42,20 @@ def find_planes(cloud: Cloud) -> Planes:
 @kernel
 def _extract(points: Array, normals: Array, tolerance: Array, owner: Array, columns: int, planes: Array) -> int:
     free, inlier = np.empty(owner.size, np.int64), np.empty(owner.size, np.bool_)
+    left = np.empty((7, owner.size), f32)  # the point, normal and tolerance of each free sample
     smallest, state = 12.0, 1
     for index in range(len(planes)):
         count = 0
         for i in range(owner.size):
             if owner[i] == -1:
-                free[count] = i
+                for axis in range(3):
+                    left[axis, count], left[3 + axis, count] = points[axis, i], normals[axis, i]
+                free[count], left[6, count] = i, tolerance[i]
                 count += 1
         smallest = max(smallest, _MIN_SHARE * count)
         if count < smallest:
             return index
-        most, best = 0, (0.0, 0.0, 0.0)
+        most, best, marks = 0, (0.0, 0.0, 0.0), inlier[:count]
         for trial in range(_HYPOTHESES):
             state = (state * 48271) % 2147483647
             reach = 2 + trial % 4
@@ -63,16 +66,16 @@ def _extract(points: Array, normals: Array, tolerance: Array, owner: Array, colu
                 x, y, z = cross(minus(column(points, b), origin), minus(column(points, c), origin))
             # Otherwise the sample's own normal serves, which also finds a shelf that is only a strip in the image.
             plane = times((x, y, z), 1.0 / (dot((x, y, z), origin) + 1e-20))
-            size = _mark(plane, points, normals, tolerance, owner, inlier)
+            size = _mark(plane, left, marks)
             if size > most:
                 most, best = size, plane
         for _ in range(_REFITS):
-            if _mark(best, points, normals, tolerance, owner, inlier) > 3:
-                best = _fit(points, inlier)
-        if _mark(best, points, normals, tolerance, owner, inlier) < smallest:
+            if _mark(best, left, marks) > 3:
+                best = _fit(left, marks)
+        if _mark(best, left, marks) < smallest:
             return index
-        for i in range(owner.size):
-            owner[i] = index if inlier[i] else owner[i]
+        for k in range(count):
+            owner[free[k]] = index if marks[k] else -1
         offset = 1 / norm(best)
         planes[index, 0], planes[index, 1], planes[index, 2] = times(best, -offset)
         planes[index, 3] = offset
@@ -80,14 +83,14 @@ def _extract(points: Array, normals: Array, tolerance: Array, owner: Array, colu
 
 
 @kernel
-def _mark(plane: Vector, points: Array, normals: Array, tolerance: Array, owner: Array, inlier: Array) -> int:
-    """Mark and count the free samples on the plane of all p with plane·p = 1."""
+def _mark(plane: Vector, samples: Array, inlier: Array) -> int:
+    """Mark and count the samples on the plane of all p with plane·p = 1."""
     offset = 1 / (norm(plane) + 1e-20)
     normal, d = (f32(-plane[0] * offset), f32(-plane[1] * offset), f32(-plane[2] * offset)), f32(offset)
     count = 0
-    for i in range(owner.size):
-        near = abs(dot(normal, column(points, i)) + d) < tolerance[i]
-        on = near & (dot(normal, column(normals, i)) > f32(_MIN_ALIGNMENT)) & (owner[i] == -1)
+    for i in range(inlier.size):
+        near = abs(dot(normal, column(samples, i)) + d) < samples[6, i]
+        on = near & (dot(normal, (samples[3, i], samples[4, i], samples[5, i])) > f32(_MIN_ALIGNMENT))
         inlier[i] = on
         count += on
     return count

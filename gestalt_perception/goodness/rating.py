@@ -17,6 +17,7 @@ from gestalt_perception.weights import Weights
 GOODNESS_CUES = len(MEASURES) + CONTEXT_CUES
 
 _MIN_PIXELS = 30  # of a 320×240 image or a larger one; less cannot be told from noise
+_MIN_BELIEF = -1.0  # mean log-odds of being object; a candidate below this is not worth the time to rate it
 _MIN_REQUESTED = 0.2  # goodness that is enough where somebody points, which is evidence of an object too
 _MAX_TAKEN = 0.25  # share of a candidate that better ones may have taken
 
@@ -49,7 +50,9 @@ def rank_candidates(
     """Take the candidates by falling goodness, each unless better ones have already explained it."""
     boxes = label_boxes(superpixels.labels, len(superpixels.objectness))
     sizes = boxes[1:, 4]
-    members = candidates.members[candidates.members @ sizes >= _MIN_PIXELS * min(cloud.allowed.size / (320 * 240), 1)]
+    pixels, belief = candidates.members @ sizes, candidates.members @ (sizes * superpixels.objectness)
+    is_large = pixels >= _MIN_PIXELS * min(cloud.allowed.size / (320 * 240), 1)
+    members = candidates.members[is_large & ((belief > _MIN_BELIEF * pixels) | fixations.requested.any())]
     cues = describe_patches(cloud, support, superpixels, union_patches(superpixels.labels, members, boxes), boxes[:, 4])
     goodness = predict_goodness(cues, params, weights)
     owners, areas = np.zeros(len(boxes), np.uint16), members * sizes

@@ -62,7 +62,8 @@ def test_joining_regions_equals_measuring_the_joined_image(seen):
     height, raised = cloud.points[1].copy(), np.ones(cells.shape, np.uint8)
     fine = r.measure_cells(cloud, support, height, raised, level.cells, len(groups))
     joined, direct = r.join_regions(fine, groups, count), r.measure_cells(cloud, support, height, raised, cells, count)
-    np.testing.assert_allclose(joined.sums, direct.sums, rtol=1e-5, atol=1e-3)
+    of_pixels = np.r_[: r.FOOTING, r.HISTOGRAM : r.COLUMNS]  # the footing is looked up once for each cell
+    np.testing.assert_allclose(joined.sums[:, of_pixels], direct.sums[:, of_pixels], rtol=1e-5, atol=1e-3)
     by_pair = dict(zip(map(tuple, joined.pairs), joined.borders, strict=True))
     for pair, border in zip(direct.pairs[:200], direct.borders[:200], strict=True):
         np.testing.assert_allclose(by_pair[tuple(pair)][[r.STEP, r.BEND]], border[[r.STEP, r.BEND]], atol=1e-3)
