@@ -16,6 +16,8 @@ from gestalt_perception.ros.health import SILENCE
 from gestalt_perception.ros.node import BaseNode
 from gestalt_perception.types import Frame
 
+_BURST = 2  # frames
+
 
 class Capture(NamedTuple):
     """A frame, and the colour and depth messages that it came in."""
@@ -26,12 +28,13 @@ class Capture(NamedTuple):
 
 
 class LiveCamera:
-    """Pairs colour and depth, and calls `on_capture` with the newest pair. Older ones are dropped."""
+    """Pairs colour and depth, and calls `on_capture` with each pair. When it falls behind, the newest pair wins."""
 
     def __init__(self, node: BaseNode[NodeParams], on_capture: Callable[[Capture], None]) -> None:
         self._node, self._on_capture = node, on_capture
         self._pairer = Pairer()
-        self._pair: tuple[Any, Any] | None = None
+        self._pairs: list[tuple[Any, Any]] = []
+        self._rested_at = 0.0  # when the node will have idled for as long as it last worked
         self._info: Any = None
         self._heard: dict[int, tuple[float, int]] = {}  # since the last frame: each stream's last arrival and stamp
         self._enabled = True
@@ -45,7 +48,7 @@ class LiveCamera:
     def enable(self, enabled: bool) -> None:
         """Listen to the images, or idle."""
         if enabled != self._enabled:
-            self._enabled, self._pairer, self._pair = enabled, Pairer(), None
+            self._enabled, self._pairer, self._pairs = enabled, Pairer(), []
             for feed in self._feeds.values():
                 feed.enable(enabled)
 
@@ -70,15 +73,19 @@ class LiveCamera:
         self._info_feed.gate.open = self._info is None
         self._pairer.max_skew = self._node.params.max_skew
         for stream, stamp, message in self._arrivals():
-            for pair in self._pairer.add(stream, stamp, message):
-                self._node.health.dropped += self._pair is not None
-                self._pair = pair
-        if self._pair and self._info is not None:
-            (color, depth), self._pair = self._pair, None
+            self._pairs += self._pairer.add(stream, stamp, message)
+        # Without the shared-memory profile, a late frame often comes with the next. An idle node has time for both.
+        start = time.monotonic()
+        if len(self._pairs) > _BURST or start < self._rested_at or self._info is None:
+            self._node.health.dropped += len(self._pairs[:-1])
+            del self._pairs[:-1]
+        while self._pairs and self._info is not None:
+            color, depth = self._pairs.pop(0)
             self._heard.clear()
             with self._node.health.stage("decode"):
                 frame = decode_frame(color, depth, self._info, rectified=self._rectified)
             self._on_capture(Capture(frame, color, depth))
+            self._rested_at = 2 * time.monotonic() - start
 
     def _arrivals(self) -> list[tuple[int, int, Any]]:
         """The stream, stamp and message of each new image."""
