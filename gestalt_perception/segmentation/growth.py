@@ -12,6 +12,8 @@ from gestalt_perception.segmentation.summary import Scene
 from gestalt_perception.types import Array, Candidates, Cloud, Fixations
 
 _BIASES = np.array([0.0, -2.0, 1.5])  # log-odds in favour of the figure; each setting gives a candidate
+_NEUTRAL, _TIGHT = 0, 1
+_CRUMB = 0.08  # share of a figure that is too little to be worth growing from
 _MIN_SEED_PIXELS = 14
 _PAIRWISE = 0.15  # weight of the edges against the unary terms, which have heard the edges once already
 
@@ -39,25 +41,34 @@ def grow_segments(
 def _grow_all(field: Field, seeds: Array, hidden: Array, output: Array, iterations: int) -> tuple[Array, Array]:
     size = field.nodes.size
     figures, origins = np.zeros((size * _BIASES.size, size), np.bool_), np.empty(size * _BIASES.size, np.int32)
-    explained, count = np.zeros(size, np.bool_), 0
+    explained, nothing, count = np.zeros(size, np.bool_), np.zeros(size, np.bool_), 0
     for fixation in range(seeds.size):
         seed = seeds[fixation]
         if seed < 0 or explained[seed] or field.summary[seed, COUNT] < _MIN_SEED_PIXELS:
             continue
         for setting in range(_BIASES.size):
-            figure, known = _grow(field, seed, _BIASES[setting], hidden, output, iterations), False
-            for earlier in range(count):
-                known |= _same(figures[earlier], figure)
+            earlier = explained if setting == _NEUTRAL else nothing
+            figure, known = _grow(field, seed, _BIASES[setting], earlier, hidden, output, iterations), False
+            if _is_old(field, figure, earlier):
+                explained[seed] = True
+                break
+            for other in range(count):
+                known |= _same(figures[other], figure)
+            pixels = 0.0
             for node in range(size):
-                explained[node] |= figure[node] and setting == 1
-                figures[count, node] = figure[node]
+                figures[count, node], pixels = figure[node], pixels + figure[node] * field.summary[node, COUNT]
+            for node in range(size):
+                is_crumb = field.summary[node, COUNT] < _CRUMB * pixels
+                explained[node] |= figure[node] and (setting == _TIGHT or (setting == _NEUTRAL and is_crumb))
             origins[count] = fixation
             count += not known
     return figures[:count], origins[:count]
 
 
 @kernel
-def _grow(field: Field, seed: int, bias: float, hidden: Array, output: Array, iterations: int) -> Array:
+def _grow(
+    field: Field, seed: int, bias: float, explained: Array, hidden: Array, output: Array, iterations: int
+) -> Array:
     """Each cut decides on the figure's nodes and their neighbours; the seed stays figure."""
     figure = np.zeros(field.nodes.size, np.bool_)
     figure[seed] = True
@@ -76,7 +87,19 @@ def _grow(field: Field, seed: int, bias: float, hidden: Array, output: Array, it
         if _same(grown, figure) or _same(grown, before):  # stable, or swinging between two
             break
         before, figure = figure, grown
+        if _is_old(field, figure, explained):
+            break
     return figure
+
+
+@helper
+def _is_old(field: Field, figure: Array, explained: Array) -> bool:
+    """Whether a figure is only what earlier ones have explained, with a crumb more."""
+    pixels = fresh = 0.0
+    for node in range(figure.size):
+        area = figure[node] * field.summary[node, COUNT]
+        pixels, fresh = pixels + area, fresh + area * (not explained[node])
+    return fresh < _CRUMB * pixels
 
 
 @helper
