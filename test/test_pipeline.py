@@ -47,7 +47,8 @@ def test_another_camera_sees_the_same_objects(shot, change):
 
 
 def test_the_smallest_frame_works():
-    shot = render(demo_world(4), (160, 120), sensor="clean")
+    boxes = [plain_box((0.06, 0.05, 0.08), (x, 0, 0), yaw=0.4) for x in (-0.15, 0, 0.15)]
+    shot = render(table_world(boxes), (160, 120), sensor="clean")
     assert scores_of(shot.frame, shot.labels).well_found == 1
 
 
