@@ -27,10 +27,16 @@ def labelled_frames(paths: Iterable[Path], simulated: int = 0) -> list[Callable[
 
 def read_labelled(folder: Path) -> Labelled:
     """One frame folder with `labels.png`."""
-    frame, labels = read_frame(folder), read_labels(folder)
+    frame = read_frame(folder)
+    return Labelled(folder.absolute().name, frame, labels_of(frame, folder))
+
+
+def labels_of(frame: Frame, folder: Path) -> Array:
+    """The true labels in the folder that this frame came from."""
+    labels = read_labels(folder)
     if labels.shape != frame.depth.shape:
         raise InputError(f"{folder / 'labels.png'} is not of the colour image's size")
-    return Labelled(folder.absolute().name, frame, labels)
+    return labels
 
 
 def unseen_scene(number: int) -> Labelled:

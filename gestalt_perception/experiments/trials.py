@@ -6,20 +6,18 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from gestalt_perception.evaluation.labelled import labels_of, unseen_scene
 from gestalt_perception.evaluation.scores import Scores, score
 from gestalt_perception.experiments.plan import Source
-from gestalt_perception.io.frames import read_labels
 from gestalt_perception.io.recording import is_bag
 from gestalt_perception.io.sources import Input, ReadOptions, bag_inputs, open_bag, read_input
 from gestalt_perception.params import Params
 from gestalt_perception.pipeline import Pipeline
-from gestalt_perception.simulation import simulate
 from gestalt_perception.tracker import Tracker
 from gestalt_perception.types import Array, InputError
 
 SCORES = Scores._fields
 MEASURES = (*SCORES, "objects", "has_target", "best_goodness", "ms")
-_FIRST_SEED = 900_000_000  # far from the scenes that the weights are fitted on
 
 Row = dict[str, Any]  # "frame", its "index" in the source, and either the measures or an "error"
 Load = Callable[[], tuple[Input, Array | None]]
@@ -81,8 +79,8 @@ def _is_sequence(source: Source) -> bool:
 
 
 def _simulated(number: int) -> tuple[Input, Array]:
-    shot = simulate(_FIRST_SEED + number)
-    return Input(f"simulated_{number}", shot.frame), shot.labels
+    name, frame, labels = unseen_scene(number)
+    return Input(name, frame), labels
 
 
 def _unlabelled(load: Callable[[], Input]) -> tuple[Input, None]:
@@ -91,7 +89,4 @@ def _unlabelled(load: Callable[[], Input]) -> tuple[Input, None]:
 
 def _from_file(path: Path, options: ReadOptions) -> tuple[Input, Array | None]:
     item = read_input(path, options)
-    truth = read_labels(path) if (path / "labels.png").is_file() else None
-    if truth is not None and truth.shape != item.frame.depth.shape:
-        raise InputError(f"{path / 'labels.png'} is not of the colour image's size")
-    return item, truth
+    return item, labels_of(item.frame, path) if (path / "labels.png").is_file() else None
