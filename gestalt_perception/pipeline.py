@@ -7,7 +7,7 @@ from gestalt_perception.attention import find_fixations, saliency_map
 from gestalt_perception.geometry.borders import refine_labels
 from gestalt_perception.geometry.cloud import make_cloud
 from gestalt_perception.geometry.support import find_support
-from gestalt_perception.goodness import crop, describe_patches, predict_goodness, rank_candidates, rate_labels
+from gestalt_perception.goodness import crop, describe_patches, predict_goodness, rank_candidates
 from gestalt_perception.io.images import read_array
 from gestalt_perception.manipulation import choose_target
 from gestalt_perception.network import one_blas_thread
@@ -22,7 +22,6 @@ from gestalt_perception.types import (
     Frame,
     InputError,
     Result,
-    Segments,
     Superpixels,
     Support,
 )
@@ -77,10 +76,6 @@ class Pipeline:
     def saliency(self, cloud: Cloud, support: Support) -> Array:
         """The saliency map behind the fixations, in [0, 1] at working resolution."""
         return saliency_map(cloud, support)
-
-    def rate_labels(self, cloud: Cloud, support: Support, superpixels: Superpixels, labels: Array) -> Segments:
-        """Rate the segments of a uint16 label image at working resolution, and number them by falling goodness."""
-        return rate_labels(cloud, support, superpixels, labels, self.params.goodness, self._weights)
 
     def describe_masks(self, frame: Frame, masks: Array) -> tuple[Array, Array]:
         """Which of (n, h, w) masks cover any depth, and the cues of those, the measures first."""

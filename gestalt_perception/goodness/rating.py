@@ -71,20 +71,5 @@ def rank_candidates(
     return Segments(labels, goodness[chosen], _named(cues[chosen]), int(requested))
 
 
-def rate_labels(
-    cloud: Cloud, support: Support, superpixels: Superpixels, labels: Array, params: GoodnessParams, weights: Weights
-) -> Segments:
-    """Rate every segment of a uint16 label image at working resolution, and number them anew by falling goodness."""
-    boxes = label_boxes(labels, int(labels.max()))
-    present = np.flatnonzero(boxes[1:, 4])
-    patches = union_patches(labels, np.eye(len(boxes) - 1, dtype=np.bool_)[present], boxes)
-    cues = describe_patches(cloud, support, superpixels, patches)
-    goodness = predict_goodness(cues, params, weights)
-    order = np.argsort(-goodness, kind="stable")
-    ranks = np.zeros(len(boxes), np.uint16)
-    ranks[present[order] + 1] = np.arange(1, len(order) + 1)
-    return Segments(ranks.take(labels), goodness[order], _named(cues[order]), 0)
-
-
 def _named(cues: Array) -> dict[str, Array]:
     return {measure.__name__: cues[:, column] for column, measure in enumerate(MEASURES)}
