@@ -1,7 +1,7 @@
 """The two kinds of small network that weigh cues: a perceptron, and one that passes messages over a graph."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import threading
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -28,11 +28,29 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Products this small gain nothing from BLAS threads, which then spin and starve the other nodes."""
-    with _thread_pools().limit(limits=1):
-        yield
+class _OneBlasThread:
+    """Products this small gain nothing from BLAS threads, which then spin and starve the other nodes.
+
+    The limit is the process's, so the first thread that enters sets it and the last that leaves lifts it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit = _thread_pools().limit(limits=1)
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
+
+
+one_blas_thread = _OneBlasThread()
 
 
 def run_perceptron(layers: Layers, cues: Array, tape: list[Array] | None = None) -> Array:
@@ -87,6 +105,8 @@ def _pass_messages(nodes: Array, terms: Array, bias: Array, ends: Array, edges: 
     """Finish the edges in place, and return each node's state beside the mean and the maximum of its edges."""
     width = unsigned(bias.size)
     pooled, degree = np.zeros((len(nodes), 3 * bias.size), np.float32), np.zeros(len(nodes), np.float32)
+    # Floats from 0 up are in the order of their bits. Their maximum would compile to masked stores, which are slow.
+    edge_bits, pooled_bits = edges.view(np.int32), pooled.view(np.int32)
     for edge in range(len(edges)):
         source, target = unsigned(ends[edge]), unsigned(ends[edge ^ 1])
         degree[source] += 1
@@ -95,7 +115,7 @@ def _pass_messages(nodes: Array, terms: Array, bias: Array, ends: Array, edges: 
         for k in range(width):
             pooled[source, width + k] += edges[edge, k]
         for k in range(width):
-            pooled[source, width + width + k] = max(pooled[source, width + width + k], edges[edge, k])
+            pooled_bits[source, width + width + k] = max(pooled_bits[source, width + width + k], edge_bits[edge, k])
     for node in range(len(nodes)):
         share = f32(1) / max(degree[node], f32(1))
         for k in range(width):

@@ -56,7 +56,7 @@ class Pipeline:
     def segment(self, cloud: Cloud, support: Support, fixations: Fixations) -> tuple[Superpixels, Candidates]:
         """The segmentation stage."""
         params, weights = self.params.segmentation, self._weights
-        with one_blas_thread():
+        with one_blas_thread:
             scene = describe_scene(cloud, support, params, weights.cells, weights.pairwise)
         return scene.superpixels(), grow_segments(cloud, scene, fixations, params, weights.unary)
 
@@ -64,7 +64,7 @@ class Pipeline:
         self, cloud: Cloud, support: Support, fixations: Fixations, superpixels: Superpixels, candidates: Candidates
     ) -> Result:
         """The evaluation stage."""
-        with one_blas_thread():
+        with one_blas_thread:
             segments = rank_candidates(
                 cloud, support, fixations, superpixels, candidates, self.params.goodness, self._weights
             )
@@ -95,7 +95,7 @@ class Pipeline:
         ]
         has_depth = (cloud.points[2] > 0).view(np.uint8)
         present = np.array([cv2.countNonZero(mask & has_depth) > 0 for mask in small], np.bool_)
-        with one_blas_thread():
+        with one_blas_thread:
             scene = describe_scene(cloud, support, self.params.segmentation, weights.cells, weights.pairwise)
             patches = [crop(mask) for mask, kept in zip(small, present, strict=True) if kept]
             return present, describe_patches(cloud, support, scene.superpixels(), patches)

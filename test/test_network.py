@@ -1,5 +1,7 @@
 import numpy as np
+from threadpoolctl import threadpool_limits
 
+from gestalt_perception import network
 from gestalt_perception.network import Graph, run_graph_network
 
 
@@ -26,3 +28,15 @@ def test_the_graph_network_equals_its_naive_twin():
     graph = Graph(rng.standard_normal((5, 3), np.float32), rng.standard_normal((8, 5), np.float32), pairs)
     for fast, slow in zip(run_graph_network(layers, graph), naive(layers, graph), strict=True):
         np.testing.assert_allclose(fast, slow, rtol=1e-4, atol=1e-4)
+
+
+def test_the_blas_limit_is_lifted_when_overlapping_users_have_all_left():
+    def threads():
+        return {pool["num_threads"] for pool in network._thread_pools().info()}
+
+    with threadpool_limits(2):
+        network.one_blas_thread.__enter__()  # as two threads would, of which the first leaves first
+        with network.one_blas_thread:
+            network.one_blas_thread.__exit__()
+            assert threads() <= {1}
+        assert threads() <= {2}

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
     args.out.touch()  # so that a folder that cannot be written is found now, not after the work
     args.out.unlink()
     samples = make_samples(max(round(_SCENES * args.effort), 16), labelled, _report)
-    with one_blas_thread():
+    with one_blas_thread:
         save_weights(fit_weights(samples, _report, args.effort), args.out)
     print(f"Wrote {args.out} in {(time.perf_counter() - start) / 60:.1f} minutes. Use it with --set weights={args.out}")
 

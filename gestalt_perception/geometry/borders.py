@@ -25,18 +25,26 @@ def refine_labels(cloud: Cloud, labels: Array) -> Array:
 def _refine(labels: Array, border: Array, small: Array, depth: Array, focal: float, full: Array) -> None:
     height, width = labels.shape
     step_y, step_x = height / full.shape[0], width / full.shape[1]
+    edges = np.empty(width + 1, np.uint64)
+    for x in range(width + 1):
+        edges[x] = x / step_x + 0.5
     for y in range(height):
-        top, bottom = int(y / step_y + 0.5), int((y + 1) / step_y + 0.5)
+        top, bottom = unsigned(y / step_y + 0.5), unsigned((y + 1) / step_y + 0.5)
         for x in range(width):
-            if labels[y, x] == 0 and border[y, x] == 0:
+            for u in range(edges[x], edges[x + 1] if labels[y, x] else edges[x]):
+                full[top, u] = labels[y, x]
+        for v in range(top + unsigned(1), bottom):
+            for u in range(full.shape[1]):
+                full[v, u] = full[top, u]
+        for x in range(width):
+            if not border[y, x]:
                 continue
             for v in range(top, bottom):
-                for u in range(int(x / step_x + 0.5), int((x + 1) / step_x + 0.5)):
-                    z, label = depth[unsigned(v), unsigned(u)], labels[y, x]
-                    if border[y, x] and z > 0 and abs(small[y, x] - z) * focal > z:  # else its own is the nearest
+                for u in range(edges[x], edges[x + 1]):
+                    z = depth[v, u]
+                    if z > 0 and abs(small[y, x] - z) * focal > z:  # else its own is the nearest
                         at = f32((u + 0.5) * step_x - 0.5), f32((v + 0.5) * step_y - 0.5)
-                        label = _nearest(labels, small, x, y, at, z, focal / z)
-                    full[unsigned(v), unsigned(u)] = label
+                        full[v, u] = _nearest(labels, small, x, y, at, z, focal / z)
 
 
 @helper

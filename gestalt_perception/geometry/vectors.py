@@ -2,10 +2,12 @@
 
 import math
 
-from gestalt_perception.jit import helper
+from gestalt_perception.jit import f32, helper, i32
 from gestalt_perception.types import Array
 
 Vector = tuple[float, float, float]
+
+UNIT = 1e-5  # metres in one step of `fixed`
 
 
 @helper
@@ -18,6 +20,12 @@ def row(table: Array, i: int, start: int) -> Vector:
 def column(planes: Array, i: int) -> Vector:
     """One pixel of a (3, n) array."""
     return planes[0, i], planes[1, i], planes[2, i]
+
+
+@helper
+def single(a: Vector) -> Vector:
+    """The same in float32, so that a loop over float32 data stays in it."""
+    return f32(a[0]), f32(a[1]), f32(a[2])
 
 
 @helper
@@ -49,3 +57,9 @@ def norm(a: Vector) -> float:
 def squash(value: float, half: float) -> float:
     """Map any value into (-1, 1), with `half` going to 0.5: cues stay bounded whatever the sensor sends."""
     return value / (abs(value) + half)
+
+
+@helper
+def fixed(length: float) -> int:
+    """A float32 length as a whole number of `UNIT`. Minima and maxima compile to vector code only for integers."""
+    return i32(length * f32(1 / UNIT))

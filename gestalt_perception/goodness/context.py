@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from gestalt_perception.geometry.graph import merge
+from gestalt_perception.geometry.rows import put
 from gestalt_perception.geometry.support import distance_outside
 from gestalt_perception.geometry.vectors import squash
 from gestalt_perception.goodness.figures import Figures
@@ -66,11 +67,9 @@ def _describe(
             squash(log_odds / seen, 3.0), whole / seen, largest / seen,
             *_edges(shared, sizes, belief, pairs, affinity, same, seen),
         )  # fmt: skip
-        for column, value in enumerate(cues):
-            out[k, _OWN_CUES - len(cues) + column] = value
+        put(out, k, _OWN_CUES - len(cues), cues)
         for level in range(len(groupings)):
-            for column, value in enumerate(_agreement(shared, sizes, belief, groupings[level], seen)):
-                out[k, _OWN_CUES + 3 * level + column] = value
+            put(out, k, _OWN_CUES + 3 * level, _agreement(shared, sizes, belief, groupings[level], seen))
 
 
 @helper

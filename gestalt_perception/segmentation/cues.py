@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gestalt_perception.geometry.rows import put
 from gestalt_perception.geometry.vectors import Vector, cross, dot, minus, norm, row, squash, times
-from gestalt_perception.jit import helper, kernel, signed, unsigned
+from gestalt_perception.jit import f32, helper, kernel, unsigned
 from gestalt_perception.network import Graph
 from gestalt_perception.params import SegmentationParams
 from gestalt_perception.segmentation import regions as r
@@ -91,8 +92,7 @@ def _describe_nodes(
             dot(normal, up), squash(1 - s[i, FLATNESS], 0.04), -dot(normal, point) / norm(point),
             squash(spread(s, i, normal), 0.002), -dot(up, point) / norm(point),
         )  # fmt: skip
-        for k, value in enumerate(layout + color + depth + plane):
-            out[i, k] = value
+        put(out, i, 0, layout + color + depth + plane)
 
 
 @kernel
@@ -117,14 +117,11 @@ def _describe_pairs(
 
 @helper
 def _put(out: Array, edge: int, start: int, mutual: Cues, directed: Cues) -> int:
-    forward, back, k = unsigned(2 * edge), unsigned(2 * edge + 1), unsigned(start)
-    for value in mutual:
-        out[forward, k] = out[back, k] = value
-        k += unsigned(1)
-    for value in directed:
-        out[forward, k], out[back, k] = value, -value
-        k += unsigned(1)
-    return signed(k)
+    put(out, 2 * edge, start, mutual + directed)
+    put(out, 2 * edge + 1, start, mutual + directed)
+    for k in range(start + len(mutual), start + len(mutual) + len(directed)):
+        out[2 * edge + 1, k] *= f32(-1)
+    return start + len(mutual) + len(directed)
 
 
 @helper

@@ -2,17 +2,23 @@
 
 import numpy as np
 
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.jit import f32, helper, kernel
 from gestalt_perception.network import Layers
 from gestalt_perception.params import SegmentationParams
 from gestalt_perception.segmentation.cut import graph_cut
-from gestalt_perception.segmentation.likeness import LIKENESS_GROUPS, Field, describe_likeness, make_field
+from gestalt_perception.segmentation.likeness import (
+    LIKENESS_CUES,
+    LIKENESS_GROUPS,
+    Field,
+    describe_likeness,
+    make_field,
+)
 from gestalt_perception.segmentation.regions import COUNT
 from gestalt_perception.segmentation.summary import Scene
 from gestalt_perception.types import Array, Candidates, Cloud, Fixations
 
 _BIASES = np.array([0.0, -2.0, 1.5])  # log-odds in favour of the figure; each setting gives a candidate
-_NEUTRAL, _TIGHT = 0, 1
+_NEUTRAL, _TIGHT, _GENEROUS = range(3)
 _CRUMB = 0.08  # share of a figure that is too little to be worth growing from
 _MIN_SEED_PIXELS = 14
 _PAIRWISE = 0.15  # weight of the edges against the unary terms, which have heard the edges once already
@@ -41,17 +47,22 @@ def grow_segments(
 def _grow_all(field: Field, seeds: Array, hidden: Array, output: Array, iterations: int) -> tuple[Array, Array]:
     size = field.nodes.size
     figures, origins = np.zeros((size * _BIASES.size, size), np.bool_), np.empty(size * _BIASES.size, np.int32)
-    explained, nothing, count = np.zeros(size, np.bool_), np.zeros(size, np.bool_), 0
+    explained, spanned = np.zeros(size, np.bool_), np.zeros(size, np.bool_)  # the latter by generous figures
+    nothing, count = np.zeros(size, np.bool_), 0
     for fixation in range(seeds.size):
-        seed = seeds[fixation]
+        seed, settings = seeds[fixation], _BIASES.size
         if seed < 0 or explained[seed] or field.summary[seed, COUNT] < _MIN_SEED_PIXELS:
             continue
         for setting in range(_BIASES.size):
+            if setting == settings:
+                break
             earlier = explained if setting == _NEUTRAL else nothing
             figure, known = _grow(field, seed, _BIASES[setting], earlier, hidden, output, iterations), False
             if _is_old(field, figure, earlier):
                 explained[seed] = True
                 break
+            if setting == _NEUTRAL and _is_old(field, figure, spanned):
+                settings = _GENEROUS  # which would only grow into that earlier figure again
             for other in range(count):
                 known |= _same(figures[other], figure)
             pixels = 0.0
@@ -60,6 +71,7 @@ def _grow_all(field: Field, seeds: Array, hidden: Array, output: Array, iteratio
             for node in range(size):
                 is_crumb = field.summary[node, COUNT] < _CRUMB * pixels
                 explained[node] |= figure[node] and (setting == _TIGHT or (setting == _NEUTRAL and is_crumb))
+                spanned[node] |= figure[node] and setting == _GENEROUS
             origins[count] = fixation
             count += not known
     return figures[:count], origins[:count]
@@ -113,14 +125,13 @@ def _same(first: Array, second: Array) -> bool:
 @kernel
 def _log_odds(cues: Array, hidden: Array, output: Array) -> Array:
     """`run_perceptron` for one hidden layer, where NumPy cannot be called."""
-    out, units = np.empty(len(cues)), np.empty(hidden.shape[1], np.float32)
+    out = np.empty(len(cues))
     for n in range(len(cues)):
-        for unit in range(units.size):
-            units[unit] = hidden[-1, unit]
-        for k in range(cues.shape[1]):
-            for unit in range(units.size):
-                units[unit] += cues[n, k] * hidden[k, unit]
-        out[n] = output[-1, 0]
-        for unit in range(units.size):
-            out[n] += max(units[unit], 0) * output[unit, 0]
+        total = f32(0)
+        for unit in range(hidden.shape[1]):
+            value = hidden[LIKENESS_CUES, unit]
+            for k in range(LIKENESS_CUES):  # a constant, so that this unrolls and the loop around it vectorises
+                value += cues[n, k] * hidden[k, unit]
+            total += max(value, f32(0)) * output[unit, 0]
+        out[n] = total + output[-1, 0]
     return out

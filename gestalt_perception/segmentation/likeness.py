@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gestalt_perception.geometry.vectors import dot, minus, norm, row, squash, times
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.geometry.rows import put
+from gestalt_perception.geometry.vectors import UNIT, column, dot, fixed, minus, norm, row, single, squash, times
+from gestalt_perception.jit import f32, helper, kernel, unsigned
 from gestalt_perception.segmentation import regions as r
 from gestalt_perception.segmentation.cues import CueGroups
 from gestalt_perception.segmentation.summary import MAX_NODES, RADIUS, Scene, shared_color, spread, summarise
@@ -27,6 +28,8 @@ class Field(NamedTuple):
     objectness: Array
     lengths: Array  # (n, n) of the shared border; -1 where there is no edge
     affinity: Array  # (n, n) log-odds; 0 where there is no edge
+    starts: Array  # (n + 1,) where each node's part of `neighbours` begins
+    neighbours: Array
     ground: Array  # (1, SUMMARY_COLUMNS) of the whole scene
 
 
@@ -42,27 +45,34 @@ def make_field(scene: Scene) -> Field:
     lengths[i, j] = lengths[j, i] = scene.lengths[kept]
     affinity[i, j] = affinity[j, i] = scene.affinity[kept]
     ground = summarise(scene.sums.sum(axis=0, keepdims=True))
-    return Field(nodes, scene.sums[nodes], scene.summary[nodes], scene.objectness[nodes], lengths, affinity, ground)
+    sources, neighbours = np.divmod(np.flatnonzero(lengths >= 0), max(len(nodes), 1))
+    edges = lengths, affinity, np.searchsorted(sources, np.arange(len(nodes) + 1)), neighbours
+    return Field(nodes, scene.sums[nodes], scene.summary[nodes], scene.objectness[nodes], *edges, ground)
 
 
 @kernel
 def describe_likeness(field: Field, figure: Array) -> tuple[Array, Array]:
     """The nodes in or next to a figure, and the cues of each against the rest of that figure."""
     total, near, count = np.zeros(r.COLUMNS), np.empty(figure.size + 1, np.int64), 0
-    linked = np.zeros(figure.size, np.bool_)
+    linked, members, size = np.zeros(figure.size, np.bool_), np.empty((7, figure.size), f32), 0
+    places, s, belief = np.full(figure.size, -1), field.summary, 0.0
     for i in range(figure.size):
         if figure[i]:
             for k in range(r.COLUMNS):
                 total[k] += field.sums[i, k]
-            for j in range(figure.size):
-                linked[j] |= (field.lengths[i, j] >= 0) & (field.affinity[i, j] > _MIN_AFFINITY)
+            for j in field.neighbours[field.starts[i] : field.starts[i + 1]]:
+                linked[j] |= field.affinity[i, j] > _MIN_AFFINITY
+            for axis in range(3):
+                members[axis, size], members[3 + axis, size] = s[i, r.POINT + axis], s[i, r.NORMAL + axis]
+            members[6, size] = s[i, r.COUNT]
+            places[i], size, belief = size, size + 1, belief + field.objectness[i] * s[i, r.COUNT]
     for i in range(figure.size):
         near[count], count = i, count + linked[i]
     rests, cues = np.empty((count, r.COLUMNS)), np.empty((count, LIKENESS_CUES), np.float32)
     for n in range(count):
         for k in range(r.COLUMNS):
             rests[n, k] = total[k] - field.sums[near[n], k] * figure[near[n]]
-    models, s = summarise(rests), field.summary
+    models = summarise(rests)
     for n in range(count):
         i = near[n]
         change, across = (
@@ -80,24 +90,19 @@ def describe_likeness(field: Field, figure: Array) -> tuple[Array, Array]:
             squash(distance, 0.08), squash(distance / (extent + s[i, RADIUS]), 1.5), squash(models[n, RADIUS], 0.06),
             squash(s[i, r.HEIGHT] - models[n, r.HEIGHT], 0.04), squash(s[i, r.HEIGHT], 0.03),
         )  # fmt: skip
-        for k, value in enumerate(_links(field, figure, i) + sizes + color + depth + _planes(s, figure, i)):
-            cues[n, k] = value
+        links = _links(field, figure, i, models[n, r.COUNT], belief - figure[i] * field.objectness[i] * s[i, r.COUNT])
+        put(cues, n, 0, links + sizes + color + depth + _planes(s, i, members, size, places[i]))
     return near[:count], cues
 
 
 @helper
-def _links(field: Field, figure: Array, i: int) -> tuple[float, ...]:
-    """What the edges of node i say about the figure, and about the ground."""
+def _links(field: Field, figure: Array, i: int, pixels: float, belief: float) -> tuple[float, ...]:
+    """What the edges of node i say about the ground, and about the rest of the figure, which has these sums."""
     best, worst, rival = -20.0, 20.0, -10.0
-    weighed = weight = touching = outline = belief = pixels = pull = edges = 0.0
-    for j in range(figure.size):
+    weighed = weight = touching = outline = pull = edges = 0.0
+    for edge in range(field.starts[i], field.starts[i + 1]):
+        j = unsigned(field.neighbours[unsigned(edge)])
         length, affinity, size = field.lengths[i, j], field.affinity[i, j], field.summary[j, r.COUNT]
-        if length < 0 and not figure[j]:
-            continue
-        if figure[j] and j != i:
-            belief, pixels = belief + field.objectness[j] * size, pixels + size
-        if length < 0:
-            continue
         outline += length
         if figure[j]:
             best, worst, touching, edges = max(best, affinity), min(worst, affinity), touching + length, edges + 1
@@ -112,16 +117,18 @@ def _links(field: Field, figure: Array, i: int) -> tuple[float, ...]:
 
 
 @helper
-def _planes(s: Array, figure: Array, i: int) -> tuple[float, ...]:
-    """How far node i and the figure's planes stand out of each other: in a convex thing, not at all."""
-    above = below = parallel = pixels = 0.0
-    highest, nearest = -1.0, 1.0
-    for j in range(figure.size):
-        if figure[j] and j != i:
-            across, size = minus(row(s, i, r.POINT), row(s, j, r.POINT)), s[j, r.COUNT]
-            over, under = dot(row(s, j, r.NORMAL), across), -dot(row(s, i, r.NORMAL), across)
-            facing = dot(row(s, i, r.NORMAL), row(s, j, r.NORMAL))
-            above, below = above + size * squash(over, 0.01), below + size * squash(under, 0.01)
-            parallel, pixels = parallel + size * facing, pixels + size
-            highest, nearest = max(highest, min(over, under)), min(nearest, abs(over) + abs(under) + 0.1 * (1 - facing))
-    return above / pixels, below / pixels, parallel / pixels, squash(highest, 0.01), squash(nearest, 0.02)
+def _planes(s: Array, i: int, members: Array, count: int, own: int) -> tuple[float, ...]:
+    """How far node i and the planes of the other `members` stand out of each other: in a convex thing, not at all."""
+    point, normal = single(row(s, i, r.POINT)), single(row(s, i, r.NORMAL))
+    above = below = parallel = pixels = f32(0)
+    highest, nearest = fixed(f32(-1)), fixed(f32(1))
+    for j in range(count):
+        across, other = minus(point, column(members, j)), (members[3, j], members[4, j], members[5, j])
+        over, under, facing = dot(other, across), -dot(normal, across), dot(normal, other)
+        size, apart = members[6, j] * f32(j != own), abs(over) + abs(under) + f32(0.1) * (f32(1) - facing)
+        above, below = above + size * squash(over, f32(0.01)), below + size * squash(under, f32(0.01))
+        parallel, pixels = parallel + size * facing, pixels + size
+        highest = max(highest, fixed(min(over, under) if size else f32(-1)))
+        nearest = min(nearest, fixed(apart if size else f32(1)))
+    means = np.float64(above / pixels), np.float64(below / pixels), np.float64(parallel / pixels)
+    return (*means, squash(highest * UNIT, 0.01), squash(nearest * UNIT, 0.02))

@@ -7,6 +7,7 @@ import numpy as np
 
 from gestalt_perception.geometry.color import COLOR_BINS, color_bin
 from gestalt_perception.geometry.graph import contract
+from gestalt_perception.geometry.rows import add_to
 from gestalt_perception.geometry.support import distance_outside
 from gestalt_perception.geometry.vectors import column, dot, minus, norm, squash
 from gestalt_perception.jit import f32, helper, kernel, signed, unsigned
@@ -98,14 +99,9 @@ def _sum_pixels(
             cell, i = unsigned(cells[v, u]), unsigned(v * cells.shape[1] + u)
             x, y, z = np.float64(points[0, i]), np.float64(points[1, i]), np.float64(points[2, i])
             light, a, b = np.float64(lab[0, i]), np.float64(lab[1, i]), np.float64(lab[2, i])
-            nx, ny, nz = np.float64(normals[0, i]), np.float64(normals[1, i]), np.float64(normals[2, i])
-            h, up, inside = np.float64(height[i]), np.float64(raised[i]), np.float64(allowed[i])
-            first = 1.0, np.float64(u), np.float64(v), x, y, z, nx, ny, nz, light, a, b, h, up, inside
-            second = x * x, x * y, x * z, y * y, y * z, z * z, light * light, a * a + b * b, h * h
-            for k in range(len(first)):
-                sums[cell, k] += first[k]
-            for k in range(len(second)):
-                sums[cell, SQUARES + k] += second[k]
+            h = np.float64(height[i])
+            add_to(sums, cell, COUNT, (1, u, v, x, y, z, *column(normals, i), light, a, b, h, raised[i], allowed[i], 0))
+            add_to(sums, cell, SQUARES, (x * x, x * y, x * z, y * y, y * z, z * z, light * light, a * a + b * b, h * h))
             sums[cell, unsigned(HISTOGRAM + color_bin(light, a, b))] += 1
     return left, top, right, bottom
 
@@ -167,15 +163,12 @@ def _add_crossing(
     )
     step = across[2] * focal / points[2, a]
     change, wide = minus(column(lab, b), column(lab, a)), minus(column(lab, outer_b), column(lab, outer_a))
-    borders[edge, LENGTH] += f32(1)
-    borders[edge, GAP] += f32(gap)
-    borders[edge, STEP] += squash(step if forward else -step, f32(3))
-    borders[edge, STEP_SIZE] += squash(abs(step), f32(3))
-    borders[edge, TOUCH] += f32(abs(step) < 2 + gap)
-    borders[edge, BEND] += norm(turn)
-    borders[edge, CONVEX] += dot(turn, across) / norm(across)
-    borders[edge, LIGHT_STEP] += squash(abs(change[0]), f32(6))
-    borders[edge, HUE_STEP] += squash(math.sqrt(change[1] ** 2 + change[2] ** 2), f32(5))
-    borders[edge, WIDE_STEP] += squash(norm(wide), f32(15))
-    borders[edge, LIGHT] += min(lab[0, a], lab[0, b])
-    borders[edge, LEVEL] += min(height[a], height[b])
+    shape = (
+        1, gap, squash(step if forward else -step, f32(3)), squash(abs(step), f32(3)), abs(step) < 2 + gap,
+        norm(turn), dot(turn, across) / norm(across),
+    )  # fmt: skip
+    color = (
+        squash(abs(change[0]), f32(6)), squash(math.sqrt(change[1] ** 2 + change[2] ** 2), f32(5)),
+        squash(norm(wide), f32(15)), min(lab[0, a], lab[0, b]),
+    )  # fmt: skip
+    add_to(borders, edge, LENGTH, (*shape, *color, min(height[a], height[b])))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.geometry.color import COLOR_BINS
+from gestalt_perception.geometry.rows import add_to
 from gestalt_perception.geometry.vectors import Vector, dot, norm, row, times
 from gestalt_perception.jit import helper, kernel
 from gestalt_perception.segmentation.regions import (
@@ -62,8 +63,7 @@ def summarise(sums: Array) -> Array:
         out[i, FLATNESS] = flatness = norm(row(out, i, NORMAL)) + 1e-9
         out[i, NORMAL], out[i, NORMAL + 1], out[i, NORMAL + 2] = times(row(out, i, NORMAL), 1 / flatness)
         x, y, z = row(out, i, POINT)
-        for k, product in enumerate((x * x, x * y, x * z, y * y, y * z, z * z)):
-            out[i, SQUARES + k] -= product
+        add_to(out, i, SQUARES, (-x * x, -x * y, -x * z, -y * y, -y * z, -z * z))
         out[i, RADIUS] = math.sqrt(max(out[i, SQUARES] + out[i, SQUARES + 3] + out[i, SQUARES + 5], 1e-8))
         light, a, b = row(out, i, LAB)
         out[i, LIGHTNESS_SQUARE] = math.sqrt(max(out[i, LIGHTNESS_SQUARE] - light * light, 0.0))

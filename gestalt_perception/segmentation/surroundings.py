@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from gestalt_perception.geometry.graph import merge
+from gestalt_perception.geometry.rows import put
 from gestalt_perception.geometry.vectors import minus, norm, row, squash
 from gestalt_perception.jit import kernel
 from gestalt_perception.segmentation import regions as r
@@ -40,5 +41,4 @@ def _describe(wholes: Array, maxima: Array, groups: Array, summary: Array, out: 
             squash(maxima[k, 2], 0.1), squash(-maxima[k, 3], 0.05),
             wholes[k, r.FOOTING], wholes[k, r.FOOTING + 1], wholes[k, r.FOOTING + 2],
         )  # fmt: skip
-        for column, value in enumerate(cues):
-            out[i, column] = value
+        put(out, i, 0, cues)

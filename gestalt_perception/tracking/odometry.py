@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from gestalt_perception.geometry.rows import add_to
 from gestalt_perception.geometry.sight import pixel_of
 from gestalt_perception.geometry.vectors import Vector, cross, dot, minus, times
 from gestalt_perception.jit import helper, kernel
@@ -107,8 +108,7 @@ def _bilinear(image: Array, x: float, y: float) -> Vector:
 @helper
 def _add(sums: Array, point: Vector, gradient: Vector, residual: float, trust: float) -> None:
     """One residual with Cauchy's weight, so that things which move by themselves are outvoted."""
-    terms = (*cross(point, gradient), *gradient, residual)
-    weight = trust / (1 + residual * residual)
-    for a in range(7):
-        for b in range(7):
-            sums[a, b] += weight * terms[a] * terms[b]
+    (a, b, c), (d, e, f) = cross(point, gradient), gradient
+    for k, term in enumerate((a, b, c, d, e, f, residual)):
+        w = term * trust / (1 + residual * residual)
+        add_to(sums, k, 0, (w * a, w * b, w * c, w * d, w * e, w * f, w * residual))

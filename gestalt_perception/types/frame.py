@@ -69,13 +69,10 @@ def _as_metres(depth: Array) -> Array:
     check_size(depth.shape[1], depth.shape[0])
     if depth.dtype.itemsize == 1:
         raise InputError("8-bit depth holds no distances: use the raw depth, in uint16 millimetres or float metres")
-    if depth.dtype.kind in "ui":
-        metres = np.multiply(depth, np.float32(0.001), dtype=np.float32, order="C")
-    elif depth.dtype.kind == "f":
-        metres = depth.astype(np.float32, order="C")
-    else:
+    if depth.dtype.kind not in "uif":
         raise InputError(f"depth must be uint16 millimetres or float metres, not {depth.dtype}")
-    near, far = _clear_missing(metres.ravel())
+    metres = depth.astype(np.float32, order="C")
+    near, far = _scale(metres.ravel(), np.float32(1 if depth.dtype.kind == "f" else 0.001))
     if far > near:
         raise InputError(
             f"most depth values are beyond {MAX_DEPTH:g} m, so the unit is wrong: float depth must be in metres "
@@ -85,15 +82,15 @@ def _as_metres(depth: Array) -> Array:
 
 
 @kernel
-def _clear_missing(metres: Array) -> tuple[int, int]:
-    """Set NaN, infinite, negative and absurd depth to 0; count the plausible and the absurd values."""
+def _scale(depth: Array, unit: float) -> tuple[int, int]:
+    """Turn depth into metres, with 0 for what is NaN, infinite, negative or absurd. Count the plausible and absurd."""
     near = far = 0
-    for i in range(metres.size):
-        z = metres[i]
+    for i in range(depth.size):
+        z = depth[i] * unit
         plausible = (z > 0) & (z <= np.float32(MAX_DEPTH))
         near += plausible
         far += (z > np.float32(MAX_DEPTH)) & (z < np.inf)
-        metres[i] = z if plausible else np.float32(0)
+        depth[i] = z if plausible else np.float32(0)
     return near, far
 
 
