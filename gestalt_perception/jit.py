@@ -2,12 +2,14 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -43,6 +45,27 @@ def kernel(function: F) -> F:
 @cache
 def _stamp(folder: Path) -> int:
     return zlib.crc32(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))
+
+
+def can_cache() -> bool:
+    """Whether this package's machine code can be kept on disk."""
+    probe: Any = kernel(can_cache)  # never compiled
+    return probe.stats.cache_path is not None
+
+
+def on_compiling(call: Callable[[], object]) -> AbstractContextManager[object]:
+    """While this is open, the first kernel that is not in the cache calls `call` before it is compiled."""
+    waiting = [call]
+
+    class Listener(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            if waiting:
+                waiting.pop()()
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    return event.install_listener("numba:compile", Listener())
 
 
 def helper(function: F) -> F:

@@ -12,7 +12,7 @@ from gestalt_perception.io.images import read_array
 from gestalt_perception.manipulation import choose_target
 from gestalt_perception.network import one_blas_thread
 from gestalt_perception.params import Params
-from gestalt_perception.segmentation import describe_scene, grow_segments
+from gestalt_perception.segmentation import Scene, describe_scene, grow_segments
 from gestalt_perception.types import (
     Array,
     Camera,
@@ -40,30 +40,37 @@ class Pipeline:
     def process(self, frame: Frame, at: tuple[float, float] | None = None) -> Result:
         """Find the objects in one frame, best first. The object at the pixel `at`, if given, becomes the target."""
         cloud = self.prepare(frame)
-        support, fixations = self.attend(cloud, at)
-        superpixels, candidates = self.segment(cloud, support, fixations)
-        return self.evaluate(cloud, support, fixations, superpixels, candidates)
+        support = self.find_support(cloud)
+        fixations = self.attend(cloud, support, at)
+        scene = self.describe(cloud, support)
+        candidates = self.segment(cloud, scene, fixations)
+        return self.evaluate(cloud, support, fixations, scene.superpixels(), candidates)
 
     def prepare(self, frame: Frame) -> Cloud:
         """The frame at working resolution, which every stage reads."""
         return make_cloud(frame, self.params.workspace, self._excluded)
 
-    def attend(self, cloud: Cloud, at: tuple[float, float] | None = None) -> tuple[Support, Fixations]:
-        """The attention stage."""
-        support = find_support(cloud, self.params.support, self._weights.support)
-        return support, find_fixations(cloud, support, self.params.attention, at)
+    def find_support(self, cloud: Cloud) -> Support:
+        """The planes that things stand on."""
+        return find_support(cloud, self.params.support, self._weights.support)
 
-    def segment(self, cloud: Cloud, support: Support, fixations: Fixations) -> tuple[Superpixels, Candidates]:
-        """The segmentation stage."""
-        params, weights = self.params.segmentation, self._weights
+    def attend(self, cloud: Cloud, support: Support, at: tuple[float, float] | None = None) -> Fixations:
+        """Where to look."""
+        return find_fixations(cloud, support, self.params.attention, at)
+
+    def describe(self, cloud: Cloud, support: Support) -> Scene:
+        """The superpixels and their MRF. They need no fixations, so the nodes make both at once."""
         with one_blas_thread:
-            scene = describe_scene(cloud, support, params, weights.cells, weights.pairwise)
-        return scene.superpixels(), grow_segments(cloud, scene, fixations, params, weights.unary)
+            return describe_scene(cloud, support, self.params.segmentation, self._weights.cells, self._weights.pairwise)
+
+    def segment(self, cloud: Cloud, scene: Scene, fixations: Fixations) -> Candidates:
+        """The segments that grow from the fixations."""
+        return grow_segments(cloud, scene, fixations, self.params.segmentation, self._weights.unary)
 
     def evaluate(
         self, cloud: Cloud, support: Support, fixations: Fixations, superpixels: Superpixels, candidates: Candidates
     ) -> Result:
-        """The evaluation stage."""
+        """The best disjoint candidates as objects, and the target."""
         with one_blas_thread:
             segments = rank_candidates(
                 cloud, support, fixations, superpixels, candidates, self.params.goodness, self._weights
@@ -86,8 +93,8 @@ class Pipeline:
             )
         if masks.dtype.kind == "f" and not np.isin(masks, (0, 1)).all():
             raise InputError("the masks hold scores, not true and false: apply a threshold first")
-        cloud, weights = self.prepare(frame), self._weights
-        support = find_support(cloud, self.params.support, weights.support)
+        cloud = self.prepare(frame)
+        support = self.find_support(cloud)
         size = cloud.allowed.shape[::-1]
         small = [
             cv2.resize(mask.astype(np.bool_, copy=False).view(np.uint8), size, interpolation=cv2.INTER_NEAREST)
@@ -95,10 +102,9 @@ class Pipeline:
         ]
         has_depth = (cloud.points[2] > 0).view(np.uint8)
         present = np.array([cv2.countNonZero(mask & has_depth) > 0 for mask in small], np.bool_)
+        patches = [crop(mask) for mask, kept in zip(small, present, strict=True) if kept]
         with one_blas_thread:
-            scene = describe_scene(cloud, support, self.params.segmentation, weights.cells, weights.pairwise)
-            patches = [crop(mask) for mask, kept in zip(small, present, strict=True) if kept]
-            return present, describe_patches(cloud, support, scene.superpixels(), patches)
+            return present, describe_patches(cloud, support, self.describe(cloud, support).superpixels(), patches)
 
     def rate_masks(self, frame: Frame, masks: Array) -> Array:
         """The goodness in [0, 1] of (n, h, w) boolean masks from any source; 0 for one without depth."""

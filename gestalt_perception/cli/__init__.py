@@ -5,7 +5,8 @@ import importlib
 import sys
 from collections.abc import Sequence
 
-from gestalt_perception.cli.console import Failures, announcing_compilation
+from gestalt_perception.cli.console import Failures, say
+from gestalt_perception.jit import on_compiling
 
 COMMANDS = {
     "demo": "find the objects on a simulated table, and save a picture of every stage",
@@ -21,12 +22,13 @@ COMMANDS = {
     "compile": "compile the kernels now, so that the first frame does not wait",
 }
 _INTERRUPTED = 130
+_COMPILING = "Compiling kernels on first use, which can take a minute. `gestalt compile` does it ahead."
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
     try:
-        with Failures(), announcing_compilation():
+        with Failures(), on_compiling(lambda: say(_COMPILING)):
             return _run(list(sys.argv[1:] if argv is None else argv))
     except KeyboardInterrupt:
         return _INTERRUPTED

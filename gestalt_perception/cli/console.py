@@ -2,10 +2,8 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
 from typing import TypeVar
 
-from numba.core import event
 from tqdm import tqdm
 
 from gestalt_perception.types import InputError
@@ -55,20 +53,3 @@ class Failures:
             self._said.add(reason)
             say(f"gestalt: {reason}")
         return True
-
-
-def announcing_compilation() -> AbstractContextManager[object]:
-    """While this is open, the first kernel that is not in the cache is announced."""
-    return event.install_listener("numba:compile", _CompileNotice())
-
-
-class _CompileNotice(event.Listener):
-    said = False
-
-    def on_start(self, event: event.Event) -> None:
-        if not self.said:
-            self.said = True
-            say("Compiling kernels on first use, which can take a minute. `gestalt compile` does it ahead.")
-
-    def on_end(self, event: event.Event) -> None:
-        pass

@@ -78,7 +78,7 @@ def fixation_study(frames: Iterable[Labelled], params: Params) -> Table:
     names = ("symmetry with depth", "symmetry of colour alone", "centre-surround")
     landings: tuple[list[list[float]], ...] = ([], [], [])
     for _, frame, labels in frames:
-        with_depth = pipeline.attend(pipeline.prepare(frame))[1].pixels
+        with_depth = pipeline.process(frame).fixations.pixels
         found = with_depth, image_saliency(frame.color)[1].pixels, _peaks(centre_surround(frame.color))
         for rows, pixels in zip(landings, found, strict=True):
             rows.append(_offsets_from_centre(labels, pixels))

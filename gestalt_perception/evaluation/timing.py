@@ -51,8 +51,12 @@ def time_stages(pipeline: Pipeline, frames: Sequence[Frame], repeats: int) -> It
     interfaces: dict[str, Sequence[Call]] = {
         "Pipeline.process": [partial(pipeline.process, frame) for frame in frames],
         "  prepare": [partial(pipeline.prepare, frame) for frame in frames],
-        "  attend": [partial(pipeline.attend, r.cloud) for r in results],
-        "  segment": [partial(pipeline.segment, r.cloud, r.support, r.fixations) for r in results],
+        "  find_support": [partial(pipeline.find_support, r.cloud) for r in results],
+        "  attend": [partial(pipeline.attend, r.cloud, r.support) for r in results],
+        "  describe": [partial(pipeline.describe, r.cloud, r.support) for r in results],
+        "  segment": [
+            partial(pipeline.segment, r.cloud, pipeline.describe(r.cloud, r.support), r.fixations) for r in results
+        ],
         "  evaluate": [
             partial(pipeline.evaluate, r.cloud, r.support, r.fixations, r.superpixels, r.candidates) for r in results
         ],
@@ -106,22 +110,22 @@ def _milliseconds(call: Call) -> float:
 
 
 def _time_process(arguments: list[str]) -> Timing:
-    times, peak = [], 0
+    times, peak = [], 0.0
     for _ in range(3):
         start = time.perf_counter()
         with subprocess.Popen(
             [sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         ) as process:
             while os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None:
-                peak = max(peak, peak_kilobytes(process.pid))
+                peak = max(peak, peak_megabytes(process.pid))
                 time.sleep(0.01)
         if process.returncode:
             raise InputError(f"python {' '.join(arguments)} failed")
         times.append(1000 * (time.perf_counter() - start))
-    return Timing(float(np.median(times)), np.nan, peak / 1000)
+    return Timing(float(np.median(times)), np.nan, peak)
 
 
-def peak_kilobytes(pid: int) -> int:
+def peak_megabytes(pid: int) -> float:
     """The peak resident size of a process, from Linux's /proc; 0 once it has ended."""
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-    return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM:"))
+    return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM:")) * 1024 / 1e6

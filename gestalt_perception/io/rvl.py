@@ -27,6 +27,11 @@ def decode_rvl(data: Array) -> Array:
     raise InputError("the RVL depth image is damaged")
 
 
+def warm_up() -> None:
+    """Compile or load this module's kernel."""
+    decode_rvl(np.array([1, 1, 0x10000000], "<u4").view(np.uint8))
+
+
 @helper
 def _number(words: Array, nibble: int) -> tuple[int, int]:
     """The number that starts at this nibble, or -1 if it is broken, and the nibble after it."""

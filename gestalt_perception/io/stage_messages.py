@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gestalt_perception.geometry.rows import add_to
 from gestalt_perception.io.encodings import decode_depth
 from gestalt_perception.io.fields import Message, image
 from gestalt_perception.io.tables import read_table, stacked, table
@@ -14,35 +15,41 @@ from gestalt_perception.types import Array, Candidates, Cloud, Fixations, Superp
 _PLANE = ("normal_x", "normal_y", "normal_z", "offset")
 
 
-def attention_messages(support: Support, fixations: Fixations, header: Message) -> dict[str, Message]:
-    """The attention stage's outputs, by topic."""
+def support_table(support: Support, header: Message) -> Message:
+    """A row for each corner of each outline, with its plane."""
     plane = np.repeat(np.arange(len(support.planes)), [len(outline) for outline in support.outlines])
     corners = np.concatenate([np.empty((0, 3)), *support.outlines])
-    u, v = fixations.pixels.astype(np.float32).T
-    weights = {"strength": fixations.strength, "scale": fixations.scale, "requested": fixations.requested}
-    return {
-        "support": table(header, corners, plane=plane, **dict(zip(_PLANE, support.planes[plane].T, strict=True))),
-        "fixations": table(header, fixations.points, u=u, v=v, **weights),
-    }
+    return table(header, corners, plane=plane, **dict(zip(_PLANE, support.planes[plane].T, strict=True)))
 
 
-def read_attention(messages: Mapping[str, Any]) -> tuple[Support, Fixations]:
-    """The inverse of `attention_messages`."""
-    corners, rows = read_table(messages["support"]), read_table(messages["fixations"])
+def read_support(message: Any) -> Support:
+    """The inverse of `support_table`."""
+    corners = read_table(message)
     planes, firsts = np.unique(corners["plane"], return_index=True)
     outlines = tuple(stacked(corners[corners["plane"] == plane], *"xyz") for plane in planes)
+    return Support(stacked(corners[firsts], *_PLANE), outlines)
+
+
+def fixations_table(fixations: Fixations, header: Message) -> Message:
+    """A row for each fixation, in order."""
+    u, v = fixations.pixels.astype(np.float32).T
+    weights = {"strength": fixations.strength, "scale": fixations.scale, "requested": fixations.requested}
+    return table(header, fixations.points, u=u, v=v, **weights)
+
+
+def read_fixations(message: Any) -> Fixations:
+    """The inverse of `fixations_table`."""
+    rows = read_table(message)
     strength, scale, requested = rows["strength"].copy(), rows["scale"].copy(), rows["requested"] != 0
-    return (
-        Support(stacked(corners[firsts], *_PLANE), outlines),
-        Fixations(stacked(rows, *"uv"), stacked(rows, *"xyz"), strength, scale, requested),
-    )
+    return Fixations(stacked(rows, *"uv"), stacked(rows, *"xyz"), strength, scale, requested)
 
 
 def segmenter_messages(
     cloud: Cloud, superpixels: Superpixels, candidates: Candidates, header: Message
 ) -> dict[str, Message]:
     """The segmenter's outputs, by topic."""
-    centres = _centres(superpixels.labels, cloud.points, len(superpixels.objectness))
+    sums = _sum_points(superpixels.labels, cloud.points, len(superpixels.objectness))
+    centres = sums[:, :3] / sums[:, 3:]
     first, second = superpixels.pairs.T
     midpoints = (centres[first] + centres[second]) / 2
     candidate, member = np.nonzero(candidates.members)
@@ -63,29 +70,21 @@ def read_segmenter(messages: Mapping[str, Any]) -> tuple[Superpixels, Candidates
     members[rows["candidate"], rows["node"]] = True
     fixation[rows["candidate"]] = rows["fixation"]
     labels, pairs = decode_depth(messages["superpixels"]).copy(), stacked(edges, "first", "second")
-    return Superpixels(labels, nodes["objectness"].copy(), pairs, edges["affinity"].copy()), Candidates(
-        members, fixation
-    )
+    superpixels = Superpixels(labels, nodes["objectness"].copy(), pairs, edges["affinity"].copy())
+    return superpixels, Candidates(members, fixation)
 
 
 def warm_up() -> None:
     """Compile or load this module's kernel."""
-    _centres(np.zeros((2, 2), np.uint16), np.zeros((3, 2, 2), np.float32), 0)
+    _sum_points(np.zeros((2, 2), np.uint16), np.zeros((3, 2, 2), np.float32), 0)
 
 
 @kernel
-def _centres(labels: Array, points: Array, count: int) -> Array:
-    """(count, 3) mean point of each superpixel."""
-    centres = np.zeros((count + 1, 3), np.float32)
-    sizes = np.zeros(count + 1, np.float32)
+def _sum_points(labels: Array, points: Array, count: int) -> Array:
+    """(count, 4): the sum of each superpixel's points, and their number."""
+    sums = np.zeros((count + 1, 4), np.float32)
     for v in range(labels.shape[0]):
         for u in range(labels.shape[1]):
-            label = labels[v, u]
-            if label > 0 and points[2, v, u] > 0:
-                sizes[label] += 1
-                for axis in range(3):
-                    centres[label, axis] += points[axis, v, u]
-    for node in range(count + 1):
-        for axis in range(3):
-            centres[node, axis] /= max(sizes[node], np.float32(1))
-    return centres[1:]
+            if labels[v, u] > 0:
+                add_to(sums, labels[v, u], 0, (points[0, v, u], points[1, v, u], points[2, v, u], 1))
+    return sums[1:]

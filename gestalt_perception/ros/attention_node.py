@@ -25,14 +25,18 @@ class AttentionNode(ChainNode):
         return self._camera.explain_silence()
 
     def _process(self, capture: Capture) -> None:
+        header = header_of(capture.color)
         with self.health.stage("forward"):
             self.publish_frame(capture)
         with self.health.stage("prepare"):
             cloud = self.pipeline.prepare(capture.frame)
+        with self.health.stage("support"):
+            support = self.pipeline.find_support(cloud)
+            self.publish_support(support, header)  # at once: the segmenter starts on it
         with self.health.stage("attend"):
-            support, fixations = self.pipeline.attend(cloud, at=self.heard["at"])
+            fixations = self.pipeline.attend(cloud, support, self.heard["at"])
         with self.health.stage("publish"):
-            self.publish_attention(cloud, support, fixations, header_of(capture.color))
+            self.publish_attention(cloud, support, fixations, header)
         self.health.answered(capture.color.header)
 
 

@@ -16,7 +16,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, PointCloud2
 
-from gestalt_perception.evaluation.timing import peak_kilobytes
+from gestalt_perception.evaluation.timing import peak_megabytes
 from gestalt_perception.io.encodings import stamp_ns
 from gestalt_perception.ros.drivers import DEFAULT, executables
 from gestalt_perception.ros.feed import Gate, take_all
@@ -94,7 +94,7 @@ def measure(setup: Setup, seconds: float = 10.0, footage: Path | None = None) ->
             float(np.median(delays)),
             float(np.percentile(delays, 99)),
             1000 * float(cpu.sum()) / max(len(answered), 1),
-            max(peak_kilobytes(node.pid) for node in nodes) / 1000,
+            max(peak_megabytes(node.pid) for node in nodes),
             float((_cpu_seconds(nodes) - idle).max()) / _IDLE,
         )
 

@@ -16,8 +16,6 @@ from gestalt_perception.ros.health import SILENCE
 from gestalt_perception.ros.node import BaseNode
 from gestalt_perception.types import Frame
 
-_BURST = 2  # frames
-
 
 class Capture(NamedTuple):
     """A frame, and the colour and depth messages that it came in."""
@@ -34,7 +32,6 @@ class LiveCamera:
         self._node, self._on_capture = node, on_capture
         self._pairer = Pairer()
         self._pairs: list[tuple[Any, Any]] = []
-        self._rested_at = 0.0  # when the node will have idled for as long as it last worked
         self._info: Any = None
         self._heard: dict[int, tuple[float, int]] = {}  # since the last frame: each stream's last arrival and stamp
         self._enabled = True
@@ -74,18 +71,16 @@ class LiveCamera:
         self._pairer.max_skew = self._node.params.max_skew
         for stream, stamp, message in self._arrivals():
             self._pairs += self._pairer.add(stream, stamp, message)
-        # Without the shared-memory profile, a late frame often comes with the next. An idle node has time for both.
-        start = time.monotonic()
-        if len(self._pairs) > _BURST or start < self._rested_at or self._info is None:
-            self._node.health.dropped += len(self._pairs[:-1])
-            del self._pairs[:-1]
+        pairs = self._pairs[-1:] if self._info is None else self._node.pace.choose(self._pairs)
+        self._node.health.dropped += len(self._pairs) - len(pairs)
+        self._pairs = list(pairs)
         while self._pairs and self._info is not None:
             color, depth = self._pairs.pop(0)
             self._heard.clear()
-            with self._node.health.stage("decode"):
-                frame = decode_frame(color, depth, self._info, rectified=self._rectified)
-            self._on_capture(Capture(frame, color, depth))
-            self._rested_at = 2 * time.monotonic() - start
+            with self._node.pace.working():
+                with self._node.health.stage("decode"):
+                    frame = decode_frame(color, depth, self._info, rectified=self._rectified)
+                self._on_capture(Capture(frame, color, depth))
 
     def _arrivals(self) -> list[tuple[int, int, Any]]:
         """The stream, stamp and message of each new image."""

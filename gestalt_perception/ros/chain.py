@@ -1,21 +1,15 @@
-"""What makes three processes one pipeline: shared state, and the frame that attention chose."""
+"""What makes three processes one pipeline: the parameters and orders that they share."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 
-from gestalt_perception.io.encodings import decode_frame, stamp_ns
 from gestalt_perception.params.nodes import NodeParams, owner
-from gestalt_perception.ros import topics
-from gestalt_perception.ros.join import Join
 from gestalt_perception.ros.node import Output
 from gestalt_perception.ros.stage import StageNode
-from gestalt_perception.types import Cloud
-
-_CLOUDS_KEPT = 2
 
 
 class ChainNode(StageNode):
@@ -61,44 +55,3 @@ class ChainNode(StageNode):
                 self.health.expect_frames()
             self.heard |= state
             self.on_heard()
-
-
-class LaterNode(ChainNode):
-    """A node that works on attention's frame, once the `inputs` of that frame have come."""
-
-    def __init__(
-        self, role: str, inputs: Sequence[Mapping[str, str]], outputs: Mapping[str, str], **options: Any
-    ) -> None:
-        self._clouds: list[tuple[Any, Cloud]] = []
-        super().__init__(role, outputs, **options)
-        self._join = Join(self, [topics.FRAME, *inputs], self._wake)
-
-    def process(self, cloud: Cloud, messages: Mapping[str, Any]) -> None:
-        """Do this node's work on one frame."""
-        raise NotImplementedError
-
-    def configure(self, params: NodeParams) -> None:
-        super().configure(params)
-        self._clouds.clear()
-
-    def explain_silence(self) -> str:
-        return self._join.explain_silence() or ("no frames come from earlier nodes" if self.heard["awake"] else "")
-
-    def _wake(self) -> None:
-        if messages := self._join.newest():
-            color = messages["frame/color"]
-            self.health.dropped += self._join.release(stamp_ns(color))
-            self.process(self._cloud(messages), messages)
-            self.health.answered(color.header)
-        elif messages := self._join.newest(list(topics.FRAME)):
-            self._cloud(messages)  # while the earlier nodes are still at work on it
-
-    def _cloud(self, messages: Mapping[str, Any]) -> Cloud:
-        info, color, depth = (messages[topic] for topic in topics.FRAME)
-        for source, cloud in self._clouds:
-            if source is color:
-                return cloud
-        with self.health.stage("prepare"):
-            cloud = self.pipeline.prepare(decode_frame(color, depth, info))
-        self._clouds = [*self._clouds, (color, cloud)][-_CLOUDS_KEPT:]
-        return cloud

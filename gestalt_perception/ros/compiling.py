@@ -1,29 +1,48 @@
-"""The first start of several nodes, when their kernels are not yet in the cache."""
+"""Getting a node's kernels ready before it subscribes. This needs no rclpy."""
 
 import fcntl
-from collections.abc import Iterator
-from contextlib import contextmanager
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-from numba.core import event
-from rclpy.node import Node
+import numpy as np
+
+from gestalt_perception.curves import group_curves
+from gestalt_perception.io import rvl, stage_messages
+from gestalt_perception.jit import can_cache, on_compiling
+from gestalt_perception.tracker import Tracker
 
 
-@contextmanager
-def taking_turns_to_compile(node: Node) -> Iterator[None]:
-    """If the block has to compile, say so, and first wait for any node that is compiling, to load its work."""
+class _NotCached(Exception):
+    pass
 
-    class Turn(event.Listener):
-        taken = False
 
-        def on_start(self, _: event.Event) -> None:
-            if not self.taken:
-                self.taken = True
-                node.get_logger().info("compiling kernels, which can take a minute; `gestalt compile` does it ahead")
-                fcntl.flock(lock, fcntl.LOCK_EX)
+def warm_up_stages() -> None:
+    """Call every kernel of the RGB-D nodes."""
+    Tracker().warm_up()
+    stage_messages.warm_up()
+    rvl.warm_up()
 
-        def on_end(self, _: event.Event) -> None:
-            pass
 
-    with Path(__file__).open() as lock, event.install_listener("numba:compile", Turn()):
-        yield
+def warm_up_curves() -> None:
+    """Call every kernel of the curve node."""
+    group_curves(np.tri(32, dtype=bool))
+
+
+def load_kernels(warm_up: Callable[[], None], say: Callable[[str], object]) -> None:
+    """Run one of the functions above. A child process does any compiling, whose 200 MB are never given back."""
+
+    def give_up() -> None:
+        raise _NotCached
+
+    with suppress(_NotCached), on_compiling(give_up):
+        return warm_up()
+    say("compiling kernels, which can take a minute; `gestalt compile` does it ahead")
+    if can_cache():
+        with Path(__file__).open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # of several nodes one compiles, and the others find its work
+            program = f"import {__name__} as kernels; kernels.{warm_up.__name__}()"
+            subprocess.run([sys.executable, "-c", program], stderr=subprocess.DEVNULL, check=False)
+    warm_up()  # which also shows any error that ended the child

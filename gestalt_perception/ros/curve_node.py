@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from gestalt_perception.curves import CurveParams, Relation, group_curves
 from gestalt_perception.io import fields
 from gestalt_perception.io.curves import curves_table, draw_curves
 from gestalt_perception.io.encodings import decode_color, stamp_ns
 from gestalt_perception.params.curves import preset
+from gestalt_perception.ros.compiling import load_kernels, warm_up_curves
 from gestalt_perception.ros.feed import Feed
 from gestalt_perception.ros.node import BaseNode, Output
 from gestalt_perception.ros.process import run
@@ -30,7 +29,7 @@ class CurveNode(BaseNode[CurveParams]):
     ) -> None:
         super().__init__(name, preset(params), **options)
         self._relations = tuple(relations)
-        group_curves(np.tri(32, dtype=bool))  # loads the kernels before the first image waits for them
+        load_kernels(warm_up_curves, self.get_logger().info)
         self._table = Output(self, "curves", "sensor_msgs/msg/PointCloud2")
         self._overlay = Output(self, "curves/overlay", "sensor_msgs/msg/Image")
         self._feed = Feed(self, "/camera/color/image_raw", self._on_images)

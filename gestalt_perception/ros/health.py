@@ -2,7 +2,7 @@
 
 import time
 import traceback
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from statistics import median
@@ -28,7 +28,7 @@ class Health:
         self._node = node
         self._explain_silence = explain_silence
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._times: dict[str, list[float]] = defaultdict(list)
+        self._times: deque[tuple[str, float]] = deque()  # which another thread may add to
         self._answered = self._refused = 0
         self._level = DiagnosticStatus.OK
         self._reported = self._active = time.monotonic()
@@ -54,12 +54,12 @@ class Health:
         """Time the block."""
         start = time.perf_counter()
         yield
-        self._times[name].append(time.perf_counter() - start)
+        self._times.append((name, time.perf_counter() - start))
 
     def answered(self, header: Any) -> None:
         """Count the frame with this header as done."""
         delay = self._node.get_clock().now().nanoseconds - Time.from_msg(header.stamp).nanoseconds
-        self._times["delay"].append(delay / 1e9)
+        self._times.append(("delay", delay / 1e9))
         self._answered += 1
         self.expect_frames()
 
@@ -81,9 +81,11 @@ class Health:
             if self.problem and self._is_news():
                 self._node.get_logger().warning(self.problem)
         values = {"rate_hz": self._answered / (now - self._reported), "dropped": self.dropped, "refused": self._refused}
-        values |= {f"{name}_ms": 1000 * median(times) for name, times in self._times.items()}
-        self._publish(values)
-        self._times.clear()
+        times = defaultdict(list)
+        while self._times:
+            name, seconds = self._times.popleft()
+            times[f"{name}_ms"].append(1000 * seconds)
+        self._publish(values | {name: median(each) for name, each in times.items()})
         self._answered, self._reported = 0, now
 
     def _publish(self, values: dict[str, float]) -> None:

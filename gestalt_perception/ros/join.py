@@ -33,13 +33,11 @@ class Join:
                 callback = partial(self._on_message, topic)
                 self._subscriptions[topic] = node.subscribe(message_class(kind), topic, callback, _DEPTH, group)
 
-    def newest(self, topics: Sequence[str] = ()) -> dict[str, Any] | None:
-        """The messages of the last frame that is whole on these topics, or on all."""
+    def due(self, topics: Sequence[str] = ()) -> list[dict[str, Any]]:
+        """The messages of each frame to work on, of those that are whole on these topics, or on all."""
         topics = topics or list(self._held)
-        for stamp in reversed(self._held[topics[-1]]):
-            if all(stamp in self._held[topic] for topic in topics):
-                return {topic: self._held[topic][stamp] for topic in topics}
-        return None
+        whole = [stamp for stamp in self._held[topics[-1]] if all(stamp in self._held[topic] for topic in topics)]
+        return [{topic: self._held[topic][stamp] for topic in topics} for stamp in self._node.pace.choose(whole)]
 
     def release(self, stamp: int) -> int:
         """Forget this whole frame and all that came before it. Return how many frames were passed over."""
@@ -57,12 +55,18 @@ class Join:
 
     def _on_message(self, topic: str, message: Any) -> None:
         self._hold(topic, message)
-        for other, subscription in self._subscriptions.items():
-            for waiting in take_all(subscription):
-                self._hold(other, waiting)
+        for turn in range(len(self._bursts)):  # a burst that came during the work need not wait for the executor
+            if not self._take_waiting() and turn:
+                return
+            with self._node.health.guard(), self._node.pace.working():
+                self._wake()
+
+    def _take_waiting(self) -> bool:
+        taken = [(topic, message) for topic, each in self._subscriptions.items() for message in take_all(each)]
+        for topic, message in taken:
+            self._hold(topic, message)
         self._gate.open = any(map(self._is_overtaken, self._bursts))
-        with self._node.health.guard():
-            self._wake()
+        return bool(taken)
 
     def _is_overtaken(self, burst: list[str]) -> bool:
         last = next(reversed(self._held[burst[-1]]), None)

@@ -14,6 +14,7 @@ from gestalt_perception.params.nodes import is_foreign
 from gestalt_perception.ros import parameters
 from gestalt_perception.ros.convert import Refiller, message_class
 from gestalt_perception.ros.health import Health
+from gestalt_perception.ros.pace import Pace
 from gestalt_perception.types import InputError
 
 try:
@@ -58,6 +59,7 @@ class BaseNode(Node, Generic[G]):
         parameters.declare(self, self.params, self.declared)
         self.add_on_set_parameters_callback(self._on_set_parameters)
         self.health = Health(self, self.explain_silence)
+        self.pace = Pace()
         self.on_tick: list[Callable[[], None]] = [self.health.tick]
         # On the steady clock, so that it also fires under simulated time without a /clock.
         self.create_timer(TICK, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))

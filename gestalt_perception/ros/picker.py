@@ -7,7 +7,6 @@ from typing import Any
 from std_srvs.srv import Trigger
 
 from gestalt_perception.io.messages import RESULT_TOPICS, Topic, detections
-from gestalt_perception.ros.compiling import taking_turns_to_compile
 from gestalt_perception.ros.node import Output
 from gestalt_perception.ros.pointing import Pointer
 from gestalt_perception.ros.requests import Requests
@@ -22,8 +21,6 @@ class Picker:
     def __init__(self, node: StageNode, order: Callable[[bool, Pixel | None], None]) -> None:
         self._node, self._order = node, order
         self._tracker = Tracker(node.pipeline)
-        with taking_turns_to_compile(node):
-            self._tracker.warm_up()
         self._awake = True
         topics = dict(RESULT_TOPICS)
         if find_spec("vision_msgs"):

@@ -12,7 +12,7 @@ from rclpy.time import Time
 from gestalt_perception.drawing import rotated
 from gestalt_perception.geometry.projection import project
 from gestalt_perception.ros.stage import Pixel, StageNode
-from gestalt_perception.types import Array, Frame, Result
+from gestalt_perception.types import Array, Camera, Result
 
 _SAME_SPOT = 0.02  # share of the image's side by which attention may move a fixation; further off, it is an older click
 
@@ -26,7 +26,7 @@ class Pointer:
         self._click: Any = None  # until it has become `at`
         self._deadline = 0.0
         self._obstacle = ""
-        self._view: tuple[Frame, str] | None = None  # the last frame, and its frame id
+        self._view: tuple[Camera, tuple[int, ...], str] | None = None  # of the last frame: camera, shape, frame id
         self._listener: Any = None
         node.subscribe(Point, "pixel", self._on_click, 1)
         node.subscribe(PointStamped, "/clicked_point", self._on_click, 1)
@@ -39,7 +39,7 @@ class Pointer:
 
     def see(self, result: Result, frame_id: str) -> bool:
         """Take note of a result, and return whether it answers the click."""
-        self._view = result.cloud.frame, frame_id
+        self._view = result.cloud.frame.camera, result.labels.shape, frame_id
         self._locate()
         fixated = result.fixations.pixels[result.fixations.requested]
         if self.at is None or not (np.abs(fixated - self.at).max(axis=1) < _SAME_SPOT * max(result.labels.shape)).any():
@@ -58,14 +58,13 @@ class Pointer:
         """Turn the click into a pixel, if all that this needs has come."""
         if self._click is None or self._view is None:
             return
-        frame, frame_id = self._view
+        camera, (height, width), frame_id = self._view
         if isinstance(self._click, Point):
             u, v = self._click.x, self._click.y
         elif (point := self._in_frame(frame_id)) is None:
             return
         else:
-            u, v = project(frame.camera, point)[0] if point[2] > 0 else (-1, -1)
-        height, width = frame.depth.shape
+            u, v = project(camera, point)[0] if point[2] > 0 else (-1, -1)
         if 0 <= u <= width - 1 and 0 <= v <= height - 1:
             self._close()
             self.at = float(u), float(v)

@@ -1,6 +1,7 @@
 """Running a node as a process of its own."""
 
 import gc
+import importlib
 import os
 import signal
 import sys
@@ -20,6 +21,7 @@ from gestalt_perception.types import InputError
 
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 _POLL = 0.25  # seconds
+_SCIPY_BLAS = "scipy.linalg.cython_blas"
 
 
 def shared_memory_profile() -> Path:
@@ -37,6 +39,14 @@ def run(create: Callable[[], Node]) -> int:
         print(f"gestalt: {error}", file=sys.stderr)
         return 1
     return 0
+
+
+def _spare_numba_scipy() -> None:
+    """Numba looks for SciPy's BLAS as it starts, for a convolution that no kernel uses. That would load 25 MB."""
+    if _SCIPY_BLAS not in sys.modules:
+        sys.modules[_SCIPY_BLAS] = None  # type: ignore[assignment]
+        importlib.import_module("numba.np.arraymath")
+        del sys.modules[_SCIPY_BLAS]
 
 
 class Process:
@@ -58,6 +68,7 @@ class Process:
         cv2.setNumThreads(1)
         threadpool_limits(1)
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for a BLAS that is loaded later
+        _spare_numba_scipy()
         try:
             rclpy.init(args=self._ros_args, signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:

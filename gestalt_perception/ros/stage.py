@@ -10,7 +10,7 @@ from gestalt_perception.params.nodes import NodeParams
 from gestalt_perception.pipeline import Pipeline
 from gestalt_perception.ros import topics
 from gestalt_perception.ros.camera import Capture
-from gestalt_perception.ros.compiling import taking_turns_to_compile
+from gestalt_perception.ros.compiling import load_kernels, warm_up_stages
 from gestalt_perception.ros.node import BaseNode, Output
 from gestalt_perception.types import Candidates, Cloud, Fixations, Superpixels, Support
 
@@ -28,9 +28,7 @@ class StageNode(BaseNode[NodeParams]):
     def __init__(self, name: str, outputs: Mapping[str, str], **options: Any) -> None:
         super().__init__(name, NodeParams(), **options)
         self.pipeline = Pipeline(self.params)
-        with taking_turns_to_compile(self):
-            self.pipeline.warm_up()
-            stage_messages.warm_up()
+        load_kernels(warm_up_stages, self.get_logger().info)
         self._outputs = {topic: Output(self, topic, kind) for topic, kind in outputs.items()}
 
     def configure(self, params: NodeParams) -> None:
@@ -57,13 +55,17 @@ class StageNode(BaseNode[NodeParams]):
             },
         )
 
+    def publish_support(self, support: Support, header: Message) -> None:
+        """Publish the support."""
+        self._publish(topics.SUPPORT, lambda: {"support": stage_messages.support_table(support, header)})
+
     def publish_attention(self, cloud: Cloud, support: Support, fixations: Fixations, header: Message) -> None:
-        """Publish the support, the fixations and the saliency map."""
+        """Publish the fixations and the saliency map."""
 
         def saliency() -> dict[str, Message]:
             return {"saliency": fields.image(self.pipeline.saliency(cloud, support), "32FC1", header)}
 
-        self._publish(topics.ATTENTION, lambda: stage_messages.attention_messages(support, fixations, header))
+        self._publish(topics.FIXATIONS, lambda: {"fixations": stage_messages.fixations_table(fixations, header)})
         self._publish(topics.SALIENCY, saliency)
 
     def publish_segments(self, cloud: Cloud, superpixels: Superpixels, candidates: Candidates, header: Message) -> None:

@@ -3,6 +3,7 @@
 IMAGE, TABLE = "sensor_msgs/msg/Image", "sensor_msgs/msg/PointCloud2"
 
 FRAME = {"frame/camera_info": "sensor_msgs/msg/CameraInfo", "frame/color": IMAGE, "frame/depth": IMAGE}
-ATTENTION = {"support": TABLE, "fixations": TABLE}
+SUPPORT, FIXATIONS = {"support": TABLE}, {"fixations": TABLE}
+ATTENTION = SUPPORT | FIXATIONS
 SEGMENTER = {"superpixels": IMAGE, "superpixels/nodes": TABLE, "superpixels/edges": TABLE, "candidates": TABLE}
 SALIENCY = {"saliency": IMAGE}

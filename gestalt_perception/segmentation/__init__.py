@@ -2,5 +2,6 @@
 
 from gestalt_perception.segmentation.growth import grow_segments
 from gestalt_perception.segmentation.scene import describe_scene
+from gestalt_perception.segmentation.summary import Scene
 
-__all__ = ["describe_scene", "grow_segments"]
+__all__ = ["Scene", "describe_scene", "grow_segments"]

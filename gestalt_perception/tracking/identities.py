@@ -50,7 +50,7 @@ class Identities:
     def assign(self, view: View, pose: Array, now: float) -> list[Track]:
         """The track of each of the view's objects: the best matches first, then new ones."""
         features = np.empty((len(view.objects), 7))
-        _describe(view.samples, view.cloud.lab, view.range.lens, features)
+        _describe(view.samples, view.lab, view.range.lens, features)
         features[:, :3] = carry(pose, features[:, :3])
         costs = _costs(features, np.array([track.features for track in self.tracks]).reshape(-1, 7))
         matches: dict[int, Track] = {}

@@ -14,6 +14,7 @@ from gestalt_perception.types import Array, SceneObject
 
 _IN_PLACE, _LEFT = 0.6, 0.06  # shares of an object's points that must be on a surface, and may be in empty space
 _WHOLE = 0.7  # share of its visible points that one segment must hold
+_SPLINTER = 0.04  # share of its points on a segment of their own, from which it counts as broken up
 _WITNESSES = 64
 TRUSTED = 0.6  # goodness from which a mask is worth keeping
 _REMNANT = 0.25  # a segment that keeps less of its pixels than this is dropped
@@ -45,7 +46,9 @@ class SteadyMasks:
         visible, main, size = votes.sum(axis=1), votes.argmax(axis=1), len(states) / count
         at_rest = (visible > _IN_PLACE * size) & (np.bincount(owners, states == EMPTY) < _LEFT * size)
         is_merged = np.bincount(main, visible > _IN_PLACE * size)[main] > 1
-        doubted = at_rest & (is_merged | (main == 0) | (votes.max(axis=1) < _WHOLE * visible))
+        is_new = np.bincount(np.append(main, 0), minlength=choices) == 0
+        is_broken = (votes.max(axis=1) < _WHOLE * visible) | (votes[:, is_new] >= _SPLINTER * size).any(axis=1)
+        doubted = at_rest & (is_merged | is_broken | (main == 0))
         for (id, mask), is_doubted in zip(self._masks.items(), doubted.tolist(), strict=True):
             is_doubted &= mask.found.goodness >= TRUSTED
             mask.doubts = mask.doubts + 1 if is_doubted else max(mask.doubts - 1, 0)

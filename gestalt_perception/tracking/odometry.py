@@ -39,10 +39,7 @@ def misfit(old: View, new: View, motion: Array) -> float:
 
 
 def _compare(old: View, new: View, motion: Array) -> tuple[Array, float]:
-    sums, images = (
-        np.zeros((7, 7)),
-        (old.cloud.points, old.grey, old.near_objects, new.cloud.points, new.cloud.normals, new.grey),
-    )
+    sums, images = np.zeros((7, 7)), (old.points, old.grey, old.near_objects, new.points, new.normals, new.grey)
     return sums, _accumulate(*images, new.range.lens, motion, sums)
 
 

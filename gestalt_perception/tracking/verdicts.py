@@ -58,7 +58,7 @@ def enforce(verdicts: Sequence[Verdict], view: View) -> tuple[Array, list[SceneO
             labels[labels == max(first, second)] = min(first, second)
             continue
         pixels = np.flatnonzero(labels == first)
-        beyond = pixels[verdict.seam[:3] @ view.cloud.points.reshape(3, -1).take(pixels, axis=1) > -verdict.seam[3]]
+        beyond = pixels[verdict.seam[:3] @ view.points.reshape(3, -1).take(pixels, axis=1) > -verdict.seam[3]]
         if _LEAST_PIXELS <= len(beyond) <= len(pixels) - _LEAST_PIXELS:
             parents.append(parents[first - 1])
             labels.ravel()[beyond] = len(parents)

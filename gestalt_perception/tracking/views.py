@@ -9,7 +9,7 @@ import numpy as np
 from gestalt_perception.geometry.sight import EMPTY, ON_SURFACE, lens_of, look
 from gestalt_perception.geometry.vectors import Vector, dot, row
 from gestalt_perception.jit import helper, kernel
-from gestalt_perception.types import Array, Cloud, Result, SceneObject
+from gestalt_perception.types import Array, Result, SceneObject
 
 SHRINK = 4  # of the grey image that aligns views
 STILL = np.eye(4)
@@ -31,9 +31,11 @@ class Range(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """One frame and its objects."""
+    """One frame's cloud, without the far larger frame itself, and its objects."""
 
-    cloud: Cloud
+    lab: Array
+    points: Array
+    normals: Array
     objects: tuple[SceneObject, ...]
     range: Range
     grey: Array  # small, smooth, and without the slow changes that exposure and vignetting bring
@@ -48,17 +50,10 @@ def make_view(result: Result) -> View:
     grey = cv2.resize(cv2.resize(cloud.lab[0], None, fx=0.5, fy=0.5), None, fx=0.5, fy=0.5)
     samples = np.array([spread(found.points) for found in result.objects], np.float64).reshape(-1, _SAMPLES, 3)
     seen = Range(cloud.points[2], result.labels, lens_of(cloud))
-    near = cv2.dilate(
-        cv2.resize(result.labels, grey.shape[::-1], interpolation=cv2.INTER_NEAREST), np.ones((7, 7), np.uint8)
-    )
+    small = cv2.resize(result.labels, grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    near, grey = cv2.dilate(small, np.ones((7, 7), np.uint8)), cv2.blur(grey, (3, 3)) - cv2.blur(grey, (11, 11))
     return View(
-        cloud,
-        result.objects,
-        seen,
-        cv2.blur(grey, (3, 3)) - cv2.blur(grey, (11, 11)),
-        near,
-        samples,
-        result.support.planes,
+        cloud.lab, cloud.points, cloud.normals, result.objects, seen, grey, near, samples, result.support.planes
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gestalt_perception.jit import kernel
+from gestalt_perception.jit import f32, kernel
 from gestalt_perception.types.base import Array, InputError
 from gestalt_perception.types.camera import Camera
 
@@ -72,7 +72,7 @@ def _as_metres(depth: Array) -> Array:
     if depth.dtype.kind not in "uif":
         raise InputError(f"depth must be uint16 millimetres or float metres, not {depth.dtype}")
     metres = depth.astype(np.float32, order="C")
-    near, far = _scale(metres.ravel(), np.float32(1 if depth.dtype.kind == "f" else 0.001))
+    near, far = _scale(metres.ravel(), f32(1 if depth.dtype.kind == "f" else 0.001))
     if far > near:
         raise InputError(
             f"most depth values are beyond {MAX_DEPTH:g} m, so the unit is wrong: float depth must be in metres "

@@ -13,7 +13,7 @@ UNSEEN = 950_000_000
 
 def support_of(frame, params=None):
     pipeline = Pipeline(params)
-    return pipeline.attend(pipeline.prepare(frame))[0]
+    return pipeline.find_support(pipeline.prepare(frame))
 
 
 def is_true(plane, shot):

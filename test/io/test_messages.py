@@ -52,10 +52,12 @@ def test_a_table_round_trips(columns):
 @pytest.mark.parametrize("scene", ["result", "nothing"])
 def test_every_field_of_every_stage_round_trips_in_its_own_type(request, scene):
     found = request.getfixturevalue(scene)
-    values = stage_messages.attention_messages(found.support, found.fixations, HEADER)
+    values = {"support": stage_messages.support_table(found.support, HEADER)}
+    values["fixations"] = stage_messages.fixations_table(found.fixations, HEADER)
     values |= stage_messages.segmenter_messages(found.cloud, found.superpixels, found.candidates, HEADER)
     messages = {topic: sent(kind, values[topic]) for topic, kind in (topics.ATTENTION | topics.SEGMENTER).items()}
-    copies = (*stage_messages.read_attention(messages), *stage_messages.read_segmenter(messages))
+    attention = stage_messages.read_support(messages["support"]), stage_messages.read_fixations(messages["fixations"])
+    copies = (*attention, *stage_messages.read_segmenter(messages))
     for stage, copy in zip((found.support, found.fixations, found.superpixels, found.candidates), copies, strict=True):
         for field in dataclass_fields(stage):
             pair = getattr(stage, field.name), getattr(copy, field.name)

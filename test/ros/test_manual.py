@@ -30,7 +30,8 @@ def test_every_topic_and_service_is_listed_with_its_type(chain):
 
 def test_every_column_and_reason_is_listed(expected):
     header = fields.header(0, "")
-    tables = stage_messages.attention_messages(expected.support, expected.fixations, header)
+    tables = {"support": stage_messages.support_table(expected.support, header)}
+    tables["fixations"] = stage_messages.fixations_table(expected.fixations, header)
     tables |= stage_messages.segmenter_messages(expected.cloud, expected.superpixels, expected.candidates, header)
     tables["objects"] = RESULT_TOPICS["objects"].build(expected, header)
     columns = {field["name"] for table in tables.values() for field in table.get("fields", ())}

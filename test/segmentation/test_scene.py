@@ -20,7 +20,8 @@ PARAMS = Params().segmentation
 def seen():
     shot = render(demo_world(), (320, 240), sensor="perfect")
     cloud = Pipeline().prepare(shot.frame)
-    support, fixations = Pipeline().attend(cloud)
+    support = Pipeline().find_support(cloud)
+    fixations = Pipeline().attend(cloud, support)
     return shot, cloud, support, fixations, cell_level(cloud, support, PARAMS)
 
 
@@ -78,10 +79,11 @@ def test_the_unary_kernel_equals_the_perceptron():
 def test_a_segment_grows_only_from_a_fixation_and_holds_it(seen):
     shot, cloud, support, fixations, _ = seen
     first = replace(fixations, pixels=fixations.pixels[:1])
-    superpixels, candidates = Pipeline().segment(cloud, support, first)
-    (seed,), (thing,) = cloud.sample(superpixels.labels, first.pixels), cloud.sample(shot.labels, first.pixels)
+    scene = Pipeline().describe(cloud, support)
+    candidates = Pipeline().segment(cloud, scene, first)
+    (seed,), (thing,) = cloud.sample(scene.labels, first.pixels), cloud.sample(shot.labels, first.pixels)
     assert 1 <= len(candidates.members) <= 3
     assert candidates.members[:, seed - 1].all()
-    grown = np.append(False, candidates.members[0])[superpixels.labels]
+    grown = np.append(False, candidates.members[0])[scene.labels]
     assert np.sum(grown & (shot.labels == thing)) > 0.85 * np.sum(grown | (shot.labels == thing))
-    assert not len(Pipeline().segment(cloud, support, replace(fixations, pixels=fixations.pixels[:0]))[1].members)
+    assert not len(Pipeline().segment(cloud, scene, replace(fixations, pixels=fixations.pixels[:0])).members)

@@ -151,6 +151,12 @@ def test_a_still_object_that_one_frame_breaks_up_stays_whole(film):
     assert [found.id for found in film.show(world).objects] == [1]
 
 
+def test_a_small_part_that_some_frames_split_off_is_never_an_object(film):
+    film, world = film(), table_world([plain_box((0.1, 0.07, 0.08)), plain_box((0.02, 0.07, 0.08), (0.06, 0, 0))])
+    for step in range(12):
+        assert [found.id for found in film.show(world, None if step % 4 == 1 else [[0, 1]]).objects] == [1]
+
+
 def test_after_warming_up_no_kernel_compiles(film):
     modules = masks, motion, odometry, identities, views, labels
     kernels = [each for module in modules for each in vars(module).values() if hasattr(each, "signatures")]
