@@ -64,7 +64,7 @@ setup(
         "open3d": OPEN3D,
         "dask": DASK,
         "gpu": ["numba-cuda[cu12]"],
-        "test": ["cv-bridge", "hypothesis", "pytest", *DASK],
+        "test": ["cv-bridge", "hypothesis", "mcap", "pytest", *DASK],
         "lint": ["import-linter", "mypy", "ruff"],
     },
     entry_points={

@@ -55,14 +55,14 @@ def camera_messages():
 
 @pytest.fixture(scope="session")
 def write_bag():
-    """A function that saves such messages as "mcap", "sqlite3" or "ros1", compressed with "-zstd", "-lz4", "-bz2"."""
+    """A function that saves such messages as "mcap", "sqlite3" or "ros1", compressed as in "-lz4" or "-zstd-file"."""
     from rosbags import rosbag1, rosbag2
     from rosbags.typesys import Stores, get_typestore
 
     from gestalt_perception.io.bag_writer import to_rosbags
 
     def write(path, messages, format="mcap"):
-        storage, _, compression = format.upper().partition("-")
+        storage, compression, mode = f"{format.upper()}--".split("-")[:3]
         is_ros1 = storage == "ROS1"
         store = get_typestore(Stores.ROS1_NOETIC if is_ros1 else Stores.ROS2_JAZZY)
         if is_ros1:
@@ -72,7 +72,7 @@ def write_bag():
         else:
             writer = rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin[storage])
             if compression:
-                mode = rosbag2.CompressionMode["STORAGE" if storage == "MCAP" else "FILE"]
+                mode = rosbag2.CompressionMode[mode or ("STORAGE" if storage == "MCAP" else "FILE")]
                 writer.set_compression(mode, rosbag2.CompressionFormat[compression])
         with writer:
             connections = {}
@@ -82,9 +82,8 @@ def write_bag():
                 if topic not in connections:
                     connections[topic] = writer.add_connection(topic, kind, typestore=store)
                 message = to_rosbags(store, kind, values | {key.upper(): values.get(key) for key in "kdrp"})
-                writer.write(
-                    connections[topic], time, (store.serialize_ros1 if is_ros1 else store.serialize_cdr)(message, kind)
-                )
+                data = (store.serialize_ros1 if is_ros1 else store.serialize_cdr)(message, kind)
+                writer.write(connections[topic], time, bytes(data) + values.get("tail", b""))
         return path
 
     return write

@@ -67,8 +67,8 @@ class Bag:
 
     def decode(self, shot: Shot) -> Frame:
         """The frame in these messages."""
-        rectified = is_rectified(self.topics.color)
-        return decode_frame(*shot[:3], rectified=rectified, depth_unit=self._depth_unit, stamp=shot.time_ns / 1e9)
+        rectified, unit = is_rectified(self.topics.color), self._depth_unit or getattr(shot.depth, "depth_units", 0)
+        return decode_frame(*shot[:3], rectified=rectified, depth_unit=unit or None, stamp=shot.time_ns / 1e9)
 
     def messages(self) -> Iterator[Shot]:
         """The messages of each frame in turn. A damaged bag raises InputError after its last whole frame."""

@@ -1,4 +1,4 @@
-"""Reading a bag file from its start, for when the index at its end is lost. `rosbags` refuses such files.
+"""Reading a bag file from its start, for when its index is lost or was never written, which `rosbags` needs.
 
 Each scanner yields (topic, type, time in ns, serialised message) until the data ends or stops making sense.
 """
@@ -8,7 +8,7 @@ import io
 import sqlite3
 import struct
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -28,8 +28,8 @@ _DECOMPRESSORS: dict[bytes, Any] = {
     b"lz4": LZ4FrameDecompressor,
     b"bz2": bz2.BZ2Decompressor,
 }
-_MCAP_MAGIC, _ROS1_MAGIC = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n"
-_MCAP_SCHEMA, _MCAP_CHANNEL, _MCAP_MESSAGE, _MCAP_CHUNK = 3, 4, 5, 6
+_MCAP_MAGIC, _ROS1_MAGIC, _ZSTD_MAGIC = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n", b"\x28\xb5\x2f\xfd"
+_MCAP_SCHEMA, _MCAP_CHANNEL, _MCAP_MESSAGE, _MCAP_CHUNK, _MCAP_DATA_END = 3, 4, 5, 6, 15
 _ROS1_MESSAGE, _ROS1_CHUNK, _ROS1_CONNECTION = b"\x02", b"\x05", b"\x07"
 
 
@@ -39,17 +39,28 @@ def scan(path: Path) -> Iterator[Record]:
         start = file.read(len(_ROS1_MAGIC))
         if start == _ROS1_MAGIC:
             yield from _scan_ros1(file, {})
-        elif start.startswith(_MCAP_MAGIC):
-            file.seek(len(_MCAP_MAGIC))
-            yield from _scan_mcap(file, {}, {})
-        else:
+            raise EOFError  # a whole one is not scanned
+        if not start.startswith(_MCAP_MAGIC):
             yield from _scan_sqlite(path)
-            return  # every row was there
-    raise EOFError
+            return
+        file.seek(len(_MCAP_MAGIC))
+        if not (yield from _scan_mcap(file, {}, {})):
+            raise EOFError
+
+
+def has_log(path: Path) -> bool:
+    """Whether a killed recorder left the last rows of this sqlite3 file in its write-ahead log."""
+    log = path.with_name(f"{path.name}-wal")
+    return log.exists() and log.stat().st_size > 0
+
+
+def unpacked(data: bytes) -> bytes:
+    """A ROS 2 message, which the recorder may have compressed by itself."""
+    return ZstdDecompressor().decompress(data, _MAX_RECORD) if data[:4] == _ZSTD_MAGIC else data
 
 
 def _scan_sqlite(path: Path) -> Iterator[Record]:
-    address = f"{path.resolve().as_uri()}?immutable=1"
+    address = f"{path.resolve().as_uri()}?{'mode=ro' if has_log(path) else 'immutable=1'}"
     with closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as database:
         database.execute("PRAGMA writable_schema = ON")  # lets a file that is shorter than its header says open
         topics = {key: (name, kind) for key, name, kind in database.execute("SELECT id, name, type FROM topics")}
@@ -61,9 +72,14 @@ def _scan_sqlite(path: Path) -> Iterator[Record]:
             yield (*topics[topic], time, data)
 
 
-def _scan_mcap(file: BinaryIO, schemas: dict[int, str], channels: dict[int, tuple[str, str]]) -> Iterator[Record]:
+def _scan_mcap(
+    file: BinaryIO, schemas: dict[int, str], channels: dict[int, tuple[str, str]]
+) -> Generator[Record, None, bool]:
+    """Return whether the mark at the end of the data was reached."""
     while head := file.read(9):
         kind, size = struct.unpack("<BQ", head)
+        if kind == _MCAP_DATA_END:
+            return True
         if kind == _MCAP_CHUNK:
             _read(file, 28)  # times, size and checksum
             compression, (size,) = _sized(file), struct.unpack("<Q", file.read(8))
@@ -80,6 +96,7 @@ def _scan_mcap(file: BinaryIO, schemas: dict[int, str], channels: dict[int, tupl
         elif kind == _MCAP_MESSAGE:
             key, _, time, _ = struct.unpack("<HIQQ", record.read(22))
             yield (*channels[key], time, record.read())
+    return False
 
 
 def _scan_ros1(file: BinaryIO, connections: dict[bytes, tuple[str, str]]) -> Iterator[Record]:

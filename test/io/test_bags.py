@@ -1,14 +1,20 @@
+import json
+import shutil
+import sqlite3
+import struct
 import tracemalloc
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from rosbags.typesys import Stores, get_typestore
 
 from gestalt_perception import Camera, InputError
 from gestalt_perception.io import fields
+from gestalt_perception.io.bag_writer import to_rosbags
 from gestalt_perception.io.bags import Bag
 from gestalt_perception.io.images import encode_image
 
@@ -50,7 +56,7 @@ def renamed(messages, old, new):
     return [(topic.replace(old, new), time, message) for topic, time, message in messages if old in topic]
 
 
-@pytest.mark.parametrize("format", [*FORMATS, "sqlite3-zstd"])
+@pytest.mark.parametrize("format", [*FORMATS, "sqlite3-zstd", "mcap-zstd-file", "sqlite3-zstd-message"])
 def test_every_format_gives_every_frame(tmp_path, write_bag, camera_messages, numbered, format):
     frames = list(numbered(4))
     with Bag(write_bag(tmp_path / "bag", camera_messages(frames), format)) as bag:
@@ -60,11 +66,65 @@ def test_every_format_gives_every_frame(tmp_path, write_bag, camera_messages, nu
             assert (frame.camera, frame.stamp) == (true.camera, pytest.approx(1 + i / 30))
 
 
-@pytest.mark.parametrize("format", ["mcap", "sqlite3"])
+@pytest.mark.parametrize("format", ["mcap", "sqlite3", "mcap-zstd-message"])
 def test_a_bag_without_metadata_is_read_from_its_folder_or_file(tmp_path, write_bag, camera_messages, numbered, format):
     path = write_bag(tmp_path / "bag", camera_messages(numbered(3)), format).rename(tmp_path / "run #1?")
     (path / "metadata.yaml").unlink()
     assert numbers(path) == numbers(storage(path)) == [0, 1, 2]
+
+
+def test_compressed_files_without_metadata_are_not_passed_over(tmp_path, write_bag, camera_messages, numbered):
+    path = write_bag(tmp_path / "bag", camera_messages(numbered(2)), "sqlite3-zstd")
+    (path / "metadata.yaml").unlink()
+    storage(write_bag(tmp_path / "last", camera_messages(numbered(2)), "sqlite3")).rename(path / "bag_1.db3")
+    with pytest.raises(InputError, match="unzstd"):
+        numbers(path)
+
+
+@pytest.mark.parametrize("statistics", [True, False])
+@pytest.mark.parametrize("chunks", [False, True], ids=["fastwrite", "no message index"])
+def test_an_mcap_without_an_index_gives_every_frame(tmp_path, camera_messages, numbered, chunks, statistics):
+    mcap, store = pytest.importorskip("mcap.writer"), get_typestore(Stores.ROS2_JAZZY)
+    with (tmp_path / "bag.mcap").open("wb") as file:
+        writer = mcap.Writer(file, use_chunking=chunks, index_types=mcap.IndexType.CHUNK, use_statistics=statistics)
+        writer.start("ros2")
+        channels = {}
+        for topic, time, values in camera_messages(numbered(3)):
+            kind = "sensor_msgs/msg/CameraInfo" if "k" in values else "sensor_msgs/msg/Image"
+            if topic not in channels:
+                schema = writer.register_schema(kind, "ros2msg", store.generate_msgdef(kind)[0].encode())
+                channels[topic] = writer.register_channel(topic, "cdr", schema)
+            data = bytes(store.serialize_cdr(to_rosbags(store, kind, values), kind))
+            writer.add_message(channels[topic], time - 1000 * ("depth" in topic), data, time)  # received out of turn
+        writer.finish()
+    assert numbers(tmp_path / "bag.mcap") == [0, 1, 2]
+
+
+def test_rows_that_a_killed_recorder_left_in_the_log_are_read(tmp_path, write_bag, camera_messages, numbered):
+    path = storage(write_bag(tmp_path / "bag", camera_messages(numbered(4)), "sqlite3"))
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        rows = database.execute("SELECT * FROM messages WHERE id > 6").fetchall()
+        database.executescript("DELETE FROM messages WHERE id > 6; PRAGMA journal_mode=WAL")
+        database.executemany("INSERT INTO messages VALUES (?, ?, ?, ?)", rows)
+        killed = shutil.copytree(path.parent, tmp_path / "killed", ignore=shutil.ignore_patterns("*.yaml"))
+    assert numbers(killed) == [0, 1, 2, 3]
+
+
+def test_a_topic_whose_qos_differs_from_the_metadatas_is_read(tmp_path, write_bag, camera_messages, numbered):
+    path = write_bag(tmp_path / "bag", camera_messages(numbered(2)), "sqlite3")
+    qos = {"history": 1, "depth": 5, "reliability": 1, "durability": 2, "liveliness": 1}
+    qos |= {name: {"sec": 0, "nsec": 0} for name in ("deadline", "lifespan", "liveliness_lease_duration")}
+    with closing(sqlite3.connect(storage(path), isolation_level=None)) as database:
+        offered = json.dumps([qos | {"avoid_ros_namespace_conventions": False}])
+        database.execute("UPDATE topics SET offered_qos_profiles = ?", (offered,))
+    assert numbers(path) == [0, 1]
+
+
+def test_the_realsense_sdks_extra_field_gives_the_depth_unit(tmp_path, write_bag, camera_messages, noise_frame):
+    messages = changed(camera_messages([noise_frame], frame_id=""), "image_raw", header=fields.header(10**9, "1"))
+    messages = changed(changed(messages, "color/image", tail=bytes(4)), "depth", tail=struct.pack("<f", 0.0001))
+    with Bag(write_bag(tmp_path / "bag", messages, "ros1")) as bag:
+        np.testing.assert_allclose(next(bag.frames()).depth, noise_frame.depth / 10, rtol=1e-5)
 
 
 @pytest.mark.parametrize("format", FORMATS[:-1])  # a bz2 block is lost whole
