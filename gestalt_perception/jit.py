@@ -35,16 +35,18 @@ def kernel(function: F) -> F:
         compiled: Any = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:
         return cast(F, numba.njit(**_OPTIONS)(function))
-    # Numba watches only the kernel's own file, and would keep stale helpers and constants after an update.
+    # Numba watches only the kernel's own file, and would keep stale helpers and constants after an update. The version
+    # is compared first, before the index is unpickled, which fails if it names a class that has since been moved.
     if hasattr(compiled, "_cache"):
         folders = Path(function.__code__.co_filename).parent, Path(__file__).with_name("geometry")
-        compiled._cache._cache_file._source_stamp = [_stamp(folder) for folder in folders]
+        index, stamps = compiled._cache._cache_file, [_stamp(path) for path in (*folders, Path(__file__))]
+        index._version, index._source_stamp = (numba.__version__, *stamps), None
     return cast(F, compiled)
 
 
 @cache
-def _stamp(folder: Path) -> int:
-    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))
+def _stamp(path: Path) -> int:
+    return zlib.crc32(b"".join(file.read_bytes() for file in (sorted(path.glob("*.py")) if path.is_dir() else [path])))
 
 
 def can_cache() -> bool:

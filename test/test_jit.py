@@ -21,3 +21,24 @@ def test_a_kernel_is_cached_until_a_neighbouring_file_changes(tmp_path, pytestco
         (tmp_path / "constants.py").write_text(f"GAIN = {gain}")
         outputs.append(subprocess.check_output([sys.executable, tmp_path / "main.py"], text=True).split())
     assert outputs == [["2", "0"], ["2", "1"], ["30", "0"]]
+
+
+TAKES_A_TUPLE = """
+import constants
+from gestalt_perception.jit import kernel
+
+@kernel
+def first(pair):
+    return pair[0]
+
+print(first(constants.PAIR))
+"""
+
+
+def test_a_cache_from_before_a_class_was_renamed_is_replaced(tmp_path, pytestconfig, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath), prepend=":")
+    (tmp_path / "main.py").write_text(TAKES_A_TUPLE)
+    for name in ("Old", "Renamed"):
+        source = f"import collections\n{name} = collections.namedtuple('{name}', 'a b')\nPAIR = {name}(7, 0.5)"
+        (tmp_path / "constants.py").write_text(source)
+        assert subprocess.check_output([sys.executable, tmp_path / "main.py"], text=True) == "7\n"
