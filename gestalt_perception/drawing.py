@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.projection import project
+from gestalt_perception.geometry.rotation import rotated
 from gestalt_perception.types import Array, Box, Camera, Fixations, Grasp, Result
 
 _PALETTE = np.array(
@@ -140,12 +141,6 @@ def _resized(image: Array, size: tuple[int, int]) -> Array:
 def _heat(values: Array, colormap: int) -> Array:
     levels = (np.clip(values, 0, 1) * 255).astype(np.uint8)
     return cv2.cvtColor(cv2.applyColorMap(levels, colormap), cv2.COLOR_BGR2RGB)
-
-
-def rotated(points: Array, quaternion: Array) -> Array:
-    """Points turned by a quaternion (x y z w)."""
-    twist = 2 * np.cross(quaternion[:3], points)
-    return points + quaternion[3] * twist + np.cross(quaternion[:3], twist)
 
 
 def gripper_lines(grasp: Grasp) -> Array:

@@ -6,9 +6,10 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
-COLOR_TOPIC = "/camera/color/image_raw"
+from gestalt_perception.ros.drivers import DEFAULT
+
 ARGUMENTS = (
-    ("color_topic", COLOR_TOPIC, "Colour images, raw or compressed"),
+    ("color_topic", DEFAULT.color, "Colour images, raw or compressed"),
     ("namespace", "gestalt", "Of the node and its outputs; give each camera its own"),
     ("params_file", "", "ROS parameter file, such as config/curves_paper.yaml"),
     ("use_sim_time", "false", "Follow /clock"),
@@ -28,7 +29,7 @@ def nodes(context: LaunchContext) -> list[Node]:
         namespace=given["namespace"],
         parameters=[{"use_sim_time": given["use_sim_time"].lower() == "true"}],
         ros_arguments=["--params-file", str(Path(given["params_file"]).expanduser())] if given["params_file"] else [],
-        remappings=[(COLOR_TOPIC, given["color_topic"])],
+        remappings=[(DEFAULT.color, given["color_topic"])],
         output="screen",
     )
     return [node]

@@ -7,7 +7,7 @@ import numpy as np
 
 from gestalt_perception.attention.inhibition import pick_peaks
 from gestalt_perception.attention.symmetry import multiscale_symmetry, ring_offsets
-from gestalt_perception.geometry.support import distance_outside, height_above, raised
+from gestalt_perception.geometry.heights import distance_outside, height_above, raised
 from gestalt_perception.jit import f32, kernel
 from gestalt_perception.params import AttentionParams
 from gestalt_perception.types import Array, Cloud, Fixations, InputError, Support

@@ -8,12 +8,13 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from gestalt_perception import Frame, InputError, Pipeline, read_frame
+from gestalt_perception import Frame, Pipeline, read_frame
 from gestalt_perception.cli.console import print_table, say
 from gestalt_perception.cli.options import positive
 from gestalt_perception.evaluation.labelled import unseen_scene
 from gestalt_perception.evaluation.timing import Timing, time_calls, time_commands, time_stages, time_tracking
 from gestalt_perception.io.frames import list_frames
+from gestalt_perception.ros import require_ros
 from gestalt_perception.simulation import demo_world, render
 
 _PARTS = ("stages", "scaling", "commands", "nodes")
@@ -33,8 +34,7 @@ def run(args: argparse.Namespace) -> None:
     has_ros = find_spec("rclpy") is not None
     parts, pipeline = args.only or _PARTS[: 3 + has_ros], Pipeline()
     if "nodes" in parts:
-        if not has_ros:
-            raise InputError("timing the nodes needs ROS 2: source it, or install the extra [ros]")
+        require_ros()
         from gestalt_perception.ros.bench import bench_nodes  # first, as importing rclpy may start Python anew
     if "stages" in parts:
         for path in args.frames:

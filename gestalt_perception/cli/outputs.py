@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from gestalt_perception.drawing import draw_overlay, draw_stages
-from gestalt_perception.io import clouds
+from gestalt_perception.io.clouds import write_object_clouds
 from gestalt_perception.io.images import write_image
 from gestalt_perception.io.results import result_to_json
 from gestalt_perception.io.sources import Input
 from gestalt_perception.io.video import VideoWriter
+from gestalt_perception.io.view import view
 from gestalt_perception.pipeline import Pipeline
 from gestalt_perception.types import Result
 
@@ -62,13 +63,13 @@ class Outputs:
             saliency = self._pipeline.saliency(result.cloud, result.support)
             write_image(f"{stem}.stages.jpg", draw_stages(result, saliency))
         if args.clouds:
-            clouds.write_object_clouds(stem, result)
+            write_object_clouds(stem, result)
         if self._video:
             self._video.write(draw_overlay(result), stamp_ns)
         if self._bag:
             self._bag.write(result, stamp_ns, source.frame_id)
         if args.view:
-            clouds.view(result, source.name)
+            view(result, source.name)
         self.count += 1
 
     def _wait(self) -> None:

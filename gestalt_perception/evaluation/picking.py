@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.cloud import make_cloud
+from gestalt_perception.geometry.rotation import rotation_matrix
 from gestalt_perception.manipulation import choose_target
 from gestalt_perception.manipulation.grasps import APPROACH
 from gestalt_perception.params import GripperParams, Params
@@ -47,12 +48,6 @@ class Figures:
             f"({1000 * np.median(self.center_if_pickable):.1f} if pickable), sides {sides} mm, "
             f"yaw {np.median(self.yaw_deg):.1f}°; good grasps {targets.count('good') / len(targets):.1%} ({counts})"
         )
-
-
-def rotation_matrix(quaternion: Array) -> Array:
-    """The rotation of an x y z w quaternion; its columns are the turned axes."""
-    sine = float(np.linalg.norm(quaternion[:3]))
-    return cv2.Rodrigues(quaternion[:3] * (2 * math.atan2(sine, quaternion[3]) / max(sine, 1e-12)))[0]
 
 
 def from_true_labels(shot: Shot, params: Params) -> tuple[Array, tuple[SceneObject, ...]]:

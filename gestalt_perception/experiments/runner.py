@@ -10,7 +10,7 @@ from typing import Any
 import joblib
 
 from gestalt_perception.experiments.plan import Plan, Source
-from gestalt_perception.experiments.trials import Row, run_trials, warm_up
+from gestalt_perception.experiments.trials import Row, is_sequence, run_trials, warm_up
 from gestalt_perception.io.sources import ReadOptions
 from gestalt_perception.params import Params
 from gestalt_perception.pipeline import Pipeline
@@ -41,7 +41,7 @@ def run_plan(
         if indices
     ]
     if tasks:
-        warm_up()  # here first, so that the workers find the kernels compiled
+        warm_up(any(map(is_sequence, plan.sources)))  # here first, so that the workers find the kernels compiled
         journal.parent.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack, journal.open("a", buffering=1) as file:
             if scheduler:

@@ -25,9 +25,9 @@ Load = Callable[[], tuple[Input, Array | None]]
 
 def run_trials(source: Source, settings: list[Params], options: ReadOptions) -> list[list[Row]]:
     """For each setting, a row for each frame of the source."""
-    warm_up()
+    warm_up(is_sequence(source))
     pipelines = [Pipeline(params) for params in settings]
-    trackers = [Tracker(pipeline) if _is_sequence(source) else None for pipeline in pipelines]
+    trackers = [Tracker(pipeline) if is_sequence(source) else None for pipeline in pipelines]
     tables: list[list[Row]] = [[] for _ in settings]
     try:
         for index, load in enumerate(frames(source, options)):
@@ -55,9 +55,9 @@ def frames(source: Source, options: ReadOptions) -> Iterator[Load]:
 
 
 @cache
-def warm_up() -> None:
+def warm_up(tracking: bool) -> None:
     """Load the kernels once in each process, so that no frame's time includes that."""
-    Pipeline().warm_up()
+    (Tracker() if tracking else Pipeline()).warm_up()
 
 
 def _trial(item: Input, truth: Array | None, pipeline: Pipeline, tracker: Tracker | None) -> Row:
@@ -74,7 +74,8 @@ def _trial(item: Input, truth: Array | None, pipeline: Pipeline, tracker: Tracke
     return {"frame": item.name} | {name: round(float(value), 4) for name, value in row.items()}
 
 
-def _is_sequence(source: Source) -> bool:
+def is_sequence(source: Source) -> bool:
+    """Whether the source's frames are tracked."""
     return isinstance(source, Path) and is_bag(source)
 
 

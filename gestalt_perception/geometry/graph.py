@@ -5,6 +5,8 @@ import numpy as np
 from gestalt_perception.jit import helper, kernel, signed
 from gestalt_perception.types import Array
 
+Edges = tuple[Array, Array, Array]  # the pairs, and a linked list of the rows of each higher node
+
 
 @helper
 def find_root(parent: Array, node: int) -> int:
@@ -15,26 +17,34 @@ def find_root(parent: Array, node: int) -> int:
     return node
 
 
+@helper
+def new_edges(nodes: int, capacity: int) -> Edges:
+    """An empty table."""
+    return np.empty((capacity, 2), np.int32), np.full(nodes, -1, np.int32), np.empty(capacity, np.int32)
+
+
+@helper
+def find_edge(edges: Edges, total: int, low: int, high: int) -> tuple[int, int]:
+    """The row of a pair, which is added to the `total` if it is new, and the total after that. -1 in a full table."""
+    pairs, first, following = edges
+    row = first[high]
+    while row >= 0 and pairs[row, 0] != low:
+        row = following[row]
+    if row < 0 and total < len(pairs):
+        pairs[total, 0], pairs[total, 1], following[total], first[high] = low, high, first[high], total
+        return total, total + 1
+    return signed(row), total
+
+
 @kernel
 def contract(pairs: Array, groups: Array, count: int) -> tuple[Array, Array]:
     """The distinct pairs of groups (lower first) that `pairs` join, and each old pair's row there, or -1."""
-    joined, rows = np.empty((len(pairs), 2), np.int32), np.empty(len(pairs), np.int32)
-    first, following = np.full(count, -1, np.int32), np.empty(len(pairs), np.int32)
-    total = 0
+    edges, rows, total = new_edges(count, len(pairs)), np.full(len(pairs), -1, np.int32), 0
     for k in range(len(pairs)):
         a, b = groups[pairs[k, 0]], groups[pairs[k, 1]]
-        low, high = min(a, b), max(a, b)
-        found = -1
-        if low != high:
-            found = first[high]
-            while found >= 0 and joined[found, 0] != low:
-                found = following[found]
-            if found < 0:
-                found, total = total, total + 1
-                joined[found, 0], joined[found, 1] = low, high
-                following[found], first[high] = first[high], found
-        rows[k] = found
-    return joined[:total], rows
+        if a != b:
+            rows[k], total = find_edge(edges, total, min(a, b), max(a, b))
+    return edges[0][:total], rows
 
 
 @kernel

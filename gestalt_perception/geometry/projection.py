@@ -8,16 +8,12 @@ import numpy as np
 from gestalt_perception.types import Array, Camera
 
 
-def _matrix(camera: Camera) -> Array:
-    return np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
-
-
 @lru_cache(maxsize=4)
 def pixel_rays(camera: Camera, width: int, height: int) -> Array:
     """(2, h, w) float32: x and y of each pixel's point at a depth of 1 m. The array is shared: do not change it."""
     pixels = np.stack(np.meshgrid(np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32)), axis=-1)
     if camera.distortion:
-        rays = cv2.undistortPoints(pixels.reshape(-1, 1, 2), _matrix(camera), np.array(camera.distortion))
+        rays = cv2.undistortPoints(pixels.reshape(-1, 1, 2), camera.matrix, np.array(camera.distortion))
     else:
         rays = (pixels - (camera.cx, camera.cy)) / (camera.fx, camera.fy)
     return np.ascontiguousarray(rays.reshape(height, width, 2).transpose(2, 0, 1), np.float32)
@@ -27,6 +23,6 @@ def project(camera: Camera, points: Array) -> Array:
     """(n, 2) pixels u, v of (n, 3) points in front of the camera."""
     points = np.asarray(points, np.float64).reshape(-1, 3)
     if camera.distortion and len(points):
-        pixels, _ = cv2.projectPoints(points, np.zeros(3), np.zeros(3), _matrix(camera), np.array(camera.distortion))
+        pixels, _ = cv2.projectPoints(points, np.zeros(3), np.zeros(3), camera.matrix, np.array(camera.distortion))
         return pixels.reshape(-1, 2)
     return points[:, :2] / points[:, 2:] * (camera.fx, camera.fy) + (camera.cx, camera.cy)

@@ -1,14 +1,15 @@
-"""The support: which planes things stand on, where they end, and how high each point is above them."""
+"""The support: which planes things stand on, and where they end."""
 
 import math
 
 import cv2
 import numpy as np
 
+from gestalt_perception.geometry.heights import MIN_STEP
+from gestalt_perception.geometry.level import level_frame
 from gestalt_perception.geometry.plane_cues import describe_planes
 from gestalt_perception.geometry.planes import Planes, find_planes
-from gestalt_perception.geometry.vectors import column, dot
-from gestalt_perception.jit import f32, helper, kernel
+from gestalt_perception.jit import f32
 from gestalt_perception.network import Layers, run_graph_network
 from gestalt_perception.params import SupportParams
 from gestalt_perception.types import Array, Cloud, Support
@@ -16,13 +17,8 @@ from gestalt_perception.types import Array, Cloud, Support
 _MIN_LOG_ODDS = -2.5  # below this even the likeliest plane is no support, as on top of a deep pile
 _FURTHER_LOG_ODDS = 0.5
 _PARALLEL = math.cos(math.radians(8))
-_MIN_STEP = 0.03  # metres between two supports; planes closer than this are one warped surface
 _MIN_PIECE = 0.1  # of a plane's largest piece; smaller ones are other things that the plane happens to cut
 _OUTLINE_TOLERANCE = 0.005
-_MIN_HEIGHT = 0.003
-_CEILING = 0.8  # metres above the support
-_BACKDROP = 0.4  # metres behind the supports' farthest corner from where nothing is looked at
-_NO_SUPPORT_HEIGHT = 0.15
 
 
 def find_support(cloud: Cloud, params: SupportParams, network: Layers) -> Support:
@@ -44,7 +40,7 @@ def find_support(cloud: Cloud, params: SupportParams, network: Layers) -> Suppor
         if chosen and planes[index, :3] @ planes[chosen[0], :3] < _PARALLEL:
             continue
         outline = _outline(found, index)
-        if all(abs(outline.mean(axis=0) @ planes[k, :3] + planes[k, 3]) > _MIN_STEP for k in chosen):
+        if all(abs(outline.mean(axis=0) @ planes[k, :3] + planes[k, 3]) > MIN_STEP for k in chosen):
             chosen.append(index)
             outlines.append(outline)
     return Support(planes[chosen], tuple(outlines))
@@ -55,77 +51,7 @@ def _outline(found: Planes, index: int) -> Array:
     pieces = cv2.connectedComponents(on_plane.view(np.uint8))[1][on_plane]
     sizes = np.bincount(pieces)
     points = found.points[:, on_plane.ravel()][:, sizes[pieces] >= _MIN_PIECE * sizes.max()]
-    x, y, z, offset = found.planes[index].tolist()
-    a, b, c = (0, z, -y) if abs(x) < 0.7 else (-z, 0, x)
-    axes = np.array([(a, b, c), (y * c - z * b, z * a - x * c, x * b - y * a)], f32) / f32(math.hypot(a, b, c))
+    axes, offset = level_frame(found.planes[index : index + 1])[:2].astype(f32), found.planes[index, 3]
     corners = cv2.convexHull(points.T @ axes.T, clockwise=False)
     simpler = cv2.approxPolyDP(corners, _OUTLINE_TOLERANCE, closed=True)
     return (simpler if len(simpler) > 2 else corners).reshape(-1, 2) @ axes - offset * found.planes[index, :3]
-
-
-def distance_outside(support: Support, points: Array) -> Array:
-    """How far (3, n) points lie beyond the nearest support's outline, seen from above; negative within it."""
-    if not support.outlines:
-        return np.zeros(points.shape[1], f32)
-    distances = [
-        _outside(plane, outline, points) for plane, outline in zip(support.planes, support.outlines, strict=True)
-    ]
-    return distances[0] if len(distances) == 1 else np.min(distances, axis=0)
-
-
-@kernel
-def _outside(plane: Array, outline: Array, points: Array) -> Array:
-    distance = np.full(points.shape[1], f32(-10))
-    for corner in range(len(outline)):
-        a, b = outline[corner - 1], outline[corner]
-        x, y, z = b[0] - a[0], b[1] - a[1], b[2] - a[2]
-        scale = f32(1) / (math.sqrt(x * x + y * y + z * z) + f32(1e-9))
-        x, y, z = x * scale, y * scale, z * scale
-        outward = y * plane[2] - z * plane[1], z * plane[0] - x * plane[2], x * plane[1] - y * plane[0]
-        offset = dot(outward, (a[0], a[1], a[2]))
-        for i in range(distance.size):
-            distance[i] = max(distance[i], dot(outward, column(points, i)) - offset)
-    return distance
-
-
-def height_above(cloud: Cloud, support: Support) -> Array:
-    """(h, w) height of each pixel over the support beneath it, or else over the main one; 0 without depth."""
-    points = cloud.points.reshape(3, -1)
-    if not support.outlines:
-        return (cloud.points[2] > 0) * f32(_NO_SUPPORT_HEIGHT)
-    height = _height(support.planes[0], points)
-    for plane, outline in zip(support.planes[1:], support.outlines[1:], strict=True):
-        other = _height(plane, points)
-        nearer = (other > -_MIN_STEP) & ((other < height) | (height < -_MIN_STEP))
-        np.copyto(height, other, where=nearer & (_outside(plane, outline, points) < _MIN_STEP))
-    return height.reshape(cloud.allowed.shape)
-
-
-@kernel
-def _height(plane: Array, points: Array) -> Array:
-    height = np.empty(points.shape[1], f32)
-    normal, offset = (plane[0], plane[1], plane[2]), plane[3]
-    for i in range(height.size):
-        height[i] = dot(normal, column(points, i)) + offset if points[2, i] > 0 else f32(0)
-    return height
-
-
-def raised(cloud: Cloud, support: Support, height: Array) -> Array:
-    """(h, w) uint8: 1 where something stands out of the support by more than the sensor's noise."""
-    far = max((outline[:, 2].max() for outline in support.outlines), default=math.inf) + _BACKDROP
-    camera_height = support.planes[0, 3] if support.outlines else 0
-    out = np.empty(height.shape, np.uint8)
-    _raised(height.ravel(), cloud.points[2].ravel(), f32(cloud.noise * camera_height), f32(far), out.ravel())
-    return out
-
-
-@helper
-def _least_height(z: float, noise: float) -> float:
-    # Depth errs along the ray by noise·z², and the ray meets the plane at a sine of (camera height) / z.
-    return f32(_MIN_HEIGHT) + f32(2.5) * noise * z
-
-
-@kernel
-def _raised(height: Array, depth: Array, noise: float, far: float, out: Array) -> None:
-    for i in range(out.size):
-        out[i] = (height[i] > _least_height(depth[i], noise)) & (height[i] < f32(_CEILING)) & (depth[i] < far)

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from gestalt_perception.geometry.graph import merge
+from gestalt_perception.geometry.heights import distance_outside
 from gestalt_perception.geometry.rows import put
-from gestalt_perception.geometry.support import distance_outside
 from gestalt_perception.geometry.vectors import squash
 from gestalt_perception.goodness.figures import Figures
 from gestalt_perception.jit import helper, kernel

@@ -8,23 +8,16 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.color import COLOR_BINS, color_bin
+from gestalt_perception.geometry.heights import height_above
 from gestalt_perception.geometry.rows import put
-from gestalt_perception.geometry.support import height_above
-from gestalt_perception.jit import f32, kernel, unsigned
+from gestalt_perception.goodness.patches import Patch
+from gestalt_perception.jit import f32, kernel
 from gestalt_perception.types import Array, Cloud, Superpixels, Support
 
 ELEMENTS = 40  # on each contour
 _REACH = 4  # pixels along the contour, to either side, that give its direction
 _SIDE = 2.5  # pixels from the contour to where its two sides are sampled
 _AREA_SAMPLES = 300
-
-
-class Patch(NamedTuple):
-    """A mask at working resolution, cropped to its bounding box. It has one pixel or more."""
-
-    mask: Array  # uint8
-    left: int
-    top: int
 
 
 class Side(NamedTuple):
@@ -58,48 +51,6 @@ class Figures(NamedTuple):
     sizes: Array  # (n + 1,) pixels of each superpixel
 
 
-def crop(mask: Array) -> Patch:
-    """The patch of a boolean mask that is not empty."""
-    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-    return Patch(mask[top : top + height, left : left + width].astype(np.uint8), left, top)
-
-
-@kernel
-def label_boxes(labels: Array, count: int) -> Array:
-    """(count + 1, 5) int64: left, top, right, bottom and the pixels of each label."""
-    boxes = np.empty((count + 1, 5), np.int64)
-    for label in range(count + 1):
-        put(boxes, label, 0, (labels.shape[1], labels.shape[0], 0, 0, 0))
-    for y in range(labels.shape[0]):
-        start = 0
-        for x in range(1, labels.shape[1] + 1):
-            label = labels[y, unsigned(start)]
-            if x == labels.shape[1] or labels[y, unsigned(x)] != label:
-                left, top, right = min(boxes[label, 0], start), min(boxes[label, 1], y), max(boxes[label, 2], x)
-                put(boxes, label, 0, (left, top, right, y + 1, boxes[label, 4] + x - start))
-                start = x
-    return boxes
-
-
-def union_patches(labels: Array, members: Array, boxes: Array) -> list[Patch]:
-    """The patches of the (c, n) unions of an image's labels."""
-    return [Patch(*_union(labels, row, boxes)) for row in members]
-
-
-@kernel
-def _union(labels: Array, members: Array, boxes: Array) -> tuple[Array, int, int]:
-    table, left, top, right, bottom = np.zeros(len(boxes), np.uint8), labels.shape[1], labels.shape[0], 0, 0
-    for label in range(1, len(boxes)):
-        if members[label - 1]:
-            table[label], left, top = 1, min(left, boxes[label, 0]), min(top, boxes[label, 1])
-            right, bottom = max(right, boxes[label, 2]), max(bottom, boxes[label, 3])
-    mask = np.empty((bottom - top, right - left), np.uint8)
-    for y in range(mask.shape[0]):
-        for x in range(mask.shape[1]):
-            mask[y, x] = table[labels[unsigned(top + y), unsigned(left + x)]]
-    return mask, left, top
-
-
 def trace_figures(
     cloud: Cloud, support: Support, superpixels: Superpixels, patches: Sequence[Patch], sizes: Array
 ) -> Figures:
@@ -117,7 +68,7 @@ def trace_figures(
         hull = cv2.convexHull(chain)
         hull_area[k] = cv2.contourArea(hull) + cv2.arcLength(hull, closed=True) / 2 + 1
         _sample_contour(chain, np.array([len(piece) for piece in pieces]), height.shape, k, contour, pixels)
-        _sum_area(mask, left, top, *images, up, overlap[k], histogram[k], body[k])
+        _sum_area(mask, left, top, *images, up, overlap[k], histogram[k], body[k : k + 1])
     sides = [planes.reshape(3, -1).take(pixels, axis=1) for planes in (cloud.lab, cloud.points, cloud.normals)]
     inside, outside = (Side(*(values[:, side] for values in sides)) for side in range(2))
     return Figures(
@@ -186,5 +137,4 @@ def _sum_area(
         histogram[k] /= samples
     x, y, z = x / valid, y / valid, z / valid
     radius = math.sqrt(max(square / valid - x * x - y * y - z * z, 0.0))
-    for k, value in enumerate((x, y, z, radius, lowest, level / valid, highest, tilt / valid, valid / samples)):
-        body[k] = value
+    put(body, 0, 0, (x, y, z, radius, lowest, level / valid, highest, tilt / valid, valid / samples))

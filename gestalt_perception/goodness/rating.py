@@ -6,8 +6,9 @@ import numpy as np
 
 from gestalt_perception.geometry.labels import look_up
 from gestalt_perception.goodness.context import CONTEXT_CUES, describe_context
-from gestalt_perception.goodness.figures import Patch, label_boxes, trace_figures, union_patches
+from gestalt_perception.goodness.figures import trace_figures
 from gestalt_perception.goodness.measures import MEASURES, SLIDE_MEASURES
+from gestalt_perception.goodness.patches import Patch, label_boxes, union_patches
 from gestalt_perception.jit import f32
 from gestalt_perception.network import run_perceptron
 from gestalt_perception.params import GoodnessParams

@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 
 from gestalt_perception.io.documents import read_document
-from gestalt_perception.types import Camera, InputError
+from gestalt_perception.types import ASPECT_TOLERANCE, Camera, InputError
 
-_ASPECT_TOLERANCE = 0.01
 _FISHEYE_MODELS = ("equidistant", "fisheye", "kannala brandt4")
 _FISHEYE_LIMIT = np.radians(60)  # from the optical axis
 _FORMATS = "a JSON or YAML file with fx, fy, cx and cy, a ROS calibration YAML, an Open3D JSON, or fx,fy,cx,cy"
@@ -32,7 +31,7 @@ class Calibration:
         if self.width <= 0 or self.height <= 0 or (self.width, self.height) == (width, height):
             return self.camera
         x, y = width / self.width, height / self.height
-        if abs(x - y) > _ASPECT_TOLERANCE * y:
+        if abs(x - y) > ASPECT_TOLERANCE * y:
             raise InputError(
                 f"the intrinsics are for {self.width:g}x{self.height:g}, and the {width}x{height} image has another "
                 "aspect ratio: give the intrinsics of this image"

@@ -1,9 +1,7 @@
-"""Point cloud files and the 3D view, through Open3D."""
+"""Point cloud files, through Open3D."""
 
 import io
-import os
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -11,14 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gestalt_perception.drawing import box_edges, draw_labels
 from gestalt_perception.geometry.projection import pixel_rays
 from gestalt_perception.types import MAX_PIXELS, Array, InputError, Result
 
 CLOUD_SUFFIXES = (".pcd", ".ply")
 _HEADER_BYTES = 1 << 14
 _GREY = 128
-_NO_WINDOW = "cannot open a window for the 3D view: it needs a display with OpenGL"
 
 
 class PointCloud(NamedTuple):
@@ -33,8 +29,8 @@ def read_cloud(path: str | Path) -> PointCloud:
     """Read a PCD or PLY file. One without colours is grey."""
     path = Path(path)
     rows = _check_header(path)
-    open3d = _open3d()
-    with _complaints_as(f"{path} is damaged or is not a point cloud"):
+    open3d = load_open3d()
+    with complaints_as(f"{path} is damaged or is not a point cloud"):
         cloud = open3d.io.read_point_cloud(str(path), path.suffix.lower()[1:])
     points = np.array(cloud.points)
     colors = np.rint(np.asarray(cloud.colors) * 255) if cloud.has_colors() else np.full(points.shape, _GREY)
@@ -48,38 +44,13 @@ def write_object_clouds(stem: Path, result: Result) -> None:
         path.unlink()
     for found in result.objects:
         name = f"{stem}.object{found.label}.ply"
-        cloud = _cloud(result, result.cloud.frame.color, result.labels == found.label)
-        with _complaints_as(f"cannot write {name}"):
-            _open3d().io.write_point_cloud(name, cloud)
+        cloud = colored_points(result, result.cloud.frame.color, result.labels == found.label)
+        with complaints_as(f"cannot write {name}"):
+            load_open3d().io.write_point_cloud(name, cloud)
 
 
-def view_geometries(result: Result) -> list[Any]:
-    """Open3D geometries of a result: the scene's points with the objects tinted, and their boxes."""
-    open3d = _open3d()
-    tinted = draw_labels(result.cloud.frame.color, result.labels, [found.id for found in result.objects])
-    geometries = [_cloud(result, tinted, np.ones(result.labels.shape, bool))]
-    for found in result.objects:
-        ends = box_edges(found.box).reshape(-1, 3)
-        pairs = np.arange(len(ends), dtype=np.int32).reshape(-1, 2)
-        box = open3d.geometry.LineSet(open3d.utility.Vector3dVector(ends), open3d.utility.Vector2iVector(pairs))
-        geometries.append(box.paint_uniform_color((1, 0, 0) if found is result.target else (0, 0, 0)))
-    return geometries
-
-
-def view(result: Result, title: str) -> None:
-    """Show a result in a window, from the camera's side, until the user closes it."""
-    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-        raise InputError(_NO_WINDOW)  # Open3D would wait for ever on a window that nobody sees
-    geometries = view_geometries(result)
-    depth = result.cloud.frame.depth
-    centre = (0, 0, float(np.median(depth[depth > 0])) if depth.any() else 1)
-    with _complaints_as(_NO_WINDOW):
-        _open3d().visualization.draw_geometries(
-            geometries, title, 1024, 768, lookat=centre, up=(0, -1, 0), front=(0, 0, -1), zoom=0.5
-        )
-
-
-def _open3d() -> Any:
+def load_open3d() -> Any:
+    """The module, which is optional."""
     try:
         import open3d
     except (ImportError, OSError) as error:
@@ -91,7 +62,7 @@ def _open3d() -> Any:
 
 
 @contextmanager
-def _complaints_as(message: str) -> Iterator[None]:
+def complaints_as(message: str) -> Iterator[None]:
     """Open3D only prints a warning when it fails, and returns what it has, uninitialised memory included."""
     with redirect_stdout(io.StringIO()) as printed:
         try:
@@ -118,8 +89,9 @@ def _check_header(path: Path) -> int:
     return rows
 
 
-def _cloud(result: Result, colors: Array, mask: Array) -> Any:
-    open3d, frame = _open3d(), result.cloud.frame
+def colored_points(result: Result, colors: Array, mask: Array) -> Any:
+    """Open3D's cloud of the frame's pixels under a mask."""
+    open3d, frame = load_open3d(), result.cloud.frame
     mask = mask & (frame.depth > 0)
     x, y = pixel_rays(frame.camera, mask.shape[1], mask.shape[0])[:, mask]
     points = np.column_stack([x, y, np.ones(len(x))]) * frame.depth[mask][:, None]

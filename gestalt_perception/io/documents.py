@@ -2,15 +2,15 @@
 
 import difflib
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from gestalt_perception.params.base import leaves
 from gestalt_perception.types import InputError
 
 VERSION = 1
 _MAX_BYTES = 1 << 20
-_MAX_DEPTH = 6
 _ROS_SECTION = "ros__parameters."
 
 
@@ -63,7 +63,7 @@ def read_parameters(path: str | Path) -> dict[str, Any]:
 def by_dotted_name(nested: Mapping[Any, Any], source: str) -> dict[str, Any]:
     """The values in nested mappings, less ROS's node sections. A name with two different values is refused."""
     values: dict[str, Any] = {}
-    for key, value in _leaves(nested):
+    for key, value in leaves(nested):
         name = key.rpartition(_ROS_SECTION)[2]
         if values.setdefault(name, value) is not value and values[name] != value:
             raise InputError(f"{source} gives {name} two values, {values[name]!r} and {value!r}")
@@ -77,10 +77,3 @@ def check_keys(keys: Iterable[Any], known: Collection[str], name: str) -> None:
             close = difflib.get_close_matches(str(key), known, n=1)
             hint = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(known)}"
             raise InputError(f"{name}: unknown key {key!r}: {hint}")
-
-
-def _leaves(values: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    if prefix.count(".") > _MAX_DEPTH:
-        raise InputError(f"{prefix[:-1]} is nested too deeply to be a parameter")
-    for key, value in values.items():
-        yield from _leaves(value, f"{prefix}{key}.") if isinstance(value, Mapping) else [(f"{prefix}{key}", value)]

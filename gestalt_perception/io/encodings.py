@@ -11,12 +11,7 @@ from gestalt_perception.io.cameras import Calibration, decode_calibration
 from gestalt_perception.io.frames import in_metres
 from gestalt_perception.io.images import decode_image
 from gestalt_perception.io.rvl import decode_rvl
-from gestalt_perception.types import Array, Frame, InputError, check_size
-
-ALIGN_DEPTH = (
-    "align it in the driver and use the aligned topic (RealSense: align_depth.enable:=true, Orbbec: "
-    "depth_registration:=true, Azure Kinect: depth_to_rgb/image_raw)"
-)
+from gestalt_perception.types import ALIGN_DEPTH, Array, Frame, InputError, check_size
 
 # OpenCV names a Bayer pattern from its second row and column, ROS from its first.
 _BAYER = {

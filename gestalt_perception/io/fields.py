@@ -35,16 +35,15 @@ def depth_image(metres: Array, header: Message) -> Message:
 
 def camera_info(camera: Camera, width: int, height: int, header: Message) -> Message:
     """A sensor_msgs/CameraInfo."""
-    fx, fy, cx, cy = camera.fx, camera.fy, camera.cx, camera.cy
     return {
         "header": header,
         "width": width,
         "height": height,
         "distortion_model": "rational_polynomial" if len(camera.distortion) > _PLUMB_BOB_TERMS else "plumb_bob",
         "d": np.array([*camera.distortion, *[0.0] * (_PLUMB_BOB_TERMS - len(camera.distortion))]),
-        "k": np.array([fx, 0, cx, 0, fy, cy, 0, 0, 1]),
+        "k": camera.matrix.ravel(),
         "r": np.eye(3).ravel(),
-        "p": np.array([fx, 0, cx, 0, 0, fy, cy, 0, 0, 0, 1, 0]),
+        "p": (camera.matrix @ np.eye(3, 4)).ravel(),
     }
 
 

@@ -7,12 +7,10 @@ import numpy as np
 
 from gestalt_perception.drawing import draw_overlay
 from gestalt_perception.goodness.measures import MEASURES
-from gestalt_perception.io.fields import Message, camera_info, header, image, pose, vector
+from gestalt_perception.io.fields import Message, image, pose, vector
 from gestalt_perception.io.markers import markers
 from gestalt_perception.io.tables import table
 from gestalt_perception.types import PASSED_OVER, Result, SceneObject
-
-__all__ = ["RESULT_TOPICS", "Message", "Topic", "camera_info", "detections", "header", "image"]
 
 _POSE = ("x", "y", "z", "qx", "qy", "qz", "qw")
 _BOX = [f"box_{name}" for name in (*_POSE, "size_x", "size_y", "size_z")]

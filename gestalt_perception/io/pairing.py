@@ -3,8 +3,10 @@
 from collections import deque
 from typing import Any
 
+from gestalt_perception.params.nodes import NodeParams
+
 COLOR, DEPTH = 0, 1
-MAX_SKEW = 0.05  # seconds
+MAX_SKEW = NodeParams.max_skew
 
 _FAST_PERIOD_NS = 1_000_000_000 // 90  # assumed until a stream has shown its own
 _USUAL_PERIOD_NS = 1_000_000_000 // 30  # assumed at most, since lost messages make a stream look slower

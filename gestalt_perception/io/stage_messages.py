@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from gestalt_perception.geometry.rows import add_to
 from gestalt_perception.io.encodings import decode_depth
 from gestalt_perception.io.fields import Message, image
 from gestalt_perception.io.tables import read_table, stacked, table
-from gestalt_perception.jit import kernel
-from gestalt_perception.types import Array, Candidates, Cloud, Fixations, Superpixels, Support
+from gestalt_perception.segmentation import Scene
+from gestalt_perception.types import Candidates, Fixations, Superpixels, Support
 
 _PLANE = ("normal_x", "normal_y", "normal_z", "offset")
 
@@ -44,12 +43,9 @@ def read_fixations(message: Any) -> Fixations:
     return Fixations(stacked(rows, *"uv"), stacked(rows, *"xyz"), strength, scale, requested)
 
 
-def segmenter_messages(
-    cloud: Cloud, superpixels: Superpixels, candidates: Candidates, header: Message
-) -> dict[str, Message]:
+def segmenter_messages(scene: Scene, candidates: Candidates, header: Message) -> dict[str, Message]:
     """The segmenter's outputs, by topic."""
-    sums = _sum_points(superpixels.labels, cloud.points, len(superpixels.objectness))
-    centres = sums[:, :3] / sums[:, 3:]
+    superpixels, centres = scene.superpixels(), scene.centres()
     first, second = superpixels.pairs.T
     midpoints = (centres[first] + centres[second]) / 2
     candidate, member = np.nonzero(candidates.members)
@@ -72,19 +68,3 @@ def read_segmenter(messages: Mapping[str, Any]) -> tuple[Superpixels, Candidates
     labels, pairs = decode_depth(messages["superpixels"]).copy(), stacked(edges, "first", "second")
     superpixels = Superpixels(labels, nodes["objectness"].copy(), pairs, edges["affinity"].copy())
     return superpixels, Candidates(members, fixation)
-
-
-def warm_up() -> None:
-    """Compile or load this module's kernel."""
-    _sum_points(np.zeros((2, 2), np.uint16), np.zeros((3, 2, 2), np.float32), 0)
-
-
-@kernel
-def _sum_points(labels: Array, points: Array, count: int) -> Array:
-    """(count, 4): the sum of each superpixel's points, and their number."""
-    sums = np.zeros((count + 1, 4), np.float32)
-    for v in range(labels.shape[0]):
-        for u in range(labels.shape[1]):
-            if labels[v, u] > 0:
-                add_to(sums, labels[v, u], 0, (points[0, v, u], points[1, v, u], points[2, v, u], 1))
-    return sums[1:]

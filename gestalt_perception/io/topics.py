@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gestalt_perception.io.cameras import decode_calibration
-from gestalt_perception.io.encodings import ALIGN_DEPTH, check_registered, encoding_of, is_depth, same_frame_id
-from gestalt_perception.types import InputError
+from gestalt_perception.io.encodings import check_registered, encoding_of, is_depth, same_frame_id
+from gestalt_perception.types import ALIGN_DEPTH, InputError
 
 CAMERA_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage", "sensor_msgs/msg/CameraInfo")
 

@@ -7,13 +7,13 @@ import math
 
 import numpy as np
 
-from gestalt_perception.geometry.vectors import Vector, column, cross, dot, norm, row, times
+from gestalt_perception.geometry.vectors import UNIT, Vector, column, cross, dot, norm, row, single, times
 from gestalt_perception.jit import f32, helper, i32, kernel
 from gestalt_perception.manipulation.faces import FACE, LEAST_FACE, trim_to_faces
 from gestalt_perception.types import Array
 
 LOW, HIGH = 3, 4
-UNIT, FAR = 1e-5, 10**8  # ranges are taken over integers, whose minima and maxima compile to vector code
+FAR = 10**8  # in `UNIT`
 _TURNS = 16  # yaws tried in each of two rounds
 _YAW_SAMPLES, _NORMAL_SAMPLES = 160, 64
 _TRUST_IN_NORMALS = 0.8
@@ -127,7 +127,7 @@ def _onto_face(sample: Array, outward: Vector, extreme: float) -> float:
 
     A side that faces away is moved out: the last points before an outline are sparse, and sensors drop them.
     """
-    way, total, count = (f32(outward[0]), f32(outward[1]), f32(outward[2])), f32(0), f32(0)
+    way, total, count = single(outward), f32(0), f32(0)
     for j in range(sample.shape[1]):
         at = dot(way, column(sample, j))
         faces = dot(way, (sample[3, j], sample[4, j], sample[5, j])) > f32(FACE)

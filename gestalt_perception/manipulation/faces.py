@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gestalt_perception.geometry.vectors import Vector, column, dot, norm, times
+from gestalt_perception.geometry.vectors import Vector, column, dot, norm, single, times
 from gestalt_perception.jit import f32, helper, kernel
 from gestalt_perception.types import Array
 
@@ -52,7 +52,7 @@ def _largest_face(sample: Array, free: Array) -> tuple[Vector, float, float]:
                 seed += 1
             guess = float(sample[3, seed]), float(sample[4, seed]), float(sample[5, seed])
             offset, seed = dot(guess, column(sample, seed)), min(seed + 1, sample.shape[1] - 1)
-        toward = f32(guess[0]), f32(guess[1]), f32(guess[2])
+        toward = single(guess)
         nx = ny = nz = x = y = z = votes = f32(0)
         for j in range(sample.shape[1]):
             is_near = abs(dot(toward, column(sample, j)) - f32(offset)) < f32(2 * _THICKNESS)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.geometry.sight import look
-from gestalt_perception.geometry.vectors import Vector, column, cross, dot, minus, norm, row, times
+from gestalt_perception.geometry.vectors import UNIT, Vector, column, cross, dot, fixed, minus, norm, row, times
 from gestalt_perception.jit import f32, helper, i32, kernel
-from gestalt_perception.manipulation.boxes import FAR, HIGH, LOW, UNIT, middle, place, write_pose
+from gestalt_perception.manipulation.boxes import FAR, HIGH, LOW, middle, place, write_pose
 from gestalt_perception.types import Array
 
 NO_HOLD, TOO_WIDE, BLOCKED, FOUND = range(4)  # how far the search for a grasp got
@@ -189,7 +189,7 @@ def _collect(
 
 @helper
 def _fixed(length: float, counts: bool) -> int:
-    return i32(length * f32(1 / UNIT) if counts else f32(FAR))
+    return fixed(length if counts else f32(FAR * UNIT))
 
 
 @helper

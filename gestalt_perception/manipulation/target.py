@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from gestalt_perception.geometry.heights import distance_outside
 from gestalt_perception.geometry.labels import relabel
 from gestalt_perception.geometry.level import level_frame
 from gestalt_perception.geometry.sight import lens_of
-from gestalt_perception.geometry.support import distance_outside
 from gestalt_perception.manipulation.boxes import HIGH, LOW, fit_boxes, to_poses
 from gestalt_perception.manipulation.grasps import FOUND, TOO_WIDE, Gripper, Scene, find_grasps, find_obstacles
 from gestalt_perception.manipulation.points import count_border_pixels, gather_points, sample_points

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from gestalt_perception.params.base import Group, Spec, flatten, param
+from gestalt_perception.params.base import Group, Spec, param
 from gestalt_perception.params.manipulation import GripperParams, TrackingParams
 from gestalt_perception.params.perception import (
     AttentionParams,
@@ -38,6 +38,5 @@ __all__ = [
     "SupportParams",
     "TrackingParams",
     "WorkspaceParams",
-    "flatten",
     "param",
 ]

@@ -11,6 +11,8 @@ from gestalt_perception.types import InputError
 
 G = TypeVar("G", bound="Group")
 
+_MAX_DEPTH = 6
+
 
 @dataclasses.dataclass(frozen=True)
 class Spec:
@@ -75,7 +77,7 @@ class Group:
         """A copy with these values, given by dotted name or as nested mappings."""
         specs = {name: spec for name, _, spec in self.items()}
         checked = {}
-        for name, value in flatten(values).items():
+        for name, value in leaves(values):
             if name not in specs:
                 close = difflib.get_close_matches(name, specs, n=1)
                 raise InputError(f"unknown parameter {name!r}" + (f": did you mean {close[0]!r}?" if close else ""))
@@ -90,9 +92,9 @@ class Group:
         return dataclasses.replace(self, **changes)
 
 
-def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Turn nested mappings into one with dotted names."""
-    flat = {}
+def leaves(values: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The dotted name and the value of everything in nested mappings."""
+    if prefix.count(".") > _MAX_DEPTH:
+        raise InputError(f"{prefix[:-1]} is nested too deeply to be a parameter")
     for key, value in values.items():
-        flat.update(flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value})
-    return flat
+        yield from leaves(value, f"{prefix}{key}.") if isinstance(value, Mapping) else [(f"{prefix}{key}", value)]

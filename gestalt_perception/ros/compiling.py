@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from gestalt_perception.curves import group_curves
-from gestalt_perception.io import rvl, stage_messages
+from gestalt_perception.io import rvl
 from gestalt_perception.jit import can_cache, on_compiling
 from gestalt_perception.tracker import Tracker
 
@@ -22,7 +22,6 @@ class _NotCached(Exception):
 def warm_up_stages() -> None:
     """Call every kernel of the RGB-D nodes."""
     Tracker().warm_up()
-    stage_messages.warm_up()
     rvl.warm_up()
 
 
@@ -32,7 +31,7 @@ def warm_up_curves() -> None:
 
 
 def load_kernels(warm_up: Callable[[], None], say: Callable[[str], object]) -> None:
-    """Run one of the functions above. A child process does any compiling, whose 200 MB are never given back."""
+    """Call `warm_up`. A child process does any compiling, whose 200 MB are never given back."""
 
     def give_up() -> None:
         raise _NotCached
@@ -43,6 +42,6 @@ def load_kernels(warm_up: Callable[[], None], say: Callable[[str], object]) -> N
     if can_cache():
         with Path(__file__).open() as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)  # of several nodes one compiles, and the others find its work
-            program = f"import {__name__} as kernels; kernels.{warm_up.__name__}()"
+            program = f"import {warm_up.__module__} as kernels; kernels.{warm_up.__name__}()"
             subprocess.run([sys.executable, "-c", program], stderr=subprocess.DEVNULL, check=False)
     warm_up()  # which also shows any error that ended the child

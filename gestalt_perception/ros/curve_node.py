@@ -9,6 +9,7 @@ from gestalt_perception.io.curves import curves_table, draw_curves
 from gestalt_perception.io.encodings import decode_color, stamp_ns
 from gestalt_perception.params.curves import preset
 from gestalt_perception.ros.compiling import load_kernels, warm_up_curves
+from gestalt_perception.ros.drivers import DEFAULT
 from gestalt_perception.ros.feed import Feed
 from gestalt_perception.ros.node import BaseNode, Output
 from gestalt_perception.ros.process import run
@@ -32,7 +33,7 @@ class CurveNode(BaseNode[CurveParams]):
         load_kernels(warm_up_curves, self.get_logger().info)
         self._table = Output(self, "curves", "sensor_msgs/msg/PointCloud2")
         self._overlay = Output(self, "curves/overlay", "sensor_msgs/msg/Image")
-        self._feed = Feed(self, "/camera/color/image_raw", self._on_images)
+        self._feed = Feed(self, DEFAULT.color, self._on_images)
 
     def explain_silence(self) -> str:
         """Why no images come."""

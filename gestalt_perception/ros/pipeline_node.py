@@ -81,7 +81,7 @@ class PipelineNode(StageNode):
         self.publish_frame(capture)
         self.publish_support(support, header)
         self.publish_attention(cloud, support, fixations, header)
-        self.publish_segments(cloud, result.superpixels, candidates, header)
+        self.publish_segments(scene, candidates, header)
         self.health.answered(capture.color.header)
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from geometry_msgs.msg import Point, PointStamped
 from rclpy.time import Time
 
-from gestalt_perception.drawing import rotated
 from gestalt_perception.geometry.projection import project
+from gestalt_perception.geometry.rotation import rotated
 from gestalt_perception.ros.stage import Pixel, StageNode
 from gestalt_perception.types import Array, Camera, Result
 

@@ -27,7 +27,7 @@ class SegmenterNode(LaterNode):
         with self.health.stage("segment"):
             candidates = self.pipeline.segment(cloud, scene, read_fixations(messages["fixations"]))
         with self.health.stage("publish"):
-            self.publish_segments(cloud, scene.superpixels(), candidates, header_of(messages["frame/color"]))
+            self.publish_segments(scene, candidates, header_of(messages["frame/color"]))
 
     def _scene(self, messages: Messages) -> Scene:
         cloud = self.cloud(messages)

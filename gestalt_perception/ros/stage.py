@@ -12,7 +12,8 @@ from gestalt_perception.ros import topics
 from gestalt_perception.ros.camera import Capture
 from gestalt_perception.ros.compiling import load_kernels, warm_up_stages
 from gestalt_perception.ros.node import BaseNode, Output
-from gestalt_perception.types import Candidates, Cloud, Fixations, Superpixels, Support
+from gestalt_perception.segmentation import Scene
+from gestalt_perception.types import Candidates, Cloud, Fixations, Support
 
 Pixel = tuple[float, float]
 
@@ -68,11 +69,9 @@ class StageNode(BaseNode[NodeParams]):
         self._publish(topics.FIXATIONS, lambda: {"fixations": stage_messages.fixations_table(fixations, header)})
         self._publish(topics.SALIENCY, saliency)
 
-    def publish_segments(self, cloud: Cloud, superpixels: Superpixels, candidates: Candidates, header: Message) -> None:
+    def publish_segments(self, scene: Scene, candidates: Candidates, header: Message) -> None:
         """Publish the superpixel graph and the candidates."""
-        self._publish(
-            topics.SEGMENTER, lambda: stage_messages.segmenter_messages(cloud, superpixels, candidates, header)
-        )
+        self._publish(topics.SEGMENTER, lambda: stage_messages.segmenter_messages(scene, candidates, header))
 
     def _publish(self, names: Iterable[str], build: Callable[[], Mapping[str, Any]]) -> None:
         if wanted := [name for name in names if self._outputs[name].wanted]:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.geometry.color import COLOR_BINS, color_bin
-from gestalt_perception.geometry.graph import contract
+from gestalt_perception.geometry.graph import contract, find_edge, new_edges
+from gestalt_perception.geometry.heights import distance_outside
 from gestalt_perception.geometry.rows import add_to
-from gestalt_perception.geometry.support import distance_outside
 from gestalt_perception.geometry.vectors import column, dot, minus, norm, squash
 from gestalt_perception.jit import f32, helper, kernel, signed, unsigned
 from gestalt_perception.segmentation.footing import look_beneath
@@ -113,8 +113,7 @@ def _sum_borders(
 ) -> tuple[Array, Array]:  # fmt: skip
     """Walk each row, then each column within `bounds`, and add every change of cell to that pair's border."""
     flat, depth, capacity = cells.ravel(), points[2], 8 * len(sums)
-    pairs, borders = np.empty((capacity, 2), np.int32), np.zeros((capacity, BORDER_COLUMNS), f32)
-    first, following, total = np.full(len(sums), -1, np.int32), np.empty(capacity, np.int32), 0
+    edges, borders, total = new_edges(len(sums), capacity), np.zeros((capacity, BORDER_COLUMNS), f32), 0
     rows, columns = cells.shape
     left, top, right, bottom = bounds
     for start, stop, length, line_step, step in ((top, bottom, columns, columns, 1), (left, right, rows, 1, columns)):
@@ -133,13 +132,7 @@ def _sum_borders(
                                 sums[side, kind] += 1
                     low, high = min(cell, before), max(cell, before)
                     if 0 <= low < high and gap <= _MAX_GAP:
-                        edge = first[high]
-                        while edge >= 0 and pairs[edge, 0] != low:
-                            edge = following[edge]
-                        if edge < 0 and total < capacity:
-                            edge, total = total, total + 1
-                            pairs[edge, 0], pairs[edge, 1] = low, high
-                            following[edge], first[high] = first[high], edge
+                        edge, total = find_edge(edges, total, low, high)
                         if edge >= 0:
                             a = b - (gap + 1) * step
                             ends = a - step * (last > 0), a, b, b + step * (place < length - 1)
@@ -147,7 +140,7 @@ def _sum_borders(
                 last, before = place, cell
             if before >= 0:
                 sums[before, ON_EDGE if length - 1 - last < length // 10 else ON_HOLE] += 1
-    return pairs[:total], borders[:total]
+    return edges[0][:total], borders[:total]
 
 
 @helper

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.geometry.graph import merge
-from gestalt_perception.geometry.support import height_above, raised
+from gestalt_perception.geometry.heights import height_above, raised
 from gestalt_perception.geometry.vectors import minus, norm, row, times
 from gestalt_perception.jit import helper, kernel, unsigned
 from gestalt_perception.network import Graph, Layers, run_graph_network

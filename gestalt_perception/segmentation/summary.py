@@ -42,6 +42,10 @@ class Scene(NamedTuple):
     lengths: Array  # (m,) of the shared border; 0 across an occluder
     affinity: Array  # (m,) log-odds
 
+    def centres(self) -> Array:
+        """(n, 3) mean point of each superpixel."""
+        return self.summary[:, POINT : POINT + 3]
+
     def superpixels(self) -> Superpixels:
         """The part that later stages read."""
         return Superpixels(self.labels, self.objectness, self.pairs, self.affinity)

@@ -7,7 +7,7 @@ import numpy as np
 
 from gestalt_perception.geometry.vectors import Vector, cross, dot, row, times
 from gestalt_perception.jit import helper, kernel
-from gestalt_perception.simulation.world import Body
+from gestalt_perception.simulation.world import Body, join_meshes
 from gestalt_perception.types import Array, Camera
 
 _SEAM = 1e-6  # pixels by which neighbouring triangles overlap, so that no ray slips between them
@@ -15,12 +15,7 @@ _SEAM = 1e-6  # pixels by which neighbouring triangles overlap, so that no ray s
 
 def merge(bodies: Sequence[Body]) -> tuple[Array, Array]:
     """The vertices and faces of all these bodies as one mesh."""
-    vertices, faces, start = [np.zeros((0, 3))], [np.zeros((0, 3), np.int32)], 0
-    for body in bodies:
-        vertices.append(body.mesh[0])
-        faces.append(body.mesh[1] + np.int32(start))
-        start += len(vertices[-1])
-    return np.concatenate(vertices), np.concatenate(faces)
+    return join_meshes([body.mesh for body in bodies])
 
 
 def cast(mesh: tuple[Array, Array], pose: Array, camera: Camera, size: tuple[int, int]) -> tuple[Array, Array]:
@@ -32,8 +27,7 @@ def cast(mesh: tuple[Array, Array], pose: Array, camera: Camera, size: tuple[int
 
 def homogeneous(points: Array, pose: Array, camera: Camera) -> Array:
     """Points of the world as (u z, v z, z), in which the ray of a pixel is (u, v, 1)."""
-    matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
-    return (points - pose[:3, 3]) @ (pose[:3, :3] @ matrix.T)
+    return (points - pose[:3, 3]) @ (pose[:3, :3] @ camera.matrix.T)
 
 
 @helper

@@ -29,6 +29,14 @@ def log_uniform(rng: Rng, low: float, high: float) -> float:
     return low * (high / low) ** rng.random()
 
 
+def join_meshes(meshes: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """Pairs of vertices and faces as one."""
+    starts = np.cumsum([0] + [len(vertices) for vertices, _ in meshes], dtype=np.int32)
+    faces = [faces + start for (_, faces), start in zip(meshes, starts, strict=False)]
+    vertices = np.concatenate([np.zeros((0, 3)), *(vertices for vertices, _ in meshes)])
+    return vertices, np.concatenate([np.zeros((0, 3), np.int32), *faces])
+
+
 @dataclass(frozen=True, eq=False)
 class Material:
     """How a surface looks. A texture holds, per texel, the share of each of the palette's four colours."""
@@ -69,9 +77,8 @@ class Body:
     @cached_property
     def mesh(self) -> tuple[Array, Array]:
         """All vertices, in the world's frame, and the faces that index them."""
-        starts = np.cumsum([0] + [len(part.vertices) for part in self.parts], dtype=np.int32)
-        faces = np.concatenate([part.faces + start for part, start in zip(self.parts, starts, strict=False)])
-        return np.concatenate([part.vertices for part in self.parts]) @ self.rotation.T + self.position, faces
+        vertices, faces = join_meshes([(part.vertices, part.faces) for part in self.parts])
+        return vertices @ self.rotation.T + self.position, faces
 
     def moved(self, shift: Vector = (0, 0, 0), yaw: float = 0.0) -> "Body":
         """This body turned about the vertical through its origin, then shifted."""

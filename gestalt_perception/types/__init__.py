@@ -2,11 +2,13 @@
 
 from gestalt_perception.types.base import Array, InputError
 from gestalt_perception.types.camera import Camera
-from gestalt_perception.types.frame import MAX_PIXELS, Frame, check_size
+from gestalt_perception.types.frame import ALIGN_DEPTH, ASPECT_TOLERANCE, MAX_PIXELS, Frame, check_size
 from gestalt_perception.types.result import PASSED_OVER, Box, Grasp, Result, SceneObject
 from gestalt_perception.types.stages import Candidates, Cloud, Fixations, Segments, Superpixels, Support
 
 __all__ = [
+    "ALIGN_DEPTH",
+    "ASPECT_TOLERANCE",
     "MAX_PIXELS",
     "PASSED_OVER",
     "Array",

@@ -3,7 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from gestalt_perception.types.base import InputError
+import numpy as np
+
+from gestalt_perception.types.base import Array, InputError
 
 _DISTORTION_LENGTHS = (0, 4, 5, 8, 12, 14)
 
@@ -29,6 +31,11 @@ class Camera:
             raise InputError(f"the camera is not calibrated (fx={self.fx:g}, fy={self.fy:g}): give its intrinsics")
         if len(self.distortion) not in _DISTORTION_LENGTHS:
             raise InputError(f"{len(terms)} distortion terms fit no known lens model: give 4, 5, 8, 12 or 14")
+
+    @property
+    def matrix(self) -> Array:
+        """The 3×3 matrix K."""
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
 
     def scaled(self, x: float, y: float) -> "Camera":
         """The same camera for an image resized by these factors."""

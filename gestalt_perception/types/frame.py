@@ -12,7 +12,11 @@ from gestalt_perception.types.camera import Camera
 MAX_PIXELS = 8192 * 4320
 MIN_SIDE = 32
 MAX_DEPTH = 100.0  # metres; a float image that is mostly beyond this holds millimetres
-_ASPECT_TOLERANCE = 0.01
+ASPECT_TOLERANCE = 0.01
+ALIGN_DEPTH = (
+    "align it in the driver and use the aligned topic (RealSense: align_depth.enable:=true, Orbbec: "
+    "depth_registration:=true, Azure Kinect: depth_to_rgb/image_raw)"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,9 +101,8 @@ def _scale(depth: Array, unit: float) -> tuple[int, int]:
 def _registered(depth: Array, width: int, height: int) -> Array:
     if depth.shape == (height, width):
         return depth
-    if abs(depth.shape[1] * height / (depth.shape[0] * width) - 1) > _ASPECT_TOLERANCE:
+    if abs(depth.shape[1] * height / (depth.shape[0] * width) - 1) > ASPECT_TOLERANCE:
         raise InputError(
-            f"depth ({depth.shape[1]}x{depth.shape[0]}) is not registered to colour ({width}x{height}): align it in "
-            "the driver (RealSense: align_depth.enable:=true, Orbbec: depth_registration:=true)"
+            f"depth ({depth.shape[1]}x{depth.shape[0]}) is not registered to colour ({width}x{height}): {ALIGN_DEPTH}"
         )
     return cv2.resize(depth, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)

@@ -7,7 +7,6 @@ import numba
 import pytest
 
 from gestalt_perception.cli import COMMANDS, main
-from gestalt_perception.cli.console import announcing_compilation
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -17,10 +16,10 @@ def test_every_command_has_help(command, capsys):
     assert stop.value.code == 0 and f"usage: gestalt {command}" in capsys.readouterr().out
 
 
-def test_compiling_is_announced_once(capsys):
-    with announcing_compilation():
-        numba.njit(lambda: 1)()
-        numba.njit(lambda: 2)()
+def test_compiling_is_announced_once(monkeypatch, capsys):
+    compile_two = lambda _: numba.njit(lambda: 0)() + numba.njit(lambda: 0)()  # noqa: E731
+    monkeypatch.setattr("gestalt_perception.cli.compile.run", compile_two)
+    assert main(["compile"]) == 0
     assert capsys.readouterr().err.count("Compiling") == 1
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gestalt_perception import Params, Pipeline
-from gestalt_perception.geometry.support import distance_outside, height_above
+from gestalt_perception.geometry.heights import distance_outside, height_above
 from gestalt_perception.simulation import demo_world, random_world, render
 from gestalt_perception.types import Support
 

@@ -8,8 +8,9 @@ import pytest
 from gestalt_perception import InputError, Pipeline
 from gestalt_perception.cli import main
 from gestalt_perception.geometry.projection import pixel_rays
-from gestalt_perception.io.clouds import read_cloud, view_geometries
+from gestalt_perception.io.clouds import read_cloud
 from gestalt_perception.io.images import read_array
+from gestalt_perception.io.view import view_geometries
 
 
 @pytest.fixture

@@ -54,7 +54,9 @@ def test_every_field_of_every_stage_round_trips_in_its_own_type(request, scene):
     found = request.getfixturevalue(scene)
     values = {"support": stage_messages.support_table(found.support, HEADER)}
     values["fixations"] = stage_messages.fixations_table(found.fixations, HEADER)
-    values |= stage_messages.segmenter_messages(found.cloud, found.superpixels, found.candidates, HEADER)
+    values |= stage_messages.segmenter_messages(
+        Pipeline().describe(found.cloud, found.support), found.candidates, HEADER
+    )
     messages = {topic: sent(kind, values[topic]) for topic, kind in (topics.ATTENTION | topics.SEGMENTER).items()}
     attention = stage_messages.read_support(messages["support"]), stage_messages.read_fixations(messages["fixations"])
     copies = (*attention, *stage_messages.read_segmenter(messages))

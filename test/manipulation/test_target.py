@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from gestalt_perception import InputError
-from gestalt_perception.evaluation.picking import box_errors, from_true_labels, judge_grasp, measure, rotation_matrix
+from gestalt_perception.evaluation.picking import box_errors, from_true_labels, judge_grasp, measure
 from gestalt_perception.geometry.cloud import make_cloud
+from gestalt_perception.geometry.rotation import rotation_matrix
 from gestalt_perception.manipulation import choose_target
 from gestalt_perception.manipulation.boxes import fit_boxes, write_pose
 from gestalt_perception.params import GripperParams, Params

@@ -86,6 +86,21 @@ def test_after_a_stall_the_newest_frame_wins(chain, shot, stalled):
     assert sum(stamp in chain.heard["objects"] for stamp in sent) < len(sent) / 2
 
 
+def test_an_idle_node_answers_both_of_two_frames_that_come_together(nodes, shot):
+    pairs = []
+
+    def send_two():
+        for process in (running := [each for each in nodes.processes.values() if each.poll() is None]):
+            process.send_signal(signal.SIGSTOP)
+        pairs.append([nodes.send(shot), nodes.send(shot)])
+        for process in running:
+            process.send_signal(signal.SIGCONT)
+
+    answered = nodes.heard["objects"]
+    first, second = nodes.until(lambda: next((p for p in pairs if set(p) <= set(answered)), None), send_two, 1)
+    assert list(answered).index(first) < list(answered).index(second)
+
+
 def test_a_frozen_subscriber_stalls_nothing(chain, shot):
     program = (
         "import rclpy, sensor_msgs.msg as m; rclpy.init(); node = rclpy.create_node('frozen');"

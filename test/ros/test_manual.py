@@ -7,6 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import Mock
 
+from gestalt_perception import Pipeline
 from gestalt_perception.io import fields, stage_messages
 from gestalt_perception.io.messages import RESULT_TOPICS
 from gestalt_perception.io.results import result_to_json
@@ -32,7 +33,9 @@ def test_every_column_and_reason_is_listed(expected):
     header = fields.header(0, "")
     tables = {"support": stage_messages.support_table(expected.support, header)}
     tables["fixations"] = stage_messages.fixations_table(expected.fixations, header)
-    tables |= stage_messages.segmenter_messages(expected.cloud, expected.superpixels, expected.candidates, header)
+    tables |= stage_messages.segmenter_messages(
+        Pipeline().describe(expected.cloud, expected.support), expected.candidates, header
+    )
     tables["objects"] = RESULT_TOPICS["objects"].build(expected, header)
     columns = {field["name"] for table in tables.values() for field in table.get("fields", ())}
     assert [name for name in columns - set(expected.target.measures) if f"`{name}`" not in PAGE] == []
