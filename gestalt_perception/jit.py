@@ -1,5 +1,7 @@
 """The one place that says how kernels are compiled."""
 
+import importlib
+import sys
 import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -27,6 +29,7 @@ np.empty(16 << 20, np.uint8)
 _FASTMATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 _OPTIONS: dict[str, Any] = {"fastmath": _FASTMATH, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 _HELPER_OPTIONS: dict[str, Any] = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+_SCIPY_BLAS = "scipy.linalg.cython_blas"
 
 
 def kernel(function: F) -> F:
@@ -53,6 +56,14 @@ def can_cache() -> bool:
     """Whether this package's machine code can be kept on disk."""
     probe: Any = kernel(can_cache)  # never compiled
     return probe.stats.cache_path is not None
+
+
+def start_without_scipy() -> None:
+    """For a process of our own. Numba loads SciPy's BLAS for a convolution that no kernel uses: 25 MB and 0.2 s."""
+    if _SCIPY_BLAS not in sys.modules:
+        sys.modules[_SCIPY_BLAS] = None  # type: ignore[assignment]
+        importlib.import_module("numba.np.arraymath")
+        del sys.modules[_SCIPY_BLAS]
 
 
 def on_compiling(call: Callable[[], object]) -> AbstractContextManager[object]:

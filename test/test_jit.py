@@ -42,3 +42,9 @@ def test_a_cache_from_before_a_class_was_renamed_is_replaced(tmp_path, pytestcon
         source = f"import collections\n{name} = collections.namedtuple('{name}', 'a b')\nPAIR = {name}(7, 0.5)"
         (tmp_path / "constants.py").write_text(source)
         assert subprocess.check_output([sys.executable, tmp_path / "main.py"], text=True) == "7\n"
+
+
+def test_a_command_runs_its_kernels_without_loading_scipy(tmp_path, pytestconfig):
+    program = "import sys, gestalt_perception.cli as c; c.main(sys.argv[1:]); print('scipy.linalg' in sys.modules)"
+    command = [sys.executable, "-c", program, "demo", "--out", tmp_path]
+    assert subprocess.check_output(command, cwd=pytestconfig.rootpath, text=True).endswith("False\n")

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from gestalt_perception.cli.console import Failures, say
-from gestalt_perception.jit import on_compiling
+from gestalt_perception.jit import on_compiling, start_without_scipy
 
 COMMANDS = {
     "demo": "find the objects on a simulated table, and save a picture of every stage",
@@ -47,6 +47,7 @@ def _run(argv: list[str]) -> int:
             module = importlib.import_module(f"{__name__}.{name}")
             module.add_arguments(command)
     args = parser.parse_args(argv or ["--help"], argparse.Namespace(ros_args=ros_args))
+    start_without_scipy()
     return module.run(args) or 0
 
 

@@ -1,7 +1,6 @@
 """Running a node as a process of its own."""
 
 import gc
-import importlib
 import os
 import signal
 import sys
@@ -17,11 +16,11 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from threadpoolctl import threadpool_limits
 
+from gestalt_perception.jit import start_without_scipy
 from gestalt_perception.types import InputError
 
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 _POLL = 0.25  # seconds
-_SCIPY_BLAS = "scipy.linalg.cython_blas"
 
 
 def shared_memory_profile() -> Path:
@@ -39,14 +38,6 @@ def run(create: Callable[[], Node]) -> int:
         print(f"gestalt: {error}", file=sys.stderr)
         return 1
     return 0
-
-
-def _spare_numba_scipy() -> None:
-    """Numba looks for SciPy's BLAS as it starts, for a convolution that no kernel uses. That would load 25 MB."""
-    if _SCIPY_BLAS not in sys.modules:
-        sys.modules[_SCIPY_BLAS] = None  # type: ignore[assignment]
-        importlib.import_module("numba.np.arraymath")
-        del sys.modules[_SCIPY_BLAS]
 
 
 class Process:
@@ -68,7 +59,7 @@ class Process:
         cv2.setNumThreads(1)
         threadpool_limits(1)
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for a BLAS that is loaded later
-        _spare_numba_scipy()
+        start_without_scipy()
         try:
             rclpy.init(args=self._ros_args, signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:
