@@ -51,9 +51,15 @@ def run(args: argparse.Namespace) -> None:
         header = ["nodes", "camera Hz", "answered %", "delay ms", "99% ms", "CPU ms", "peak MB", "idle CPU %"]
         rows = [
             [name, *(f"{value:.1f}" for value in (f.camera_hz, 100 * f.answered, *f[2:-1], 100 * f.idle_cpu))]
-            for name, f in bench_nodes(args.repeats).items()
+            for name, f in bench_nodes(args.repeats, _with_target(pipeline, args.frames)).items()
         ]
         print_table([header, *rows])
+
+
+def _with_target(pipeline: Pipeline, paths: list[Path]) -> list[Path]:
+    """Of each path's frames that give a pose to time, the middle one."""
+    found = [[each for each in list_frames(path) if pipeline.process(read_frame(each)).target] for path in paths]
+    return [folders[len(folders) // 2] for folders in found if folders]
 
 
 def _stream(count: int | None, size: tuple[int, int] = (640, 480)) -> list[Frame]:

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +25,7 @@ from gestalt_perception.types import InputError
 
 _START_TIMEOUT = 300.0  # seconds, with room for compiling
 _SETTLE, _IDLE = 1.0, 3.0  # seconds
+_DISCOVERY = 5.0  # seconds. Fast DDS may block for a third of one on each shared-memory port of a process that joins
 
 
 class Setup(NamedTuple):
@@ -35,6 +36,7 @@ class Setup(NamedTuple):
     size: tuple[int, int] = (640, 480)
     profile: bool = True
     rate: float = 30.0
+    footage: Path | None = None  # in place of the simulator
 
 
 class Figures(NamedTuple):
@@ -57,20 +59,25 @@ SETUPS = (
 )
 
 
-def bench_nodes(seconds: float = 10.0) -> dict[str, Figures]:
-    """The figures of every standard setup, by name."""
-    return {setup.name: measure(setup, seconds) for setup in SETUPS}
+def bench_nodes(seconds: float = 10.0, frames: Sequence[Path] = ()) -> dict[str, Figures]:
+    """The figures of every standard setup, and of the nodes on each of these frame folders, by name."""
+    real = [
+        Setup(f"{name}, {folder.absolute().name}", single_process, footage=folder)
+        for folder in frames
+        for name, single_process in (("three nodes", False), ("one node", True))
+    ]
+    return {setup.name: measure(setup, seconds) for setup in (*SETUPS, *real)}
 
 
-def measure(setup: Setup, seconds: float = 10.0, footage: Path | None = None) -> Figures:
-    """Start the nodes and a camera, which plays the simulator or `footage`, and watch them for this long."""
+def measure(setup: Setup, seconds: float = 10.0) -> Figures:
+    """Start the nodes and a camera, and watch them for this long."""
     # On this machine and in a domain of its own, so that no robot takes these poses for real.
     isolation = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": str(215 + os.getpid() % 17)}
     if os.environ.get("ROS_DISTRO") == "humble":
         isolation["ROS_LOCALHOST_ONLY"] = "1"
-    play = ["play", *([str(footage)] if footage else []), "--loop", f"--rate={setup.rate}", "--size", *setup.size]
+    play = ["play", "--loop", f"--rate={setup.rate}", *([setup.footage] if setup.footage else ["--size", *setup.size])]
     with _environment(isolation), ExitStack() as stack:
-        watcher = stack.enter_context(_Watcher(round(setup.rate * (seconds + 2 * _SETTLE)) + 100))
+        watcher = stack.enter_context(_Watcher(round(setup.rate * (seconds + _DISCOVERY + _SETTLE)) + 100))
         nodes = [stack.enter_context(_running(f".ros.{name}")) for name in executables(setup.single_process)]
         with _running("", *map(str, play), **({} if setup.profile else dict.fromkeys(PROFILE_VARIABLES, ""))) as camera:
             deadline = time.monotonic() + _START_TIMEOUT
@@ -78,7 +85,7 @@ def measure(setup: Setup, seconds: float = 10.0, footage: Path | None = None) ->
                 if time.monotonic() > deadline or any(process.poll() is not None for process in (*nodes, camera)):
                     raise InputError(f"{setup.name}: the nodes gave no pose")
                 watcher.watch(0.2)
-            watcher.watch(_SETTLE)
+            watcher.watch(_DISCOVERY)
             start, cpu = time.time_ns(), _cpu_seconds(nodes)
             watcher.watch(seconds)
             end, cpu = time.time_ns(), _cpu_seconds(nodes) - cpu

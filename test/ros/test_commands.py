@@ -74,9 +74,12 @@ def test_a_truncated_bag_plays_up_to_the_damage(rig, tmp_path, noise_frame, came
     assert player.returncode == 1 and "truncated" in rig.log and 0 < len(colors) < 200
 
 
-def test_the_benchmark_measures_the_simulated_camera(expected):
+@pytest.mark.parametrize("recorded", [False, True])
+def test_the_benchmark_measures_a_simulated_or_recorded_camera(expected, tmp_path, recorded):
+    write_frame(tmp_path, expected.cloud.frame)
     bench = pytest.importorskip("gestalt_perception.ros.bench")
-    figures = bench.measure(bench.Setup("small", single_process=True, size=(320, 240), profile=False, rate=5), 2)
+    setup = bench.Setup("small", single_process=True, size=(320, 240), profile=False, rate=5)
+    figures = bench.measure(setup._replace(footage=tmp_path) if recorded else setup, 2)
     assert 0 < figures.camera_hz < 7 and 0 < figures.answered <= 1
     assert 0 < figures.delay_ms <= figures.delay_p99_ms
     assert figures.cpu_ms_per_frame > 0 and figures.peak_memory_mb > 50 and figures.idle_cpu < 0.1
