@@ -11,12 +11,13 @@ from gestalt_perception.types import Array, Camera
 @lru_cache(maxsize=4)
 def pixel_rays(camera: Camera, width: int, height: int) -> Array:
     """(2, h, w) float32: x and y of each pixel's point at a depth of 1 m. The array is shared: do not change it."""
-    pixels = np.stack(np.meshgrid(np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32)), axis=-1)
-    if camera.distortion:
-        rays = cv2.undistortPoints(pixels.reshape(-1, 1, 2), camera.matrix, np.array(camera.distortion))
-    else:
-        rays = (pixels - (camera.cx, camera.cy)) / (camera.fx, camera.fy)
-    return np.ascontiguousarray(rays.reshape(height, width, 2).transpose(2, 0, 1), np.float32)
+    u, v = np.arange(width), np.arange(height)
+    if not camera.distortion:
+        x, y = ((u - camera.cx) / camera.fx).astype(np.float32), ((v - camera.cy) / camera.fy).astype(np.float32)
+        return np.array(np.broadcast_arrays(x, y[:, None]), order="C")
+    pixels = np.stack(np.meshgrid(u, v), axis=-1).reshape(-1, 1, 2).astype(np.float32)
+    rays = cv2.undistortPoints(pixels, camera.matrix, np.array(camera.distortion))
+    return np.ascontiguousarray(rays.reshape(height, width, 2).transpose(2, 0, 1))
 
 
 def project(camera: Camera, points: Array) -> Array:

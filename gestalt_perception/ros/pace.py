@@ -8,13 +8,13 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_BURST = 2  # frames
+_BURST = 3  # frames
 _BUSY = 0.8  # share of the time
 _MEMORY = 0.5  # seconds over which that share is taken
 
 
 class Pace:
-    """The newest frame wins. But the default transport often delivers two at once, and a node with time takes both."""
+    """The newest frame wins. But the default transport often delivers a few at once, and a node with time takes all."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock, self._changed, self._load = clock, clock(), 0.0

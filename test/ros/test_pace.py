@@ -4,9 +4,9 @@ from gestalt_perception.ros.pace import Pace
 
 
 @pytest.mark.parametrize(
-    ("busy", "waiting", "taken"), [(0.5, "ab", "ab"), (0.5, "abc", "c"), (0.95, "ab", "b"), (0.95, "a", "a")]
+    ("busy", "waiting", "taken"), [(0.5, "abc", "abc"), (0.5, "abcd", "d"), (0.95, "ab", "b"), (0.95, "a", "a")]
 )
-def test_only_a_node_with_time_to_spare_takes_both_of_two_frames(busy, waiting, taken):
+def test_only_a_node_with_time_to_spare_takes_all_of_a_short_burst(busy, waiting, taken):
     now = [0.0]
     pace = Pace(lambda: now[0])
     for _ in range(90):
