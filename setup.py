@@ -45,6 +45,7 @@ setup(
     install_requires=[
         "backports.zstd; python_version < '3.14'",
         "joblib>=1.4",
+        "llvmlite",
         "lz4",
         "numba>=0.57",
         "numpy>=1.21",

@@ -35,8 +35,9 @@ def test_the_blas_limit_is_lifted_when_overlapping_users_have_all_left():
         return {pool["num_threads"] for pool in network._thread_pools().info()}
 
     with threadpool_limits(2):
+        before = threads()  # an old OpenCV brings a BLAS that stays at one
         network.one_blas_thread.__enter__()  # as two threads would, of which the first leaves first
         with network.one_blas_thread:
             network.one_blas_thread.__exit__()
             assert threads() <= {1}
-        assert threads() <= {2}
+        assert threads() == before
