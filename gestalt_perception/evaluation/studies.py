@@ -78,7 +78,8 @@ def fixation_study(frames: Iterable[Labelled], params: Params) -> Table:
     names = ("symmetry with depth", "symmetry of colour alone", "centre-surround")
     landings: tuple[list[list[float]], ...] = ([], [], [])
     for _, frame, labels in frames:
-        with_depth = pipeline.process(frame).fixations.pixels
+        cloud = pipeline.prepare(frame)
+        with_depth = pipeline.attend(cloud, pipeline.find_support(cloud)).pixels
         found = with_depth, image_saliency(frame.color)[1].pixels, _peaks(centre_surround(frame.color))
         for rows, pixels in zip(landings, found, strict=True):
             rows.append(_offsets_from_centre(labels, pixels))

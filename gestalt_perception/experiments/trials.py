@@ -25,9 +25,10 @@ Load = Callable[[], tuple[Input, Array | None]]
 
 def run_trials(source: Source, settings: list[Params], options: ReadOptions) -> list[list[Row]]:
     """For each setting, a row for each frame of the source."""
-    warm_up(is_sequence(source))
+    tracking = is_sequence(source)
+    warm_up(tracking)
     pipelines = [Pipeline(params) for params in settings]
-    trackers = [Tracker(pipeline) if is_sequence(source) else None for pipeline in pipelines]
+    trackers = [Tracker(pipeline) if tracking else None for pipeline in pipelines]
     tables: list[list[Row]] = [[] for _ in settings]
     try:
         for index, load in enumerate(frames(source, options)):

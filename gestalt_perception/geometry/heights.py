@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gestalt_perception.geometry.vectors import column, dot
+from gestalt_perception.geometry.vectors import column, cross, dot, minus, norm, row, times
 from gestalt_perception.jit import f32, helper, kernel
 from gestalt_perception.types import Array, Cloud, Support
 
@@ -29,12 +29,10 @@ def distance_outside(support: Support, points: Array) -> Array:
 def _outside(plane: Array, outline: Array, points: Array) -> Array:
     distance = np.full(points.shape[1], f32(-10))
     for corner in range(len(outline)):
-        a, b = outline[corner - 1], outline[corner]
-        x, y, z = b[0] - a[0], b[1] - a[1], b[2] - a[2]
-        scale = f32(1) / (math.sqrt(x * x + y * y + z * z) + f32(1e-9))
-        x, y, z = x * scale, y * scale, z * scale
-        outward = y * plane[2] - z * plane[1], z * plane[0] - x * plane[2], x * plane[1] - y * plane[0]
-        offset = dot(outward, (a[0], a[1], a[2]))
+        start = row(outline, corner - 1, 0)
+        side = minus(row(outline, corner, 0), start)
+        outward = cross(times(side, f32(1) / (norm(side) + f32(1e-9))), (plane[0], plane[1], plane[2]))
+        offset = dot(outward, start)
         for i in range(distance.size):
             distance[i] = max(distance[i], dot(outward, column(points, i)) - offset)
     return distance

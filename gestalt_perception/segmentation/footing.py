@@ -4,6 +4,7 @@ import numpy as np
 
 from gestalt_perception.geometry.level import level_frame
 from gestalt_perception.geometry.sight import lens_of, pixel_of
+from gestalt_perception.geometry.vectors import column, minus, times
 from gestalt_perception.jit import f32, kernel
 from gestalt_perception.types import Array, Cloud, Support
 
@@ -21,11 +22,7 @@ def look_beneath(cloud: Cloud, support: Support, height: Array, points: Array, h
 def _look(points: Array, heights: Array, up: Array, around: Array, lens: Array, depth: Array, height: Array) -> Array:
     shares = np.zeros((heights.size, 3), f32)
     for i in range(heights.size):
-        x, y, z = (
-            points[0, i] - heights[i] * up[0],
-            points[1, i] - heights[i] * up[1],
-            points[2, i] - heights[i] * up[2],
-        )
+        x, y, z = minus(column(points, i), times((up[0], up[1], up[2]), heights[i]))
         for k in range(len(around)):
             u, v = pixel_of(lens, (x + around[k, 0], y + around[k, 1], z + around[k, 2]))
             if not (z + around[k, 2] > 0 and 0 <= u < depth.shape[1] and 0 <= v < depth.shape[0]):

@@ -50,19 +50,19 @@ def _grow_all(field: Field, seeds: Array, hidden: Array, output: Array, iteratio
     explained, spanned = np.zeros(size, np.bool_), np.zeros(size, np.bool_)  # the latter by generous figures
     nothing, count = np.zeros(size, np.bool_), 0
     for fixation in range(seeds.size):
-        seed, settings = seeds[fixation], _BIASES.size
+        seed, is_spanned = seeds[fixation], False
         if seed < 0 or explained[seed] or field.summary[seed, COUNT] < _MIN_SEED_PIXELS:
             continue
         for setting in range(_BIASES.size):
-            if setting == settings:
+            if setting == _GENEROUS and is_spanned:  # it would only grow into that earlier figure again
                 break
             earlier = explained if setting == _NEUTRAL else nothing
             figure, known = _grow(field, seed, _BIASES[setting], earlier, hidden, output, iterations), False
             if _is_old(field, figure, earlier):
                 explained[seed] = True
                 break
-            if setting == _NEUTRAL and _is_old(field, figure, spanned):
-                settings = _GENEROUS  # which would only grow into that earlier figure again
+            if setting == _NEUTRAL:
+                is_spanned = _is_old(field, figure, spanned)
             for other in range(count):
                 known |= _same(figures[other], figure)
             pixels = 0.0
