@@ -23,7 +23,7 @@ def is_true(plane, shot):
 @pytest.mark.parametrize("setting", ["table", "floor", "bin", "shelf"])
 def test_the_support_is_found_among_walls_and_floors(setting):
     shots = [render(random_world(UNSEEN + k, setting=setting, count=4), (320, 240), sensor="clean") for k in range(12)]
-    assert sum(is_true(plane, shot) for shot in shots for plane in support_of(shot.frame).planes[:1]) >= 9
+    assert sum(is_true(plane, shot) for shot in shots for plane in support_of(shot.frame).planes[:1]) >= 10
 
 
 def test_the_up_hint_rules_out_other_planes():
