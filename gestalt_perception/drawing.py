@@ -70,7 +70,7 @@ def draw_stages(result: Result, saliency: Array) -> Array:
         "Depth and support": _depth_panel(result, size),
         "Symmetry and fixations": draw_fixations(attention, result.fixations, scale),
         "Superpixels": _superpixel_panel(color, superpixels),
-        "Graph-cut candidates": _candidate_panel(color, superpixels, result.candidates.members),
+        "CueGraph-cut candidates": _candidate_panel(color, superpixels, result.candidates.members),
         "Objects by goodness, and the target": _overlay(result, color),
     }
     titled = [_titled(panel, title) for title, panel in panels.items()]

@@ -6,13 +6,14 @@ import numpy as np
 from gestalt_perception.attention import find_fixations, saliency_map
 from gestalt_perception.geometry.borders import refine_labels
 from gestalt_perception.geometry.cloud import make_cloud
-from gestalt_perception.geometry.support import find_support
 from gestalt_perception.goodness import crop, describe_patches, predict_goodness, rank_candidates
 from gestalt_perception.io.images import read_array
 from gestalt_perception.manipulation import choose_target
-from gestalt_perception.network import one_blas_thread
+from gestalt_perception.models.network import one_blas_thread
+from gestalt_perception.models.weights import load_weights
 from gestalt_perception.params import Params
 from gestalt_perception.segmentation import Scene, describe_scene, grow_segments
+from gestalt_perception.support import find_support
 from gestalt_perception.types import (
     Array,
     Camera,
@@ -25,7 +26,6 @@ from gestalt_perception.types import (
     Superpixels,
     Support,
 )
-from gestalt_perception.weights import load_weights
 
 
 class Pipeline:
@@ -52,7 +52,7 @@ class Pipeline:
 
     def find_support(self, cloud: Cloud) -> Support:
         """The planes that things stand on."""
-        return find_support(cloud, self.params.support, self._weights.support)
+        return find_support(cloud, self.params.support, self._weights)
 
     def attend(self, cloud: Cloud, support: Support, at: tuple[float, float] | None = None) -> Fixations:
         """Where to look."""
@@ -61,11 +61,11 @@ class Pipeline:
     def describe(self, cloud: Cloud, support: Support) -> Scene:
         """The superpixels and their MRF. They need no fixations, so the nodes make both at once."""
         with one_blas_thread:
-            return describe_scene(cloud, support, self.params.segmentation, self._weights.cells, self._weights.pairwise)
+            return describe_scene(cloud, support, self.params.segmentation, self._weights)
 
     def segment(self, cloud: Cloud, scene: Scene, fixations: Fixations) -> Candidates:
         """The segments that grow from the fixations."""
-        return grow_segments(cloud, scene, fixations, self.params.segmentation, self._weights.unary)
+        return grow_segments(cloud, scene, fixations, self.params.segmentation, self._weights)
 
     def evaluate(
         self, cloud: Cloud, support: Support, fixations: Fixations, superpixels: Superpixels, candidates: Candidates

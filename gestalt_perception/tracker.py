@@ -129,7 +129,8 @@ class Tracker:
         self, result: Result, labels: Array, sources: list[SceneObject], requested: int
     ) -> tuple[Array, tuple[SceneObject, ...]]:
         measures = {name: np.array([found.measures[name] for found in sources]) for name in sources[0].measures}
-        segments = Segments(labels, np.array([found.goodness for found in sources]), measures, requested)
+        held = np.zeros(len(sources), bool)
+        segments = Segments(labels, np.array([found.goodness for found in sources]), measures, requested, held)
         return choose_target(result.cloud, result.support, segments, self.pipeline.params.gripper)
 
 
@@ -144,6 +145,6 @@ def _requested_label(result: Result, labels: Array) -> int:
 
 
 def _revised(found: SceneObject, label: int, id: int, passed_over: str, requested: bool) -> SceneObject:
-    grasp = None if passed_over else found.grasp
+    grasps = () if passed_over else found.grasps
     kept = found.goodness, found.measures, found.centroid, found.points, found.box
-    return SceneObject(label, id, *kept, grasp, passed_over, requested)
+    return SceneObject(label, id, *kept, grasps, passed_over, requested)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from gestalt_perception import Camera, Frame
-from gestalt_perception.io import fields
+from gestalt_perception.io.messages import fields
 
 # Keep DDS on this machine and apart from other runs, before any test can start ROS.
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -59,7 +59,7 @@ def write_bag():
     from rosbags import rosbag1, rosbag2
     from rosbags.typesys import Stores, get_typestore
 
-    from gestalt_perception.io.bag_writer import to_rosbags
+    from gestalt_perception.io.bags.writer import to_rosbags
 
     def write(path, messages, format="mcap"):
         storage, compression, mode = f"{format.upper()}--".split("-")[:3]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gestalt_perception.attention.symmetry import pair_term
-from gestalt_perception.jit import f32
+from gestalt_perception.kernels.jit import f32
 from gestalt_perception.types import Array, InputError
 
 cuda: Any = import_module("numba.cuda")  # its annotations describe the compiler, not what a kernel calls

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gestalt_perception.jit import kernel
+from gestalt_perception.kernels.jit import kernel
 from gestalt_perception.types import Array
 
 _DEPTH_REACH = 1.5  # times the radius; what lies farther before or behind a fixation is another thing

@@ -7,9 +7,9 @@ import numpy as np
 
 from gestalt_perception.attention.inhibition import pick_peaks
 from gestalt_perception.attention.symmetry import Symmetry, multiscale_symmetry, ring_offsets, symmetry
-from gestalt_perception.geometry.rgb import as_rgb
-from gestalt_perception.jit import f32
+from gestalt_perception.kernels.jit import f32
 from gestalt_perception.types import Array, Fixations
+from gestalt_perception.types.rgb import as_rgb
 
 _PIXELS = 160 * 120  # of the finest level
 _OFFSETS = ring_offsets((2, 6))

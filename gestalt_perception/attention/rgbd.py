@@ -7,8 +7,8 @@ import numpy as np
 
 from gestalt_perception.attention.inhibition import pick_peaks
 from gestalt_perception.attention.symmetry import multiscale_symmetry, ring_offsets
-from gestalt_perception.geometry.heights import distance_outside, height_above, raised
-from gestalt_perception.jit import f32, kernel
+from gestalt_perception.geometry.heights import distance_outside
+from gestalt_perception.kernels.jit import f32, kernel
 from gestalt_perception.params import AttentionParams
 from gestalt_perception.types import Array, Cloud, Fixations, InputError, Support
 
@@ -77,8 +77,7 @@ def _requested_pixel(cloud: Cloud, at: tuple[float, float]) -> int:
 
 
 def _make_map(cloud: Cloud, support: Support) -> _Map:
-    height = height_above(cloud, support)
-    standing = raised(cloud, support, height) & cloud.allowed.view(np.uint8)
+    height, standing = support.height, support.standing * cloud.allowed
     channels, pixel = _pool(height, cloud.lab[0], standing)
     left, top, columns, rows = cv2.boundingRect((channels[2] > 0).view(np.uint8))
     busy = slice(max(top - 2, 0), top + rows + 2), slice(max(left - 2, 0), left + columns + 2)

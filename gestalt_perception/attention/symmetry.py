@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
-from gestalt_perception.jit import f32, helper, kernel
+from gestalt_perception.kernels.jit import f32, helper, kernel
 from gestalt_perception.types import Array
 
 Symmetry = Callable[[Sequence[Array], Array], tuple[Array, Array]]

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from gestalt_perception.cli.console import Failures, say
-from gestalt_perception.jit import on_compiling, start_without_scipy
+from gestalt_perception.kernels.jit import on_compiling, start_without_scipy
 
 COMMANDS = {
     "demo": "find the objects on a simulated table, and save a picture of every stage",

@@ -4,7 +4,7 @@ import argparse
 import time
 
 from gestalt_perception.attention import image_saliency
-from gestalt_perception.jit import can_cache
+from gestalt_perception.kernels.jit import can_cache
 from gestalt_perception.ros.compiling import warm_up_curves, warm_up_stages
 from gestalt_perception.simulation import demo_world, render
 from gestalt_perception.types import InputError

@@ -44,7 +44,7 @@ class Outputs:
         self._saving: Future[None] | None = None
         stack.callback(self._wait)
         if args.bag:
-            from gestalt_perception.io.bag_writer import ResultBag
+            from gestalt_perception.io.bags.writer import ResultBag
 
             self._bag = stack.enter_context(closing(ResultBag(args.bag)))
 

@@ -12,9 +12,9 @@ from gestalt_perception.cli.console import Failures, progress, say
 from gestalt_perception.cli.options import add_parameter_options, add_topic_options, check_outputs, parameters, positive
 from gestalt_perception.cli.outputs import Outputs, add_output_options
 from gestalt_perception.cli.ranking import ranking
+from gestalt_perception.io.bags.recording import is_bag
 from gestalt_perception.io.cameras import read_calibration
-from gestalt_perception.io.pairing import MAX_SKEW
-from gestalt_perception.io.recording import is_bag
+from gestalt_perception.io.messages.pairing import MAX_SKEW
 from gestalt_perception.io.sources import (
     Input,
     ReadOptions,

@@ -8,11 +8,11 @@ from pathlib import Path
 from gestalt_perception.cli.console import progress, say
 from gestalt_perception.cli.options import positive
 from gestalt_perception.evaluation.labelled import labelled_frames
-from gestalt_perception.network import one_blas_thread
+from gestalt_perception.models.network import one_blas_thread
+from gestalt_perception.models.weights import save_weights
 from gestalt_perception.training.samples import make_samples
 from gestalt_perception.training.stages import fit_weights
 from gestalt_perception.types import InputError
-from gestalt_perception.weights import save_weights
 
 _SCENES = 6000
 

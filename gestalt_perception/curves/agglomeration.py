@@ -10,7 +10,7 @@ import numpy as np
 
 from gestalt_perception.curves.relations import closure, distance, propagation
 from gestalt_perception.curves.votes import look_up
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.kernels.jit import helper, kernel
 from gestalt_perception.types import Array
 
 # What a free end knows of its curve: `far` is the other free end, or _TAKEN once this one has been joined.

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.kernels.jit import helper, kernel
 from gestalt_perception.types import Array, InputError
 
 MAX_COMPARISONS = 150_000_000  # about 2 GB

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from gestalt_perception.curves.edges import STRONG, WEAK
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.kernels.jit import helper, kernel
 from gestalt_perception.types import Array
 
 _STEPS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])

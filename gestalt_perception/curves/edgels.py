@@ -7,10 +7,10 @@ import numpy as np
 
 from gestalt_perception.curves.chains import straight_pieces
 from gestalt_perception.curves.edges import SAMPLES, STRONG, canny, edge_directions, move_to_peaks, smooth
-from gestalt_perception.geometry.rgb import as_rgb
-from gestalt_perception.jit import kernel
+from gestalt_perception.kernels.jit import kernel
 from gestalt_perception.params.curves import EdgelParams
 from gestalt_perception.types import Array, InputError, check_size
+from gestalt_perception.types.rgb import as_rgb
 
 _MAX_COORDINATE = 1e6  # float32 still resolves a tenth of a pixel here
 

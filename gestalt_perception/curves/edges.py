@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.kernels.jit import helper, kernel
 from gestalt_perception.params.curves import EdgelParams
 from gestalt_perception.types import Array
 

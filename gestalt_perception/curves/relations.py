@@ -8,7 +8,7 @@ import numpy as np
 
 from gestalt_perception.curves.edgels import Edgels
 from gestalt_perception.curves.votes import Relation, Sensor
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.kernels.jit import helper, kernel
 from gestalt_perception.params.curves import CurveParams
 from gestalt_perception.types import Array
 

@@ -11,7 +11,7 @@ from gestalt_perception.curves.edgels import Edgels
 from gestalt_perception.curves.graph import Graph
 from gestalt_perception.curves.relations import distance
 from gestalt_perception.curves.selection import Selection
-from gestalt_perception.jit import kernel
+from gestalt_perception.kernels.jit import kernel
 from gestalt_perception.types import Array, InputError
 
 

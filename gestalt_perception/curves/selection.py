@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gestalt_perception.jit import kernel
+from gestalt_perception.kernels.jit import kernel
 from gestalt_perception.types import Array
 
 _SHADOW_SHARE = 0.75  # a curve with this much of itself in the shadow is an echo of the curve that casts it

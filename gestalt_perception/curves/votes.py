@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gestalt_perception.curves.edgels import Edgels
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.kernels.jit import helper, kernel
 from gestalt_perception.types import Array, InputError
 
 Sensor = Callable[[Edgels, Array, Array], Array]

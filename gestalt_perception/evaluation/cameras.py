@@ -8,10 +8,16 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.projection import pixel_rays
-from gestalt_perception.training.samples import punch_holes
 from gestalt_perception.types import Array, Camera, Frame
 
 Change = Callable[[Frame, Array], tuple[Frame, Array]]
+
+
+def punch_holes(depth: Array, share: float, size: int, rng: np.random.Generator) -> Array:
+    """Depth with this share of its pixels lost, in blobs of about `size` pixels."""
+    height, width = depth.shape
+    field = cv2.resize(rng.standard_normal((height // size, width // size), np.float32), (width, height))
+    return depth * (field > np.quantile(field, share))
 
 
 def _resized(frame: Frame, labels: Array, factor: float) -> tuple[Frame, Array]:

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.cloud import make_cloud
+from gestalt_perception.geometry.heights import lay_support
 from gestalt_perception.geometry.rotation import rotation_matrix
 from gestalt_perception.manipulation import choose_target
 from gestalt_perception.manipulation.grasps import APPROACH
@@ -18,7 +19,7 @@ from gestalt_perception.pipeline import Pipeline
 from gestalt_perception.simulation import Body, Shot, World, look_at, plain_box, render, simulate, table_world
 from gestalt_perception.simulation.world import heading
 from gestalt_perception.tracker import Tracker
-from gestalt_perception.types import Array, Box, Grasp, SceneObject, Segments, Support
+from gestalt_perception.types import Array, Box, Grasp, SceneObject, Segments
 
 Finder = Callable[[Shot, Params], tuple[Array, tuple[SceneObject, ...]]]
 
@@ -60,8 +61,8 @@ def from_true_labels(shot: Shot, params: Params) -> tuple[Array, tuple[SceneObje
     order = [label for label in np.argsort(-sizes) if label and sizes[label] >= _LEAST_PIXELS / 4]
     table = np.zeros(len(sizes), np.uint16)
     table[order] = range(1, len(order) + 1)
-    segments = Segments(table[labels], np.linspace(1, 0.8, len(order)), {}, 0)
-    return choose_target(cloud, Support(shot.supports, ()), segments, params.gripper)
+    segments = Segments(table[labels], np.linspace(1, 0.8, len(order)), {}, 0, np.zeros(len(order), bool))
+    return choose_target(cloud, lay_support(cloud, shot.supports), segments, params.gripper)
 
 
 def from_pipeline(shot: Shot, params: Params) -> tuple[Array, tuple[SceneObject, ...]]:

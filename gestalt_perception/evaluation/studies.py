@@ -11,15 +11,15 @@ from gestalt_perception.attention.inhibition import pick_peaks
 from gestalt_perception.evaluation.cameras import CAMERA_CHANGES
 from gestalt_perception.evaluation.gaze import centre_surround
 from gestalt_perception.evaluation.labelled import Labelled
+from gestalt_perception.evaluation.masks import flawed_masks
 from gestalt_perception.evaluation.scores import best_overlap_f, score
 from gestalt_perception.geometry.borders import refine_labels
 from gestalt_perception.goodness import predict_goodness
 from gestalt_perception.goodness.measures import MEASURES
+from gestalt_perception.models.weights import load_weights
 from gestalt_perception.params import Params
 from gestalt_perception.pipeline import Pipeline
-from gestalt_perception.training.masks import flawed_masks
 from gestalt_perception.types import Array, InputError
-from gestalt_perception.weights import load_weights
 
 Table = list[list[str]]  # the first row is the header
 SCORE_NAMES = ("overlap F", "boundary F", "F>0.75", "pick")

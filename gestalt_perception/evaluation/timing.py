@@ -15,7 +15,7 @@ import numpy as np
 
 from gestalt_perception.attention import image_saliency
 from gestalt_perception.curves import group_curves
-from gestalt_perception.io.bag_writer import write_camera_bag
+from gestalt_perception.io.bags.writer import write_camera_bag
 from gestalt_perception.io.frames import list_frames, read_frame, write_frame
 from gestalt_perception.io.sources import ReadOptions, bag_inputs, open_bag
 from gestalt_perception.pipeline import Pipeline

@@ -9,7 +9,7 @@ from typing import Any
 from gestalt_perception.evaluation.labelled import labels_of, unseen_scene
 from gestalt_perception.evaluation.scores import Scores, score
 from gestalt_perception.experiments.plan import Source
-from gestalt_perception.io.recording import is_bag
+from gestalt_perception.io.bags.recording import is_bag
 from gestalt_perception.io.sources import Input, ReadOptions, bag_inputs, open_bag, read_input
 from gestalt_perception.params import Params
 from gestalt_perception.pipeline import Pipeline

@@ -1,1 +1,1 @@
-"""Kernels that the methods share: projection, the working cloud, the support, borders."""
+"""Kernels that the methods share: projection, the working cloud, heights, borders."""

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from gestalt_perception.jit import f32, helper, kernel, unsigned
+from gestalt_perception.kernels.jit import f32, helper, kernel, unsigned
 from gestalt_perception.types import Array, Cloud
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)

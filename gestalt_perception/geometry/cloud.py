@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.projection import pixel_rays
-from gestalt_perception.jit import f32, helper, kernel, unsigned
+from gestalt_perception.kernels.jit import f32, helper, kernel, unsigned
 from gestalt_perception.params import WorkspaceParams
 from gestalt_perception.types import Array, Cloud, Frame
 

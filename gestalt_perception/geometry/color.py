@@ -1,6 +1,6 @@
 """Colour histograms over Lab."""
 
-from gestalt_perception.jit import helper, signed
+from gestalt_perception.kernels.jit import helper, signed
 
 COLOR_BINS = 27
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from gestalt_perception.geometry.vectors import column, cross, dot, minus, norm, row, times
-from gestalt_perception.jit import f32, helper, kernel
+from gestalt_perception.kernels.jit import f32, helper, kernel
+from gestalt_perception.kernels.vectors import column, cross, dot, minus, norm, row, times
 from gestalt_perception.types import Array, Cloud, Support
 
 MIN_STEP = 0.03  # metres between two supports; planes closer than this are one warped surface
@@ -13,6 +13,12 @@ _MIN_HEIGHT = 0.003
 _CEILING = 0.8  # metres above the support
 _BACKDROP = 0.4  # metres behind the supports' farthest corner from where nothing is looked at
 _NO_SUPPORT_HEIGHT = 0.15
+
+
+def lay_support(cloud: Cloud, planes: Array, outlines: tuple[Array, ...] = ()) -> Support:
+    """These (k, 4) planes as the support of a cloud, with the height of each pixel over them."""
+    height = _height_above(cloud, planes, outlines)
+    return Support(planes, outlines, np.zeros((0, 4, 3), f32), height, _stands_out(cloud, planes, outlines, height))
 
 
 def distance_outside(support: Support, points: Array) -> Array:
@@ -38,13 +44,12 @@ def _outside(plane: Array, outline: Array, points: Array) -> Array:
     return distance
 
 
-def height_above(cloud: Cloud, support: Support) -> Array:
-    """(h, w) height of each pixel over the support beneath it, or else over the main one; 0 without depth."""
+def _height_above(cloud: Cloud, planes: Array, outlines: tuple[Array, ...]) -> Array:
     points = cloud.points.reshape(3, -1)
-    if not support.outlines:
+    if not outlines:
         return (cloud.points[2] > 0) * f32(_NO_SUPPORT_HEIGHT)
-    height = _height(support.planes[0], points)
-    for plane, outline in zip(support.planes[1:], support.outlines[1:], strict=True):
+    height = _height(planes[0], points)
+    for plane, outline in zip(planes[1:], outlines[1:], strict=True):
         other = _height(plane, points)
         nearer = (other > -MIN_STEP) & ((other < height) | (height < -MIN_STEP))
         np.copyto(height, other, where=nearer & (_outside(plane, outline, points) < MIN_STEP))
@@ -60,10 +65,10 @@ def _height(plane: Array, points: Array) -> Array:
     return height
 
 
-def raised(cloud: Cloud, support: Support, height: Array) -> Array:
+def _stands_out(cloud: Cloud, planes: Array, outlines: tuple[Array, ...], height: Array) -> Array:
     """(h, w) uint8: 1 where something stands out of the support by more than the sensor's noise."""
-    far = max((outline[:, 2].max() for outline in support.outlines), default=math.inf) + _BACKDROP
-    camera_height = support.planes[0, 3] if support.outlines else 0
+    far = max((outline[:, 2].max() for outline in outlines), default=math.inf) + _BACKDROP
+    camera_height = planes[0, 3] if outlines else 0
     out = np.empty(height.shape, np.uint8)
     _raised(height.ravel(), cloud.points[2].ravel(), f32(cloud.noise * camera_height), f32(far), out.ravel())
     return out

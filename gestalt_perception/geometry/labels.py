@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gestalt_perception.jit import kernel
+from gestalt_perception.kernels.jit import kernel
 from gestalt_perception.types import Array
 
 _BLOCK = 128  # pixels; most blocks are all background, which vector code finds quickly

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gestalt_perception.geometry.vectors import Vector
-from gestalt_perception.jit import helper
+from gestalt_perception.kernels.jit import helper
+from gestalt_perception.kernels.vectors import Vector
 from gestalt_perception.types import Array, Cloud
 
 ON_SURFACE, UNSEEN, EMPTY = 0, 1, 2

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from gestalt_perception.geometry.graph import merge
 from gestalt_perception.geometry.heights import distance_outside
-from gestalt_perception.geometry.rows import put
-from gestalt_perception.geometry.vectors import squash
 from gestalt_perception.goodness.figures import Figures
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.kernels.graph import merge
+from gestalt_perception.kernels.jit import helper, kernel
+from gestalt_perception.kernels.rows import put
+from gestalt_perception.kernels.vectors import squash
 from gestalt_perception.types import Array
 
 _THRESHOLDS = (-1.5, 0.0, 1.5)  # log-odds at which the whole graph is grouped, for a second opinion

@@ -8,10 +8,9 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.color import COLOR_BINS, color_bin
-from gestalt_perception.geometry.heights import height_above
-from gestalt_perception.geometry.rows import put
 from gestalt_perception.goodness.patches import Patch
-from gestalt_perception.jit import f32, kernel
+from gestalt_perception.kernels.jit import f32, kernel
+from gestalt_perception.kernels.rows import put
 from gestalt_perception.types import Array, Cloud, Superpixels, Support
 
 ELEMENTS = 40  # on each contour
@@ -59,7 +58,7 @@ def trace_figures(
     contour, pixels = np.empty((5, count, ELEMENTS), f32), np.empty((2, count, ELEMENTS), np.int64)
     overlap, histogram = np.zeros((count, len(sizes)), f32), np.zeros((count, COLOR_BINS), f32)
     body, hull_area = np.zeros((count, 9), f32), np.empty(count, f32)
-    height = height_above(cloud, support)
+    height = support.height
     up = support.planes[0, :3] if support.outlines else np.zeros(3, f32)
     images = superpixels.labels, cloud.lab, cloud.points, cloud.normals, height
     for k, (mask, left, top) in enumerate(patches):

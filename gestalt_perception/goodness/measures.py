@@ -10,7 +10,7 @@ import numpy as np
 
 from gestalt_perception.geometry.color import COLOR_BINS, color_bin
 from gestalt_perception.goodness.figures import ELEMENTS, Figures
-from gestalt_perception.jit import f32, kernel
+from gestalt_perception.kernels.jit import f32, kernel
 from gestalt_perception.types import Array
 
 _MEAN = np.full(ELEMENTS, 1 / ELEMENTS, f32)  # a product with this is the mean over a contour, and quicker

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gestalt_perception.geometry.rows import put
-from gestalt_perception.jit import kernel, unsigned
+from gestalt_perception.kernels.jit import kernel, unsigned
+from gestalt_perception.kernels.rows import put
 from gestalt_perception.types import Array
 
 

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gestalt_perception.geometry.labels import look_up
+from gestalt_perception.geometry.labels import look_up, relabel
 from gestalt_perception.goodness.context import CONTEXT_CUES, describe_context
 from gestalt_perception.goodness.figures import trace_figures
 from gestalt_perception.goodness.measures import MEASURES, SLIDE_MEASURES
 from gestalt_perception.goodness.patches import Patch, label_boxes, union_patches
-from gestalt_perception.jit import f32
-from gestalt_perception.network import run_perceptron
+from gestalt_perception.kernels.jit import f32
+from gestalt_perception.models.network import run_perceptron
+from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import GoodnessParams
 from gestalt_perception.types import Array, Candidates, Cloud, Fixations, Segments, Superpixels, Support
-from gestalt_perception.weights import Weights
 
 GOODNESS_CUES = len(MEASURES) + CONTEXT_CUES
 
@@ -69,7 +69,25 @@ def rank_candidates(
             owners[1:][members[index] & free] = len(chosen)
     labels = look_up(owners, superpixels.labels.ravel()).reshape(cloud.allowed.shape) * cloud.allowed
     requested = cloud.sample(labels, fixations.pixels[fixations.requested]).max(initial=0)
-    return Segments(labels, goodness[chosen], _named(cues[chosen]), int(requested))
+    return Segments(labels, goodness[chosen], _named(cues[chosen]), int(requested), np.zeros(len(chosen), bool))
+
+
+def rate_labels(
+    cloud: Cloud, support: Support, superpixels: Superpixels, labels: Array, count: int, params: GoodnessParams,
+    weights: Weights,
+) -> tuple[Segments, Array]:  # fmt: skip
+    """Rate the labels 1 to `count` of a uint16 image at working resolution, whoever made it. None is rejected.
+
+    Also gives the index that each segment had in `labels`. Labels without a pixel are left out.
+    """
+    boxes = label_boxes(labels, count)
+    present = np.flatnonzero(boxes[1:, 4])
+    patches = union_patches(labels, np.eye(count, dtype=bool)[present], boxes)
+    cues = describe_patches(cloud, support, superpixels, patches)
+    goodness = predict_goodness(cues, params, weights)
+    order = np.argsort(-goodness, kind="stable")
+    ranked = relabel(labels, present[order].tolist(), count)
+    return Segments(ranked, goodness[order], _named(cues[order]), 0, np.zeros(len(order), bool)), present[order]
 
 
 def _named(cues: Array) -> dict[str, Array]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from gestalt_perception.curves import Curves
 from gestalt_perception.drawing import id_colors
-from gestalt_perception.io.fields import Message
+from gestalt_perception.io.messages.fields import Message
 from gestalt_perception.io.tables import table
 from gestalt_perception.types import Array
 

@@ -6,12 +6,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from gestalt_perception.geometry.rgb import as_rgb
 from gestalt_perception.io.cameras import Calibration, decode_calibration
 from gestalt_perception.io.frames import in_metres
 from gestalt_perception.io.images import decode_image
-from gestalt_perception.io.rvl import decode_rvl
+from gestalt_perception.io.messages.rvl import decode_rvl
 from gestalt_perception.types import ALIGN_DEPTH, Array, Frame, InputError, check_size
+from gestalt_perception.types.rgb import as_rgb
 
 # OpenCV names a Bayer pattern from its second row and column, ROS from its first.
 _BAYER = {

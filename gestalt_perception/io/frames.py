@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from gestalt_perception.geometry.rgb import as_rgb
 from gestalt_perception.io.cameras import Calibration, read_calibration
 from gestalt_perception.io.images import IMAGE_SUFFIXES, read_array, write_image
 from gestalt_perception.types import Array, Camera, Frame, InputError
+from gestalt_perception.types.rgb import as_rgb
 
 _SUFFIXES = {
     "color": IMAGE_SUFFIXES,

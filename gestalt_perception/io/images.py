@@ -10,8 +10,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from gestalt_perception.geometry.rgb import as_rgb
 from gestalt_perception.types import MAX_PIXELS, Array, InputError, check_size
+from gestalt_perception.types.rgb import as_rgb
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".ppm", ".pgm")
 _TIFF_SUFFIXES = (".tif", ".tiff")

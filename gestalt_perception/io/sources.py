@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from gestalt_perception.io.bags import Bag, Shot
+from gestalt_perception.io.bags import Bag, FrameMessages
+from gestalt_perception.io.bags.recording import is_bag
 from gestalt_perception.io.cameras import Calibration
 from gestalt_perception.io.clouds import CLOUD_SUFFIXES, read_cloud
 from gestalt_perception.io.frames import is_frame, list_frames, natural_order, read_frame
 from gestalt_perception.io.images import IMAGE_SUFFIXES
-from gestalt_perception.io.pairing import MAX_SKEW
-from gestalt_perception.io.recording import is_bag
+from gestalt_perception.io.messages.pairing import MAX_SKEW
 from gestalt_perception.io.reprojection import reproject
 from gestalt_perception.types import Array, Frame, InputError
 
@@ -66,7 +66,7 @@ def bag_inputs(bag: Bag) -> Iterator[Callable[[], Input]]:
     """For each frame of a bag, a call that decodes it, so that one bad frame need not end the rest."""
     stem, digits = source_name(bag.path), max(6, len(str(bag.count)))
 
-    def load(index: int, shot: Shot) -> Input:
+    def load(index: int, shot: FrameMessages) -> Input:
         try:
             frame = bag.decode(shot)
         except InputError as error:

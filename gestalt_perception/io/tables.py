@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gestalt_perception.io.fields import Message
+from gestalt_perception.io.messages.fields import Message
 from gestalt_perception.types import Array
 
 _INT32, _FLOAT32 = 5, 7  # PointField's codes

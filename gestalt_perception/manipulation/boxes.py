@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from gestalt_perception.geometry.vectors import UNIT, Vector, column, cross, dot, norm, row, single, times
-from gestalt_perception.jit import f32, helper, i32, kernel
+from gestalt_perception.kernels.jit import f32, helper, i32, kernel
+from gestalt_perception.kernels.vectors import UNIT, Vector, column, cross, dot, norm, row, single, times
 from gestalt_perception.manipulation.faces import FACE, LEAST_FACE, trim_to_faces
 from gestalt_perception.types import Array
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from gestalt_perception.geometry.vectors import Vector, column, dot, norm, single, times
-from gestalt_perception.jit import f32, helper, kernel
+from gestalt_perception.kernels.jit import f32, helper, kernel
+from gestalt_perception.kernels.vectors import Vector, column, dot, norm, single, times
 from gestalt_perception.types import Array
 
 FACE = math.cos(math.radians(14))  # normals this close belong to one face

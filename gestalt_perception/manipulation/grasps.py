@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.geometry.sight import look
-from gestalt_perception.geometry.vectors import UNIT, Vector, column, cross, dot, fixed, minus, norm, row, times
-from gestalt_perception.jit import f32, helper, i32, kernel
+from gestalt_perception.kernels.jit import f32, helper, i32, kernel
+from gestalt_perception.kernels.vectors import UNIT, Vector, column, cross, dot, fixed, minus, norm, row, times
 from gestalt_perception.manipulation.boxes import FAR, HIGH, LOW, middle, place, write_pose
 from gestalt_perception.types import Array
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gestalt_perception.geometry.vectors import column, dot, row
-from gestalt_perception.jit import f32, helper, i32, kernel, unsigned
+from gestalt_perception.kernels.jit import f32, helper, i32, kernel, unsigned
+from gestalt_perception.kernels.vectors import column, dot, row
 from gestalt_perception.types import Array
 
 SAMPLES = 256

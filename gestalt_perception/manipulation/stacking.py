@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gestalt_perception.geometry.vectors import Vector, column, dot, row
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.kernels.jit import helper, kernel
+from gestalt_perception.kernels.vectors import Vector, column, dot, row
 from gestalt_perception.manipulation.boxes import HIGH, LOW, place
 from gestalt_perception.types import Array
 

@@ -1,6 +1,7 @@
 """Describe each segment as an object, and put those that can be picked first."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -44,7 +45,7 @@ def choose_target(
     doubtful = (segments.goodness < params.min_goodness) & (np.arange(1, count + 1) != segments.requested)
     wanted = seen & ~covered & ~cut_off & ~doubtful
     grasps, outcomes = find_grasps(samples, boxes, ground, wanted, scene, _gripper(params))
-    facts = (column.tolist() for column in (covered, cut_off, doubtful, outcomes))
+    facts = (column.tolist() for column in (segments.held, covered, cut_off, doubtful, outcomes))
     reasons = [_reason(*row) for row in zip(*facts, strict=True)]
 
     order = sorted(np.flatnonzero(seen).tolist(), key=lambda i: (i + 1 != segments.requested, bool(reasons[i])))
@@ -58,7 +59,9 @@ def choose_target(
             centroid=centroids[i],
             points=gathered[starts[i] : starts[i + 1]],
             box=Box(poses[i, :3], poses[i, 7:], poses[i, 3:7]),
-            grasp=None if reasons[i] else Grasp(grasps[i, :3], grasps[i, 3:7], *grasps[i, 7:].tolist()),
+            grasps=()
+            if reasons[i]
+            else (Grasp(grasps[i, :3], grasps[i, 3:7], float(grasps[i, 7]), float(grasps[i, 8]), 1.0),),
             passed_over=reasons[i],
             requested=i + 1 == segments.requested,
         )
@@ -72,7 +75,7 @@ def _levels_beneath(support: Support, centroids: Array) -> Array:
     levels = np.tile(-support.planes[:, 3].astype(np.float64), (len(centroids), 1))
     for i in range(1, len(support.outlines)):
         if support.planes[i, 3] < support.planes[0, 3]:
-            alone = Support(support.planes[i : i + 1], support.outlines[i : i + 1])
+            alone = replace(support, planes=support.planes[i : i + 1], outlines=support.outlines[i : i + 1])
             levels[distance_outside(alone, np.ascontiguousarray(centroids.T)) > 0, i] = -np.inf
     return levels
 
@@ -81,7 +84,9 @@ def _gripper(params: GripperParams) -> Gripper:
     return Gripper(params.opening or math.inf, *(getattr(params, name) for name in Gripper._fields[1:]))
 
 
-def _reason(covered: bool, cut_off: bool, doubtful: bool, outcome: int) -> str:
+def _reason(held: bool, covered: bool, cut_off: bool, doubtful: bool, outcome: int) -> str:
+    if held:
+        return "held or touched by an arm"
     if covered:
         return "under another object"
     if cut_off:

@@ -8,7 +8,7 @@ from rclpy.time import Time
 
 from gestalt_perception.io.cameras import is_rectified
 from gestalt_perception.io.encodings import decode_frame, stamp_ns
-from gestalt_perception.io.pairing import COLOR, DEPTH, Pairer
+from gestalt_perception.io.messages.pairing import COLOR, DEPTH, Pairer
 from gestalt_perception.params.nodes import NodeParams
 from gestalt_perception.ros.drivers import DEFAULT
 from gestalt_perception.ros.feed import Feed

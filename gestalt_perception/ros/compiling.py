@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from gestalt_perception.curves import group_curves
-from gestalt_perception.io import rvl
-from gestalt_perception.jit import can_cache, on_compiling
+from gestalt_perception.io.messages import rvl
+from gestalt_perception.kernels.jit import can_cache, on_compiling
 from gestalt_perception.tracker import Tracker
 
 

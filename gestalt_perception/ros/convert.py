@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gestalt_perception.io.fields import Message
+from gestalt_perception.io.messages.fields import Message
 
 
 @cache

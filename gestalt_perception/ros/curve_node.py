@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from gestalt_perception.curves import CurveParams, Relation, group_curves
-from gestalt_perception.io import fields
 from gestalt_perception.io.curves import curves_table, draw_curves
 from gestalt_perception.io.encodings import decode_color, stamp_ns
+from gestalt_perception.io.messages import fields
 from gestalt_perception.params.curves import preset
 from gestalt_perception.ros.compiling import load_kernels, warm_up_curves
 from gestalt_perception.ros.drivers import DEFAULT

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gestalt_perception.io.stage_messages import read_fixations, read_segmenter, read_support
+from gestalt_perception.io.messages.stages import read_fixations, read_segmenter, read_support
 from gestalt_perception.ros import topics
 from gestalt_perception.ros.later import LaterNode, Messages
 from gestalt_perception.ros.picker import Picker
@@ -25,7 +25,7 @@ class EvaluatorNode(LaterNode):
     def process(self, messages: Messages) -> None:
         cloud = self.cloud(messages)
         with self.health.stage("evaluate"):
-            support, fixations = read_support(messages["support"]), read_fixations(messages["fixations"])
+            support, fixations = read_support(messages), read_fixations(messages["fixations"])
             result = self.pipeline.evaluate(cloud, support, fixations, *read_segmenter(messages))
         self._picker.take(result, messages["frame/color"])
 

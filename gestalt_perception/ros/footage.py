@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gestalt_perception.io import fields
 from gestalt_perception.io.bags import Bag
-from gestalt_perception.io.fields import Message
+from gestalt_perception.io.bags.recording import is_bag
 from gestalt_perception.io.frames import list_frames, read_frame
-from gestalt_perception.io.recording import is_bag
+from gestalt_perception.io.messages import fields
+from gestalt_perception.io.messages.fields import Message
 from gestalt_perception.ros.drivers import DEFAULT
 from gestalt_perception.types import Frame
 

@@ -8,7 +8,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
-from gestalt_perception.io.fields import Message
+from gestalt_perception.io.messages.fields import Message
 from gestalt_perception.params import Group
 from gestalt_perception.params.nodes import is_foreign
 from gestalt_perception.ros import parameters

@@ -6,7 +6,7 @@ from typing import Any
 
 from std_srvs.srv import Trigger
 
-from gestalt_perception.io.messages import RESULT_TOPICS, Topic, detections
+from gestalt_perception.io.messages.results import RESULT_TOPICS, Topic, detections
 from gestalt_perception.ros.node import Output
 from gestalt_perception.ros.pointing import Pointer
 from gestalt_perception.ros.requests import Requests

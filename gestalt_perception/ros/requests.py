@@ -11,7 +11,7 @@ from rclpy.task import Future
 from std_srvs.srv import Trigger
 
 from gestalt_perception.io.encodings import stamp_ns
-from gestalt_perception.io.fields import Message
+from gestalt_perception.io.messages.fields import Message
 from gestalt_perception.io.results import result_to_json
 from gestalt_perception.ros.stage import StageNode
 from gestalt_perception.types import Result

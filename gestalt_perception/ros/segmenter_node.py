@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gestalt_perception.io.stage_messages import read_fixations, read_support
+from gestalt_perception.io.messages.stages import read_fixations, read_support
 from gestalt_perception.ros import topics
 from gestalt_perception.ros.later import LaterNode, Messages
 from gestalt_perception.ros.process import run
@@ -31,7 +31,7 @@ class SegmenterNode(LaterNode):
 
     def _scene(self, messages: Messages) -> Scene:
         cloud = self.cloud(messages)
-        return self.once("describe", messages, lambda: self.pipeline.describe(cloud, read_support(messages["support"])))
+        return self.once("describe", messages, lambda: self.pipeline.describe(cloud, read_support(messages)))
 
 
 def main() -> int:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from gestalt_perception.io import fields, stage_messages
 from gestalt_perception.io.encodings import stamp_ns
-from gestalt_perception.io.fields import Message
+from gestalt_perception.io.messages import fields, stages
+from gestalt_perception.io.messages.fields import Message
 from gestalt_perception.params.nodes import NodeParams
 from gestalt_perception.pipeline import Pipeline
 from gestalt_perception.ros import topics
@@ -58,7 +58,7 @@ class StageNode(BaseNode[NodeParams]):
 
     def publish_support(self, support: Support, header: Message) -> None:
         """Publish the support."""
-        self._publish(topics.SUPPORT, lambda: {"support": stage_messages.support_table(support, header)})
+        self._publish(topics.SUPPORT, lambda: stages.support_messages(support, header))
 
     def publish_attention(self, cloud: Cloud, support: Support, fixations: Fixations, header: Message) -> None:
         """Publish the fixations and the saliency map."""
@@ -66,12 +66,12 @@ class StageNode(BaseNode[NodeParams]):
         def saliency() -> dict[str, Message]:
             return {"saliency": fields.image(self.pipeline.saliency(cloud, support), "32FC1", header)}
 
-        self._publish(topics.FIXATIONS, lambda: {"fixations": stage_messages.fixations_table(fixations, header)})
+        self._publish(topics.FIXATIONS, lambda: {"fixations": stages.fixations_table(fixations, header)})
         self._publish(topics.SALIENCY, saliency)
 
     def publish_segments(self, scene: Scene, candidates: Candidates, header: Message) -> None:
         """Publish the superpixel graph and the candidates."""
-        self._publish(topics.SEGMENTER, lambda: stage_messages.segmenter_messages(scene, candidates, header))
+        self._publish(topics.SEGMENTER, lambda: stages.segmenter_messages(scene, candidates, header))
 
     def _publish(self, names: Iterable[str], build: Callable[[], Mapping[str, Any]]) -> None:
         if wanted := [name for name in names if self._outputs[name].wanted]:

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.cloud import is_continuous
-from gestalt_perception.geometry.graph import find_root
-from gestalt_perception.jit import f32, kernel, signed, unsigned
+from gestalt_perception.kernels.graph import find_root
+from gestalt_perception.kernels.jit import f32, kernel, signed, unsigned
 from gestalt_perception.types import Array, Cloud
 
 _TILE = 6  # working pixels

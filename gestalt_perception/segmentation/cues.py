@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gestalt_perception.geometry.rows import put
-from gestalt_perception.geometry.vectors import Vector, cross, dot, minus, norm, row, squash, times
-from gestalt_perception.jit import f32, helper, kernel, unsigned
-from gestalt_perception.network import Graph
+from gestalt_perception.kernels.jit import f32, helper, kernel, unsigned
+from gestalt_perception.kernels.rows import put
+from gestalt_perception.kernels.vectors import Vector, cross, dot, minus, norm, row, squash, times
+from gestalt_perception.models.network import CueGraph
 from gestalt_perception.params import SegmentationParams
 from gestalt_perception.segmentation import regions as r
 from gestalt_perception.segmentation.summary import FLATNESS, RADIUS, shared_color, spread
@@ -40,12 +40,12 @@ NODE_GROUPS, NODE_CUES = CueGroups(slice(11, 14), slice(14, 29), slice(29, 34)),
 PAIR_GROUPS, PAIR_CUES = CueGroups(slice(7, 17), slice(17, 31), slice(31, 45)), 45
 
 
-def describe_regions(cloud: Cloud, support: Support, regions: r.Regions, summary: Array) -> Graph:
+def describe_regions(cloud: Cloud, support: Support, regions: r.Regions, summary: Array) -> CueGraph:
     """The cues of a region graph."""
     up = tuple(support.planes[0, :3].tolist()) if support.outlines else (0.0, 0.0, 0.0)
     perimeters = np.bincount(regions.pairs.ravel(), regions.borders[:, r.LENGTH].repeat(2), len(summary)) + 1.0
     perimeters += regions.sums[:, r.ON_OPEN : r.ON_EDGE + 1].sum(axis=1)
-    graph = Graph(
+    graph = CueGraph(
         np.empty((len(summary), NODE_CUES), np.float32),
         np.empty((2 * len(regions.pairs), PAIR_CUES), np.float32),
         regions.pairs,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gestalt_perception.jit import kernel
+from gestalt_perception.kernels.jit import kernel
 from gestalt_perception.types import Array
 
 _EMPTY = 1e-9

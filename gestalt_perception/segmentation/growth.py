@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gestalt_perception.jit import f32, helper, kernel
-from gestalt_perception.network import Layers
+from gestalt_perception.kernels.jit import f32, helper, kernel
+from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import SegmentationParams
 from gestalt_perception.segmentation.cut import graph_cut
 from gestalt_perception.segmentation.likeness import (
@@ -25,7 +25,7 @@ _PAIRWISE = 0.15  # weight of the edges against the unary terms, which have hear
 
 
 def grow_segments(
-    cloud: Cloud, scene: Scene, fixations: Fixations, params: SegmentationParams, unary: Layers
+    cloud: Cloud, scene: Scene, fixations: Fixations, params: SegmentationParams, weights: Weights
 ) -> Candidates:
     """The distinct segments that grow from the fixations. A fixation within an earlier segment is skipped."""
     if not len(scene.objectness):
@@ -33,10 +33,10 @@ def grow_segments(
     field = make_field(scene)
     in_field = np.full(len(scene.objectness) + 1, -1)
     in_field[field.nodes + 1] = np.arange(len(field.nodes))
-    hidden = unary[0].copy()
+    hidden = weights.unary[0].copy()
     LIKENESS_GROUPS.blank(hidden.T, params)
     figures, origins = _grow_all(
-        field, in_field[cloud.sample(scene.labels, fixations.pixels)], hidden, unary[1], params.max_iterations
+        field, in_field[cloud.sample(scene.labels, fixations.pixels)], hidden, weights.unary[1], params.max_iterations
     )
     members = np.zeros((len(figures), len(scene.objectness)), np.bool_)
     members[:, field.nodes] = figures

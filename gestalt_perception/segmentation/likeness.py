@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gestalt_perception.geometry.rows import put
-from gestalt_perception.geometry.vectors import UNIT, column, dot, fixed, minus, norm, row, single, squash, times
-from gestalt_perception.jit import f32, helper, kernel, unsigned
+from gestalt_perception.kernels.jit import f32, helper, kernel, unsigned
+from gestalt_perception.kernels.rows import put
+from gestalt_perception.kernels.vectors import UNIT, column, dot, fixed, minus, norm, row, single, squash, times
 from gestalt_perception.segmentation import regions as r
 from gestalt_perception.segmentation.cues import CueGroups
 from gestalt_perception.segmentation.summary import MAX_NODES, RADIUS, Scene, shared_color, spread, summarise

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.geometry.color import COLOR_BINS, color_bin
-from gestalt_perception.geometry.graph import contract, find_edge, new_edges
 from gestalt_perception.geometry.heights import distance_outside
-from gestalt_perception.geometry.rows import add_to
-from gestalt_perception.geometry.vectors import column, dot, minus, norm, squash
-from gestalt_perception.jit import f32, helper, kernel, signed, unsigned
-from gestalt_perception.segmentation.footing import look_beneath
+from gestalt_perception.kernels.graph import contract, find_edge, new_edges
+from gestalt_perception.kernels.jit import f32, helper, kernel, signed, unsigned
+from gestalt_perception.kernels.rows import add_to
+from gestalt_perception.kernels.vectors import column, dot, minus, norm, squash
+from gestalt_perception.segmentation.beneath import look_beneath
 from gestalt_perception.types import Array, Cloud, Support
 
 # Columns of `Regions.sums`. POINT, NORMAL and LAB take three, SQUARES six (xx xy xz yy yz zz).

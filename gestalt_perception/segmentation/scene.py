@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gestalt_perception.geometry.graph import merge
-from gestalt_perception.geometry.heights import height_above, raised
-from gestalt_perception.geometry.vectors import minus, norm, row, times
-from gestalt_perception.jit import helper, kernel, unsigned
-from gestalt_perception.network import Graph, Layers, run_graph_network
+from gestalt_perception.kernels.graph import merge
+from gestalt_perception.kernels.jit import helper, kernel, unsigned
+from gestalt_perception.kernels.vectors import minus, norm, row, times
+from gestalt_perception.models.network import CueGraph, Layers, run_graph_network
+from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import SegmentationParams
 from gestalt_perception.segmentation import regions as r
 from gestalt_perception.segmentation.cells import find_cells
@@ -34,19 +34,17 @@ class Level(NamedTuple):
     groups: Array  # the region of each cell
     regions: r.Regions
     summary: Array
-    graph: Graph
+    graph: CueGraph
 
     def labels(self) -> Array:
         """(h, w) uint16: each pixel's region from 1, or 0."""
         return _paint(self.groups, self.cells.ravel()).reshape(self.cells.shape)
 
 
-def describe_scene(
-    cloud: Cloud, support: Support, params: SegmentationParams, cells: Layers, pairwise: Layers
-) -> Scene:
+def describe_scene(cloud: Cloud, support: Support, params: SegmentationParams, weights: Weights) -> Scene:
     """Superpixels with their colour, place and plane, and the learned weights of the edges between them."""
-    level = superpixel_level(cloud, support, cell_level(cloud, support, params), params, cells)
-    objectness, affinity = run_graph_network(pairwise, level.graph)
+    level = superpixel_level(cloud, support, cell_level(cloud, support, params), params, weights.cells)
+    objectness, affinity = run_graph_network(weights.pairwise, level.graph)
     objectness[level.summary[:, r.ALLOWED] < 0.5] = -_SURE
     lengths = np.ascontiguousarray(level.regions.borders[:, r.LENGTH])
     return Scene(level.labels(), level.regions.sums, level.summary, objectness, level.regions.pairs, lengths, affinity)
@@ -54,8 +52,7 @@ def describe_scene(
 
 def cell_level(cloud: Cloud, support: Support, params: SegmentationParams) -> Level:
     """The finest grain."""
-    height = height_above(cloud, support)
-    standing = raised(cloud, support, height)
+    height, standing = support.height, support.standing
     cells, count = find_cells(cloud, height, standing, params.use_color)
     regions = r.measure_cells(cloud, support, height, standing, cells, count)
     return _level(cloud, support, cells, np.arange(count, dtype=np.int32), regions, summarise(regions.sums), params)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.geometry.color import COLOR_BINS
-from gestalt_perception.geometry.rows import add_to
-from gestalt_perception.geometry.vectors import Vector, dot, norm, row, times
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.kernels.jit import helper, kernel
+from gestalt_perception.kernels.rows import add_to
+from gestalt_perception.kernels.vectors import Vector, dot, norm, row, times
 from gestalt_perception.segmentation.regions import (
     CHROMA_SQUARE,
     COLUMNS,

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from gestalt_perception.geometry.graph import merge
-from gestalt_perception.geometry.rows import put
-from gestalt_perception.geometry.vectors import minus, norm, row, squash
-from gestalt_perception.jit import kernel
+from gestalt_perception.kernels.graph import merge
+from gestalt_perception.kernels.jit import kernel
+from gestalt_perception.kernels.rows import put
+from gestalt_perception.kernels.vectors import minus, norm, row, squash
 from gestalt_perception.segmentation import regions as r
 from gestalt_perception.segmentation.summary import RADIUS, summarise
 from gestalt_perception.types import Array

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.kernels.jit import helper, kernel
 from gestalt_perception.simulation.raycast import cast, merge
 from gestalt_perception.simulation.world import Body, Part, Rng, Vector, heading, look_at, turn
 from gestalt_perception.types import Array, Camera

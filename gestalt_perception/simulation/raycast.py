@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gestalt_perception.geometry.vectors import Vector, cross, dot, row, times
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.kernels.jit import helper, kernel
+from gestalt_perception.kernels.vectors import Vector, cross, dot, row, times
 from gestalt_perception.simulation.world import Body, join_meshes
 from gestalt_perception.types import Array, Camera
 

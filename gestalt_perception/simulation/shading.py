@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from gestalt_perception.geometry.vectors import Vector, cross, dot, minus, row, times
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.kernels.jit import helper, kernel
+from gestalt_perception.kernels.vectors import Vector, cross, dot, minus, row, times
 from gestalt_perception.simulation.materials import FACES, PRINTS, atlas
 from gestalt_perception.simulation.raycast import cast, corner_weights, homogeneous
 from gestalt_perception.simulation.world import Rng, World, heading, look_at

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gestalt_perception.geometry.sight import pixel_of
-from gestalt_perception.geometry.vectors import row
-from gestalt_perception.jit import kernel
+from gestalt_perception.kernels.jit import kernel
+from gestalt_perception.kernels.vectors import row
 from gestalt_perception.tracking.views import View, carry, emptied
 from gestalt_perception.types import Array
 

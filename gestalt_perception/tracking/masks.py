@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.sight import EMPTY, ON_SURFACE, look
-from gestalt_perception.geometry.vectors import row
-from gestalt_perception.jit import kernel
+from gestalt_perception.kernels.jit import kernel
+from gestalt_perception.kernels.vectors import row
 from gestalt_perception.tracking.views import STILL, Range, View, carried, carry, probe
 from gestalt_perception.types import Array, SceneObject
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gestalt_perception.geometry.sight import EMPTY, ON_SURFACE, look
-from gestalt_perception.geometry.vectors import row
-from gestalt_perception.jit import kernel
+from gestalt_perception.kernels.jit import kernel
+from gestalt_perception.kernels.vectors import row
 from gestalt_perception.tracking.views import STILL, Range, View, carried, carry, emptied, probe, spread
 from gestalt_perception.types import Array
 

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from gestalt_perception.geometry.rows import add_to
 from gestalt_perception.geometry.sight import pixel_of
-from gestalt_perception.geometry.vectors import Vector, cross, dot, minus, times
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.kernels.jit import helper, kernel
+from gestalt_perception.kernels.rows import add_to
+from gestalt_perception.kernels.vectors import Vector, cross, dot, minus, times
 from gestalt_perception.tracking.views import SHRINK, View, carried
 from gestalt_perception.types import Array
 

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.sight import EMPTY, ON_SURFACE, lens_of, look
-from gestalt_perception.geometry.vectors import Vector, dot, row
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.kernels.jit import helper, kernel
+from gestalt_perception.kernels.vectors import Vector, dot, row
 from gestalt_perception.types import Array, Result, SceneObject
 
 SHRINK = 4  # of the grey image that aligns views

@@ -6,23 +6,23 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.attention import find_fixations
+from gestalt_perception.evaluation.masks import flawed_masks
 from gestalt_perception.evaluation.scores import best_overlap_f, overlap_table
 from gestalt_perception.geometry.labels import look_up
-from gestalt_perception.geometry.plane_cues import describe_planes
-from gestalt_perception.geometry.planes import find_planes
-from gestalt_perception.geometry.support import find_support
 from gestalt_perception.goodness import crop, describe_patches
-from gestalt_perception.jit import f32
-from gestalt_perception.network import Graph
+from gestalt_perception.kernels.jit import f32
+from gestalt_perception.models.network import CueGraph
+from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import AttentionParams, SegmentationParams, SupportParams
 from gestalt_perception.segmentation import describe_scene, grow_segments
 from gestalt_perception.segmentation.likeness import LIKENESS_GROUPS, describe_likeness, make_field
 from gestalt_perception.segmentation.scene import Level, cell_level, superpixel_level
+from gestalt_perception.support import find_support
+from gestalt_perception.support.cues import describe_planes
+from gestalt_perception.support.planes import find_planes
 from gestalt_perception.training.learning import GraphExample, pack_cues
-from gestalt_perception.training.masks import flawed_masks
 from gestalt_perception.training.samples import Sample
 from gestalt_perception.types import Array, Cloud, Support
-from gestalt_perception.weights import Weights
 
 _ABLATED_SHARE = 0.02  # of the samples, for each cue, so that the networks can do without it
 _BACKGROUND_WEIGHT = 0.15  # of a pair within the background
@@ -65,7 +65,7 @@ def pairwise_example(sample: Sample, weights: Weights, rng: np.random.Generator)
 def unary_example(sample: Sample, weights: Weights, rng: np.random.Generator) -> Rows | None:
     """Half-grown figures, now and then with a wrong node, and whether each node near them is of the seed's thing."""
     cloud, support, params = _setting(sample, weights, rng)
-    scene = describe_scene(cloud, support, params, weights.cells, weights.pairwise)
+    scene = describe_scene(cloud, support, params, weights)
     if not len(scene.objectness):
         return None
     field = make_field(scene)
@@ -91,9 +91,9 @@ def unary_example(sample: Sample, weights: Weights, rng: np.random.Generator) ->
 def goodness_example(sample: Sample, weights: Weights, rng: np.random.Generator) -> Rows | None:
     """The pipeline's own candidates and some flawed masks, with the overlap F of each."""
     cloud, support, params = _setting(sample, weights, rng)
-    scene = describe_scene(cloud, support, params, weights.cells, weights.pairwise)
+    scene = describe_scene(cloud, support, params, weights)
     fixations = find_fixations(cloud, support, AttentionParams())
-    members = grow_segments(cloud, scene, fixations, params, weights.unary).members
+    members = grow_segments(cloud, scene, fixations, params, weights).members
     members = rng.permutation(members[members @ scene.sums[:, 0] >= 20])[:_CANDIDATES]
     masks = [
         look_up(np.append(0, row).astype(np.uint16), scene.labels.ravel()).reshape(scene.labels.shape) > 0
@@ -114,7 +114,7 @@ def _setting(sample: Sample, weights: Weights, rng: np.random.Generator) -> tupl
     cloud = sample.cloud()
     color, depth, plane = (rng.random(3) > _ABLATED_SHARE).tolist()
     params = SegmentationParams(use_color=color, use_depth=depth, use_plane=plane)
-    return cloud, find_support(cloud, SupportParams(), weights.support), params
+    return cloud, find_support(cloud, SupportParams(), weights), params
 
 
 def _shares(regions: Array, things: Array, count: int) -> Array:
@@ -136,5 +136,5 @@ def _level_example(sample: Sample, level: Level, size_power: float) -> GraphExam
     return GraphExample(_packed(level.graph), objectness, sizes / 2, same, pair_weights)
 
 
-def _packed(graph: Graph) -> Graph:
-    return Graph(pack_cues(graph.nodes), pack_cues(graph.edges), graph.pairs.copy())
+def _packed(graph: CueGraph) -> CueGraph:
+    return CueGraph(pack_cues(graph.nodes), pack_cues(graph.edges), graph.pairs.copy())

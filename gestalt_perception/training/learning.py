@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gestalt_perception.jit import f32, kernel, unsigned
-from gestalt_perception.network import Graph, Layers, run_graph_network, run_perceptron
+from gestalt_perception.kernels.jit import f32, kernel, unsigned
+from gestalt_perception.models.network import CueGraph, Layers, run_graph_network, run_perceptron
 from gestalt_perception.types import Array
 
 Progress = Callable[[Sequence, str], Iterable]
@@ -21,7 +21,7 @@ _BATCH = 256  # rows for a perceptron
 class GraphExample(NamedTuple):
     """A graph with cues from `pack_cues`, and a probability and a weight for each node and each pair."""
 
-    graph: Graph
+    graph: CueGraph
     node_targets: Array
     node_weights: Array
     pair_targets: Array
@@ -65,7 +65,9 @@ def fit_graph_network(
 
     def gradients() -> Layers:
         graph, *truth = _stack([examples[i] for i in rng.integers(len(examples), size=batch)])
-        return graph_gradients(layers, Graph(nodes.apply(graph.nodes), edges.apply(graph.edges), graph.pairs), *truth)
+        return graph_gradients(
+            layers, CueGraph(nodes.apply(graph.nodes), edges.apply(graph.edges), graph.pairs), *truth
+        )
 
     _descend(layers, gradients, progress(range(steps), name), steps)
     return [nodes.fold(layers[0]), layers[1], edges.fold(layers[2]), *layers[3:]]
@@ -83,7 +85,7 @@ def perceptron_gradients(layers: Layers, cues: Array, targets: Array, weights: A
 
 
 def graph_gradients(
-    layers: Layers, graph: Graph, node_targets: Array, node_weights: Array, pair_targets: Array, pair_weights: Array
+    layers: Layers, graph: CueGraph, node_targets: Array, node_weights: Array, pair_targets: Array, pair_weights: Array
 ) -> Layers:
     """The gradient of the weighted cross-entropy over nodes and pairs, for each layer."""
     tape: list[Array] = []
@@ -150,7 +152,7 @@ def _stack(examples: Sequence[GraphExample]) -> GraphExample:
     starts = np.cumsum([0] + [len(example.node_targets) for example in examples[:-1]], dtype=np.int32)
     parts = [(*e.graph[:2], e.graph.pairs + start, *e[1:]) for e, start in zip(examples, starts, strict=True)]
     nodes, edges, pairs, *truth = (np.concatenate(column) for column in zip(*parts, strict=True))
-    return GraphExample(Graph(nodes, edges, pairs), *truth)
+    return GraphExample(CueGraph(nodes, edges, pairs), *truth)
 
 
 def _descend(layers: Layers, gradients: Callable[[], Layers], steps: Iterable[int], total: int) -> None:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from gestalt_perception.evaluation.cameras import punch_holes
 from gestalt_perception.geometry.cloud import make_cloud, shrink
-from gestalt_perception.geometry.planes import find_planes
-from gestalt_perception.jit import f32
+from gestalt_perception.kernels.jit import f32
 from gestalt_perception.params import WorkspaceParams
 from gestalt_perception.simulation import simulate
+from gestalt_perception.support.planes import find_planes
 from gestalt_perception.training.learning import Progress
 from gestalt_perception.types import Array, Camera, Cloud, Frame
 
@@ -102,13 +103,6 @@ def _degraded(sample: Sample, rng: np.random.Generator) -> Sample:
         bend = cv2.resize(rng.standard_normal((4, 5), np.float32), depth.shape[::-1], interpolation=cv2.INTER_CUBIC)
         depth = depth * (1 + bend * f32(rng.uniform(0.001, 0.007)))
     return sample._replace(color=color, depth=depth)
-
-
-def punch_holes(depth: Array, share: float, size: int, rng: np.random.Generator) -> Array:
-    """Depth with this share of its pixels lost, in blobs of about `size` pixels."""
-    height, width = depth.shape
-    field = cv2.resize(rng.standard_normal((height // size, width // size), np.float32), (width, height))
-    return depth * (field > np.quantile(field, share))
 
 
 def _plane_under_objects(sample: Sample) -> Array:

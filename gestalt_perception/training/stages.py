@@ -6,10 +6,10 @@ from typing import TypeVar
 import numpy as np
 
 from gestalt_perception.goodness.measures import SLIDE_MEASURES
+from gestalt_perception.models.weights import Weights
 from gestalt_perception.training import examples
 from gestalt_perception.training.learning import Progress, fit_graph_network, fit_perceptron
 from gestalt_perception.training.samples import Sample
-from gestalt_perception.weights import Weights
 
 T = TypeVar("T")
 

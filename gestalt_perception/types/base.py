@@ -1,10 +1,8 @@
 """The words that every module shares."""
 
-from typing import Any
+from gestalt_perception.kernels import Array
 
-from numpy.typing import NDArray
-
-Array = NDArray[Any]
+__all__ = ["Array", "InputError"]
 
 
 class InputError(ValueError):

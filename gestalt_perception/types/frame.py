@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gestalt_perception.jit import f32, kernel
+from gestalt_perception.kernels.jit import f32, kernel
 from gestalt_perception.types.base import Array, InputError
 from gestalt_perception.types.camera import Camera
 
@@ -25,13 +25,15 @@ class Frame:
 
     `color` is uint8 RGB (grey and RGBA are converted). `depth` is uint16 millimetres or float metres, at any
     size with the colour image's aspect ratio. Once built, `color` is (h, w, 3) and `depth` is (h, w) float32
-    metres with 0 for none. `stamp` is in seconds, and only sequences need it.
+    metres with 0 for none. `stamp` is in seconds, and only sequences need it. `pose` is the 4×4 pose of the
+    optical frame in a base frame whose z is up.
     """
 
     color: Array
     depth: Array
     camera: Camera
     stamp: float | None = None
+    pose: Array | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.camera, Camera):

@@ -15,6 +15,8 @@ PASSED_OVER = (
     "skipped",
     "waiting for the target",
     "doubtful segment",
+    "held or touched by an arm",
+    "cut by the workspace or the mask",
 )
 
 
@@ -35,6 +37,7 @@ class Grasp:
     orientation: Array  # (4,) x y z w
     width: float  # of the object between the fingers
     clearance: float  # open the fingers to `width + clearance` for the approach
+    score: float  # in [0, 1]; the higher, the likelier to hold
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +51,14 @@ class SceneObject:
     centroid: Array  # (3,)
     points: Array  # (n, 3) at working resolution
     box: Box
-    grasp: Grasp | None
+    grasps: tuple[Grasp, ...]  # distinct, best first; none for an object that is passed over
     passed_over: str  # one of PASSED_OVER; empty if the object can be picked now
     requested: bool = False  # a fixation from outside asked for it
+
+    @property
+    def grasp(self) -> Grasp | None:
+        """The best grasp."""
+        return self.grasps[0] if self.grasps else None
 
 
 @dataclass(frozen=True, eq=False)

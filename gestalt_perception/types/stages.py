@@ -32,6 +32,9 @@ class Support:
 
     planes: Array  # (k, 4): the upward unit normal n and the offset d, so that n·p + d is the height of p
     outlines: tuple[Array, ...]  # per plane, the (m, 3) corners of its convex outline, anticlockwise from above
+    walls: Array  # (j, 4, 3) corners of each wall of a container around the main plane: two at its foot, two at its rim
+    height: Array  # (h, w) of each working pixel over the plane beneath it, or else the main one; 0 without depth
+    standing: Array  # (h, w) uint8: not 0 where something stands out of the support
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,3 +74,4 @@ class Segments:
     goodness: Array  # (k,) in [0, 1]
     measures: dict[str, Array]  # (k,) values of each Gestalt measure, by name
     requested: int  # label of the segment under a requested fixation, or 0
+    held: Array  # (k,) bool: an arm that reaches into the view holds or touches it

@@ -12,9 +12,9 @@ from rosbags.highlevel import AnyReader
 
 from gestalt_perception import Pipeline
 from gestalt_perception.cli import main
-from gestalt_perception.io import fields
 from gestalt_perception.io.frames import write_frame
 from gestalt_perception.io.images import encode_image, read_array, read_image, write_image
+from gestalt_perception.io.messages import fields
 from gestalt_perception.io.tables import read_table
 
 

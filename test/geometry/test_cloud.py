@@ -4,8 +4,8 @@ from skimage.color import rgb2lab
 
 from gestalt_perception import Camera, Frame, Pipeline
 from gestalt_perception.geometry.borders import refine_labels
-from gestalt_perception.geometry.graph import merge
 from gestalt_perception.geometry.projection import pixel_rays, project
+from gestalt_perception.kernels.graph import merge
 
 CAMERA = Camera(525, 525, 319.5, 239.5)
 NORMAL = np.array([0.1, -0.6, -0.8]) / np.linalg.norm([0.1, -0.6, -0.8])

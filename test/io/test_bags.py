@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from rosbags.typesys import Stores, get_typestore
 
 from gestalt_perception import Camera, InputError
-from gestalt_perception.io import fields
-from gestalt_perception.io.bag_writer import to_rosbags
 from gestalt_perception.io.bags import Bag
+from gestalt_perception.io.bags.writer import to_rosbags
 from gestalt_perception.io.images import encode_image
+from gestalt_perception.io.messages import fields
 
 FORMATS = ["mcap", "mcap-zstd", "sqlite3", "ros1", "ros1-lz4", "ros1-bz2"]
 

@@ -15,7 +15,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from gestalt_perception import Camera, InputError
 from gestalt_perception.io.cameras import Calibration
 from gestalt_perception.io.encodings import decode_color, decode_depth, decode_frame
-from gestalt_perception.io.rvl import decode_rvl
+from gestalt_perception.io.messages.rvl import decode_rvl
 
 RAMP = np.dstack([*np.meshgrid(np.arange(64) * 2 + 100, np.arange(48) * 2 + 40), np.full((48, 64), 30)]).astype("u1")
 DEPTH = (np.arange(48 * 64).reshape(48, 64) * 7 % 1500 + 300).astype(np.uint16) * (RAMP[..., 0] % 8 > 0)

@@ -11,9 +11,9 @@ from hypothesis.extra.numpy import arrays
 from rosbags.typesys import Stores, get_typestore
 
 from gestalt_perception import Frame, Pipeline
-from gestalt_perception.io import fields, stage_messages
-from gestalt_perception.io.bag_writer import to_rosbags
-from gestalt_perception.io.messages import RESULT_TOPICS, detections
+from gestalt_perception.io.bags.writer import to_rosbags
+from gestalt_perception.io.messages import fields, stages
+from gestalt_perception.io.messages.results import RESULT_TOPICS, detections
 from gestalt_perception.io.tables import read_table, stacked, table
 from gestalt_perception.ros import topics
 
@@ -52,14 +52,12 @@ def test_a_table_round_trips(columns):
 @pytest.mark.parametrize("scene", ["result", "nothing"])
 def test_every_field_of_every_stage_round_trips_in_its_own_type(request, scene):
     found = request.getfixturevalue(scene)
-    values = {"support": stage_messages.support_table(found.support, HEADER)}
-    values["fixations"] = stage_messages.fixations_table(found.fixations, HEADER)
-    values |= stage_messages.segmenter_messages(
-        Pipeline().describe(found.cloud, found.support), found.candidates, HEADER
-    )
+    values = stages.support_messages(found.support, HEADER)
+    values["fixations"] = stages.fixations_table(found.fixations, HEADER)
+    values |= stages.segmenter_messages(Pipeline().describe(found.cloud, found.support), found.candidates, HEADER)
     messages = {topic: sent(kind, values[topic]) for topic, kind in (topics.ATTENTION | topics.SEGMENTER).items()}
-    attention = stage_messages.read_support(messages["support"]), stage_messages.read_fixations(messages["fixations"])
-    copies = (*attention, *stage_messages.read_segmenter(messages))
+    attention = stages.read_support(messages), stages.read_fixations(messages["fixations"])
+    copies = (*attention, *stages.read_segmenter(messages))
     for stage, copy in zip((found.support, found.fixations, found.superpixels, found.candidates), copies, strict=True):
         for field in dataclass_fields(stage):
             pair = getattr(stage, field.name), getattr(copy, field.name)
@@ -84,7 +82,7 @@ def test_an_empty_result_has_the_same_columns_and_no_pose(result, nothing):
 
 
 def test_objects_that_cannot_be_picked_are_listed_with_the_reason(result):
-    objects = tuple(replace(found, grasp=None, passed_over="too wide") for found in result.objects)
+    objects = tuple(replace(found, grasps=(), passed_over="too wide") for found in result.objects)
     rows = read_table(message("objects", replace(result, objects=objects, target=None)))
     assert rows["passed_over"].tolist() == [3, 3] and not rows["target"].any() and np.isnan(rows["grasp_x"]).all()
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gestalt_perception.io.pairing import COLOR, DEPTH, Pairer
+from gestalt_perception.io.messages.pairing import COLOR, DEPTH, Pairer
 
 
 def run(arrivals, pairer=None, flush=True):

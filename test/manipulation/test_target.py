@@ -7,13 +7,14 @@ import pytest
 from gestalt_perception import InputError
 from gestalt_perception.evaluation.picking import box_errors, from_true_labels, judge_grasp, measure
 from gestalt_perception.geometry.cloud import make_cloud
+from gestalt_perception.geometry.heights import lay_support
 from gestalt_perception.geometry.rotation import rotation_matrix
 from gestalt_perception.manipulation import choose_target
 from gestalt_perception.manipulation.boxes import fit_boxes, write_pose
 from gestalt_perception.params import GripperParams, Params
 from gestalt_perception.simulation import look_at, plain_box, render, simulate, table_world
 from gestalt_perception.simulation.world import turn
-from gestalt_perception.types import Segments, Support
+from gestalt_perception.types import Segments
 
 SMALL = (0.05, 0.08, 0.06)
 
@@ -24,8 +25,10 @@ def find(world, sensor="structured_light", requested=0, spill=0, planes=1, **gri
     cloud = make_cloud(shot.frame, Params().workspace)
     truth = cv2.dilate(shot.labels, np.ones((2 * spill + 1, 2 * spill + 1), np.uint8)) * cloud.allowed
     goodness = np.linspace(0.9, 0.8, len(world.objects))
-    segments = Segments(truth, goodness, {"symmetry": goodness / 2}, requested)
-    labels, objects = choose_target(cloud, Support(shot.supports[:planes], ()), segments, GripperParams(**gripper))
+    segments = Segments(truth, goodness, {"symmetry": goodness / 2}, requested, goodness < 0)
+    labels, objects = choose_target(
+        cloud, lay_support(cloud, shot.supports[:planes]), segments, GripperParams(**gripper)
+    )
     return objects, [int(truth[labels == found.label][0]) - 1 for found in objects]
 
 
@@ -161,6 +164,9 @@ def test_a_higher_support_counts_only_within_its_outline(x, height):
     shot = render(world, (320, 240), sensor="perfect")
     square = np.array([[1, 1, 0], [-1, 1, 0], [-1, -1, 0], [1, -1, 0]])
     outlines = world.to_camera(square), world.to_camera(0.1 * square + (x, 0, 0.03))
-    cloud, segments = make_cloud(shot.frame, Params().workspace), Segments(shot.labels, np.ones(1), {}, 0)
-    _, (found,) = choose_target(cloud, Support(shot.supports, outlines), segments, GripperParams())
+    cloud, segments = (
+        make_cloud(shot.frame, Params().workspace),
+        Segments(shot.labels, np.ones(1), {}, 0, np.zeros(1, bool)),
+    )
+    _, (found,) = choose_target(cloud, lay_support(cloud, shot.supports, outlines), segments, GripperParams())
     assert found.box.size[2] == pytest.approx(height, abs=0.003)

@@ -14,9 +14,9 @@ import numpy as np
 import pytest
 
 from gestalt_perception import Pipeline
-from gestalt_perception.io import fields
 from gestalt_perception.io.encodings import stamp_ns
-from gestalt_perception.io.messages import RESULT_TOPICS
+from gestalt_perception.io.messages import fields
+from gestalt_perception.io.messages.results import RESULT_TOPICS
 from gestalt_perception.io.tables import read_table
 from gestalt_perception.ros.drivers import executables, remappings
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from gestalt_perception import Camera, Frame, Pipeline
-from gestalt_perception.io import fields
 from gestalt_perception.io.encodings import stamp_ns
+from gestalt_perception.io.messages import fields
 from gestalt_perception.io.tables import read_table, stacked
 
 qos = pytest.importorskip("rclpy.qos")

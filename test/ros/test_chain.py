@@ -8,7 +8,7 @@ import pytest
 
 from gestalt_perception import Frame, Pipeline
 from gestalt_perception.io.encodings import decode_depth, stamp_ns
-from gestalt_perception.io.messages import RESULT_TOPICS
+from gestalt_perception.io.messages.results import RESULT_TOPICS
 from gestalt_perception.io.tables import read_table, stacked
 from gestalt_perception.ros import topics
 from gestalt_perception.simulation import demo_world, render

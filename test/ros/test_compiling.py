@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 PROGRAM = """
-from gestalt_perception.io import rvl
+from gestalt_perception.io.messages import rvl
 from gestalt_perception.ros.compiling import load_kernels
 
 load_kernels(rvl.warm_up, print)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from gestalt_perception.io import fields
 from gestalt_perception.io.encodings import decode_color, decode_depth
+from gestalt_perception.io.messages import fields
 from gestalt_perception.io.tables import table
 
 serialization = pytest.importorskip("rclpy.serialization")

@@ -4,9 +4,9 @@ from pathlib import Path
 import numpy as np
 
 from gestalt_perception import group_curves
-from gestalt_perception.io import fields
 from gestalt_perception.io.curves import draw_curves
 from gestalt_perception.io.encodings import decode_color
+from gestalt_perception.io.messages import fields
 from gestalt_perception.io.tables import read_table, stacked
 
 ROOT = Path(__file__).parents[2]

@@ -15,7 +15,7 @@ from unittest.mock import patch
 import pytest
 
 from gestalt_perception.io.documents import read_document
-from gestalt_perception.io.messages import RESULT_TOPICS
+from gestalt_perception.io.messages.results import RESULT_TOPICS
 from gestalt_perception.ros import topics
 from gestalt_perception.ros.drivers import DEFAULT, DRIVERS
 

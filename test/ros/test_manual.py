@@ -8,8 +8,8 @@ from types import SimpleNamespace
 from unittest.mock import Mock
 
 from gestalt_perception import Pipeline
-from gestalt_perception.io import fields, stage_messages
-from gestalt_perception.io.messages import RESULT_TOPICS
+from gestalt_perception.io.messages import fields, stages
+from gestalt_perception.io.messages.results import RESULT_TOPICS
 from gestalt_perception.io.results import result_to_json
 from gestalt_perception.params.nodes import NodeParams, owner
 from gestalt_perception.types import PASSED_OVER
@@ -31,9 +31,9 @@ def test_every_topic_and_service_is_listed_with_its_type(chain):
 
 def test_every_column_and_reason_is_listed(expected):
     header = fields.header(0, "")
-    tables = {"support": stage_messages.support_table(expected.support, header)}
-    tables["fixations"] = stage_messages.fixations_table(expected.fixations, header)
-    tables |= stage_messages.segmenter_messages(
+    tables = stages.support_messages(expected.support, header)
+    tables["fixations"] = stages.fixations_table(expected.fixations, header)
+    tables |= stages.segmenter_messages(
         Pipeline().describe(expected.cloud, expected.support), expected.candidates, header
     )
     tables["objects"] = RESULT_TOPICS["objects"].build(expected, header)

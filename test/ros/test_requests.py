@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from gestalt_perception.geometry.projection import project
-from gestalt_perception.io import fields
+from gestalt_perception.io.messages import fields
 from gestalt_perception.io.tables import stacked
 
 convert = pytest.importorskip("gestalt_perception.ros.convert")

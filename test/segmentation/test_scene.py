@@ -6,12 +6,12 @@ from skimage.measure import label
 
 from gestalt_perception import Params, Pipeline
 from gestalt_perception.evaluation.scores import overlap_table
-from gestalt_perception.network import run_perceptron
+from gestalt_perception.models.network import run_perceptron
+from gestalt_perception.models.weights import load_weights
 from gestalt_perception.segmentation import regions as r
 from gestalt_perception.segmentation.growth import _log_odds
 from gestalt_perception.segmentation.scene import cell_level
 from gestalt_perception.simulation import demo_world, render
-from gestalt_perception.weights import load_weights
 
 PARAMS = Params().segmentation
 

@@ -6,12 +6,13 @@ import pytest
 
 from gestalt_perception.geometry.borders import refine_labels
 from gestalt_perception.geometry.cloud import make_cloud
+from gestalt_perception.geometry.heights import lay_support
 from gestalt_perception.manipulation import choose_target
 from gestalt_perception.params import Params
 from gestalt_perception.pipeline import Pipeline
 from gestalt_perception.simulation import render
 from gestalt_perception.tracker import Tracker
-from gestalt_perception.types import Fixations, Result, Segments, Support
+from gestalt_perception.types import Fixations, Result, Segments
 
 
 class Film:
@@ -30,10 +31,11 @@ class Film:
         table = np.zeros(len(world.objects) + 1, np.uint16)
         for label, group in enumerate(groups, 1):
             table[np.add(group, 1)] = label
-        cloud, support = make_cloud(shot.frame, self.params.workspace), Support(shot.supports, ())
+        cloud = make_cloud(shot.frame, self.params.workspace)
+        support = lay_support(cloud, shot.supports)
         labels = cv2.resize(table[shot.labels], cloud.allowed.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
         goodness = np.array(goodness or np.linspace(0.9, 0.85, len(groups)))
-        segments = Segments(labels * cloud.allowed, goodness, {"symmetry": goodness}, 0)
+        segments = Segments(labels * cloud.allowed, goodness, {"symmetry": goodness}, 0, goodness < 0)
         pixels = np.zeros((0, 2))
         if at is not None:
             segments = replace(segments, requested=int(table[at + 1]))

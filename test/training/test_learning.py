@@ -5,7 +5,7 @@ from gestalt_perception import Params, Pipeline
 from gestalt_perception.cli import main
 from gestalt_perception.evaluation.scores import score
 from gestalt_perception.io.frames import write_frame
-from gestalt_perception.network import Graph, run_graph_network, run_perceptron
+from gestalt_perception.models.network import CueGraph, run_graph_network, run_perceptron
 from gestalt_perception.simulation import demo_world, render
 from gestalt_perception.training.learning import fit_perceptron, graph_gradients
 from gestalt_perception.training.samples import varied_sample
@@ -16,7 +16,7 @@ def test_the_graph_gradient_equals_finite_differences():
     shapes = [(4, 8), (9, 16), (6, 8), (25, 8), (9, 16), (9, 8), (25, 8), (9, 1), (9, 1)]
     layers = [rng.standard_normal(shape, np.float32) / 3 for shape in shapes]
     pairs = np.array([[0, 1], [1, 2], [0, 2], [2, 3]], np.int32)
-    graph = Graph(rng.standard_normal((4, 3), np.float32), rng.standard_normal((8, 5), np.float32), pairs)
+    graph = CueGraph(rng.standard_normal((4, 3), np.float32), rng.standard_normal((8, 5), np.float32), pairs)
     truth = rng.random((4, 4), np.float32)
 
     def loss(layers):

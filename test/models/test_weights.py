@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gestalt_perception import InputError
-from gestalt_perception.weights import load_weights, save_weights
+from gestalt_perception.models.weights import load_weights, save_weights
 
 
 def test_weights_come_back_as_they_were_saved(tmp_path):

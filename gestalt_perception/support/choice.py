@@ -5,13 +5,14 @@ import math
 import cv2
 import numpy as np
 
-from gestalt_perception.geometry.heights import MIN_STEP
+from gestalt_perception.geometry.heights import MIN_STEP, lay_support
 from gestalt_perception.geometry.level import level_frame
-from gestalt_perception.geometry.plane_cues import describe_planes
-from gestalt_perception.geometry.planes import Planes, find_planes
-from gestalt_perception.jit import f32
-from gestalt_perception.network import Layers, run_graph_network
+from gestalt_perception.kernels.jit import f32
+from gestalt_perception.models.network import run_graph_network
+from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import SupportParams
+from gestalt_perception.support.cues import describe_planes
+from gestalt_perception.support.planes import Planes, find_planes
 from gestalt_perception.types import Array, Cloud, Support
 
 _MIN_LOG_ODDS = -2.5  # below this even the likeliest plane is no support, as on top of a deep pile
@@ -21,13 +22,13 @@ _MIN_PIECE = 0.1  # of a plane's largest piece; smaller ones are other things th
 _OUTLINE_TOLERANCE = 0.005
 
 
-def find_support(cloud: Cloud, params: SupportParams, network: Layers) -> Support:
+def find_support(cloud: Cloud, params: SupportParams, weights: Weights) -> Support:
     """Choose the supports among the cloud's planes, by what stands on them and how they lie to one another."""
     found = find_planes(cloud)
     planes = found.planes
     if len(planes) == 0:
-        return Support(planes, ())
-    log_odds, _ = run_graph_network(network, describe_planes(found))
+        return lay_support(cloud, planes)
+    log_odds, _ = run_graph_network(weights.support, describe_planes(found))
     least = _MIN_LOG_ODDS
     if any(params.up):
         upward = planes[:, :3] @ params.up / np.linalg.norm(params.up)
@@ -43,7 +44,7 @@ def find_support(cloud: Cloud, params: SupportParams, network: Layers) -> Suppor
         if all(abs(outline.mean(axis=0) @ planes[k, :3] + planes[k, 3]) > MIN_STEP for k in chosen):
             chosen.append(index)
             outlines.append(outline)
-    return Support(planes[chosen], tuple(outlines))
+    return lay_support(cloud, planes[chosen], tuple(outlines))
 
 
 def _outline(found: Planes, index: int) -> Array:

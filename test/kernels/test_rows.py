@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from gestalt_perception.geometry.rows import add_to, put
+from gestalt_perception.kernels.rows import add_to, put
 
 
 @numba.njit

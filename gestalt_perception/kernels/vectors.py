@@ -2,8 +2,8 @@
 
 import math
 
-from gestalt_perception.jit import f32, helper, i32
-from gestalt_perception.types import Array
+from gestalt_perception.kernels import Array
+from gestalt_perception.kernels.jit import f32, helper, i32
 
 Vector = tuple[float, float, float]
 

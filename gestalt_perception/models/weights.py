@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gestalt_perception.network import Layers
+from gestalt_perception.models.network import Layers
 from gestalt_perception.types import InputError
 
 FORMAT_VERSION = 1

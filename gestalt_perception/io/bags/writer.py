@@ -9,8 +9,8 @@ from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from gestalt_perception.io.fields import Message, camera_info, header, image
-from gestalt_perception.io.messages import RESULT_TOPICS
+from gestalt_perception.io.messages.fields import Message, camera_info, header, image
+from gestalt_perception.io.messages.results import RESULT_TOPICS
 from gestalt_perception.types import Frame, InputError, Result
 
 _METADATA_VERSION = 8  # the older of the two that rosbags writes, so that more distributions read it

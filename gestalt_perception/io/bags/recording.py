@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from gestalt_perception.io import salvage
+from gestalt_perception.io.bags import salvage
 from gestalt_perception.io.frames import natural_order
 from gestalt_perception.types import InputError
 

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from gestalt_perception import Params, Pipeline
-from gestalt_perception.geometry.heights import distance_outside, height_above
+from gestalt_perception.geometry.heights import distance_outside, lay_support
 from gestalt_perception.simulation import demo_world, random_world, render
-from gestalt_perception.types import Support
 
 UNSEEN = 950_000_000
 
@@ -48,5 +47,7 @@ def test_height_is_taken_from_the_support_beneath_each_point():
     points[:, 0, :3] = np.array([[0.5, 0.5, 0.75], [-0.5, 0.5, 0.75], [0.5, 0.5, 0.95]]).T
     square = np.array([[0, 0, 0], [0, 1, 0], [1, 1, 0], [1, 0, 0]], np.float32)
     planes = np.array([[0, 0, -1, 1], [0, 0, -1, 0.8]], np.float32)
-    support = Support(planes, (square * 4 + np.float32([-2, -2, 1]), square + np.float32([0, 0, 0.8])))
-    assert height_above(replace(cloud, points=points), support)[0, :4] == pytest.approx([0.05, 0.25, 0.05, 0], abs=1e-6)
+    support = lay_support(
+        replace(cloud, points=points), planes, (square * 4 + np.float32([-2, -2, 1]), square + np.float32([0, 0, 0.8]))
+    )
+    assert support.height[0, :4] == pytest.approx([0.05, 0.25, 0.05, 0], abs=1e-6)

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from gestalt_perception.geometry.planes import Planes
-from gestalt_perception.geometry.vectors import column, dot, minus, norm, row, squash, times
-from gestalt_perception.jit import kernel
-from gestalt_perception.network import Graph
+from gestalt_perception.kernels.jit import kernel
+from gestalt_perception.kernels.vectors import column, dot, minus, norm, row, squash, times
+from gestalt_perception.models.network import CueGraph
+from gestalt_perception.support.planes import Planes
 from gestalt_perception.types import Array
 
 _BANDS = np.array([-0.3, -0.04, -0.012, 0.012, 0.04, 0.12, 0.3, 0.5])  # limits of the bands of height, in metres
@@ -17,14 +17,14 @@ PLANE_CUES = _OWN_CUES + 3 * _BAND_COUNT + 4
 PLANE_PAIR_CUES = 8
 
 
-def describe_planes(found: Planes) -> Graph:
+def describe_planes(found: Planes) -> CueGraph:
     """The complete graph of the planes."""
     count = len(found.planes)
     pairs = np.array([(i, j) for j in range(count) for i in range(j)], np.int32).reshape(-1, 2)
     nodes = np.zeros((count, PLANE_CUES), np.float32)
     edges = np.zeros((2 * len(pairs), PLANE_PAIR_CUES), np.float32)
     _describe(*found, pairs, nodes, edges)
-    return Graph(nodes, edges, pairs)
+    return CueGraph(nodes, edges, pairs)
 
 
 @kernel

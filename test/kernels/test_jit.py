@@ -3,7 +3,7 @@ import sys
 
 KERNEL = """
 from constants import GAIN
-from gestalt_perception.jit import kernel
+from gestalt_perception.kernels.jit import kernel
 
 @kernel
 def scaled(x):
@@ -25,7 +25,7 @@ def test_a_kernel_is_cached_until_a_neighbouring_file_changes(tmp_path, pytestco
 
 TAKES_A_TUPLE = """
 import constants
-from gestalt_perception.jit import kernel
+from gestalt_perception.kernels.jit import kernel
 
 @kernel
 def first(pair):

@@ -5,18 +5,18 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gestalt_perception.io.bags.recording import Recording
+from gestalt_perception.io.bags.topics import CAMERA_TYPES, Topics, choose_topics
 from gestalt_perception.io.cameras import is_rectified
 from gestalt_perception.io.encodings import decode_frame, stamp_ns
 from gestalt_perception.io.frames import CameraSource, as_calibration
-from gestalt_perception.io.pairing import COLOR, DEPTH, MAX_SKEW, Pairer
-from gestalt_perception.io.recording import Recording
-from gestalt_perception.io.topics import CAMERA_TYPES, Topics, choose_topics
+from gestalt_perception.io.messages.pairing import COLOR, DEPTH, MAX_SKEW, Pairer
 from gestalt_perception.types import Frame, InputError
 
 _BACKLOG = 60  # messages by which one stream may be recorded ahead of the other
 
 
-class Shot(NamedTuple):
+class FrameMessages(NamedTuple):
     """The messages of one frame."""
 
     color: Any
@@ -65,16 +65,16 @@ class Bag:
         """Each frame in turn."""
         return map(self.decode, self.messages())
 
-    def decode(self, shot: Shot) -> Frame:
+    def decode(self, shot: FrameMessages) -> Frame:
         """The frame in these messages."""
         rectified, unit = is_rectified(self.topics.color), self._depth_unit or getattr(shot.depth, "depth_units", 0)
         return decode_frame(*shot[:3], rectified=rectified, depth_unit=unit or None, stamp=shot.time_ns / 1e9)
 
-    def messages(self) -> Iterator[Shot]:
+    def messages(self) -> Iterator[FrameMessages]:
         """The messages of each frame in turn. A damaged bag raises InputError after its last whole frame."""
         shot = None
         for (color, time), (depth, _), info in self._pairs():
-            yield (shot := Shot(color, depth, info, time))
+            yield (shot := FrameMessages(color, depth, info, time))
         if shot is None:
             raise InputError(
                 f"{self.path}: the stamps of {self.topics.color} and {self.topics.depth} never come within "

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gestalt_perception.geometry.vectors import Vector, column, cross, dot, minus, norm, times
-from gestalt_perception.jit import f32, helper, kernel
+from gestalt_perception.kernels.jit import f32, helper, kernel
+from gestalt_perception.kernels.vectors import Vector, column, cross, dot, minus, norm, times
 from gestalt_perception.types import Array, Cloud
 
 _SAMPLES = 2200

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from gestalt_perception.jit import f32, kernel, unsigned
+from gestalt_perception.kernels.jit import f32, kernel, unsigned
 from gestalt_perception.types import Array
 
 # Each layer is one float32 matrix whose last row is the bias.
 Layers = Sequence[Array]
 
 
-class Graph(NamedTuple):
+class CueGraph(NamedTuple):
     """Cues on the nodes and edges of a graph. Pair k has two directed edges: 2k from its first node, 2k + 1 back."""
 
     nodes: Array  # (n, node cues)
@@ -62,7 +62,7 @@ def run_perceptron(layers: Layers, cues: Array, tape: list[Array] | None = None)
     return cues[:, 0]
 
 
-def run_graph_network(layers: Layers, graph: Graph, tape: list[Array] | None = None) -> tuple[Array, Array]:
+def run_graph_network(layers: Layers, graph: CueGraph, tape: list[Array] | None = None) -> tuple[Array, Array]:
     """Log-odds for each node and for each pair. `tape` collects the activations, for training.
 
     In each round, an edge is updated from itself and its two nodes, then a node from the mean and the maximum of

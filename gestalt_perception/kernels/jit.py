@@ -29,6 +29,7 @@ np.empty(16 << 20, np.uint8)
 _FASTMATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 _OPTIONS: dict[str, Any] = {"fastmath": _FASTMATH, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 _HELPER_OPTIONS: dict[str, Any] = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+_SHARED = Path(__file__).parent, Path(__file__).parents[1] / "geometry"  # any kernel may use their helpers
 _SCIPY_BLAS = "scipy.linalg.cython_blas"
 
 
@@ -41,15 +42,15 @@ def kernel(function: F) -> F:
     # Numba watches only the kernel's own file, and would keep stale helpers and constants after an update. The version
     # is compared first, before the index is unpickled, which fails if it names a class that has since been moved.
     if hasattr(compiled, "_cache"):
-        folders = Path(function.__code__.co_filename).parent, Path(__file__).with_name("geometry")
-        index, stamps = compiled._cache._cache_file, [_stamp(path) for path in (*folders, Path(__file__))]
+        folders = Path(function.__code__.co_filename).parent, *_SHARED
+        index, stamps = compiled._cache._cache_file, [_stamp(path) for path in folders]
         index._version, index._source_stamp = (numba.__version__, *stamps), None
     return cast(F, compiled)
 
 
 @cache
-def _stamp(path: Path) -> int:
-    return zlib.crc32(b"".join(file.read_bytes() for file in (sorted(path.glob("*.py")) if path.is_dir() else [path])))
+def _stamp(folder: Path) -> int:
+    return zlib.crc32(b"".join(file.read_bytes() for file in sorted(folder.glob("*.py"))))
 
 
 def can_cache() -> bool:

@@ -9,7 +9,7 @@ import struct
 
 import numpy as np
 
-from gestalt_perception.jit import helper, kernel
+from gestalt_perception.kernels.jit import helper, kernel
 from gestalt_perception.types import Array, InputError, check_size
 
 _SIZE = struct.Struct("<II")

@@ -4,8 +4,8 @@ import numpy as np
 
 from gestalt_perception.geometry.level import level_frame
 from gestalt_perception.geometry.sight import lens_of, pixel_of
-from gestalt_perception.geometry.vectors import column, minus, times
-from gestalt_perception.jit import f32, kernel
+from gestalt_perception.kernels.jit import f32, kernel
+from gestalt_perception.kernels.vectors import column, minus, times
 from gestalt_perception.types import Array, Cloud, Support
 
 _AROUND = np.array([(0.0, 0.0), (0.06, 0.0), (-0.06, 0.0), (0.0, 0.06), (0.0, -0.06)])  # metres from the foot

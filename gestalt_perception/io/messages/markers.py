@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from gestalt_perception.drawing import gripper_lines, id_colors
-from gestalt_perception.io.fields import Message, pose, vector
+from gestalt_perception.io.messages.fields import Message, pose, vector
 from gestalt_perception.types import Result, SceneObject
 
 _CUBE, _LINE_STRIP, _LINE_LIST, _SPHERE_LIST, _TEXT = 1, 4, 5, 7, 9  # Marker's types

@@ -7,8 +7,8 @@ import numpy as np
 
 from gestalt_perception.drawing import draw_overlay
 from gestalt_perception.goodness.measures import MEASURES
-from gestalt_perception.io.fields import Message, image, pose, vector
-from gestalt_perception.io.markers import markers
+from gestalt_perception.io.messages.fields import Message, image, pose, vector
+from gestalt_perception.io.messages.markers import markers
 from gestalt_perception.io.tables import table
 from gestalt_perception.types import PASSED_OVER, Result, SceneObject
 

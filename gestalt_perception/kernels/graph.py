@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gestalt_perception.jit import helper, kernel, signed
-from gestalt_perception.types import Array
+from gestalt_perception.kernels import Array
+from gestalt_perception.kernels.jit import helper, kernel, signed
 
 Edges = tuple[Array, Array, Array]  # the pairs, and a linked list of the rows of each higher node
 

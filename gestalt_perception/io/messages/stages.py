@@ -5,28 +5,37 @@ from typing import Any
 
 import numpy as np
 
-from gestalt_perception.io.encodings import decode_depth
-from gestalt_perception.io.fields import Message, image
+from gestalt_perception.io.messages.fields import Message, image
 from gestalt_perception.io.tables import read_table, stacked, table
 from gestalt_perception.segmentation import Scene
-from gestalt_perception.types import Candidates, Fixations, Superpixels, Support
+from gestalt_perception.types import Array, Candidates, Fixations, Superpixels, Support
 
 _PLANE = ("normal_x", "normal_y", "normal_z", "offset")
 
 
-def support_table(support: Support, header: Message) -> Message:
-    """A row for each corner of each outline, with its plane."""
+def support_messages(support: Support, header: Message) -> dict[str, Message]:
+    """The support, by topic. Its own table has a row for each corner of each outline, with its plane."""
     plane = np.repeat(np.arange(len(support.planes)), [len(outline) for outline in support.outlines])
     corners = np.concatenate([np.empty((0, 3)), *support.outlines])
-    return table(header, corners, plane=plane, **dict(zip(_PLANE, support.planes[plane].T, strict=True)))
+    return {
+        "support/height": image(support.height, "32FC1", header),
+        "support/standing": image(support.standing, "mono8", header),
+        "support/walls": table(header, support.walls.reshape(-1, 3), wall=np.arange(len(support.walls)).repeat(4)),
+        "support": table(header, corners, plane=plane, **dict(zip(_PLANE, support.planes[plane].T, strict=True))),
+    }
 
 
-def read_support(message: Any) -> Support:
-    """The inverse of `support_table`."""
-    corners = read_table(message)
+def read_support(messages: Mapping[str, Any]) -> Support:
+    """The inverse of `support_messages`."""
+    corners, walls = read_table(messages["support"]), stacked(read_table(messages["support/walls"]), *"xyz")
     planes, firsts = np.unique(corners["plane"], return_index=True)
     outlines = tuple(stacked(corners[corners["plane"] == plane], *"xyz") for plane in planes)
-    return Support(stacked(corners[firsts], *_PLANE), outlines)
+    height, standing = _pixels(messages["support/height"], np.float32), _pixels(messages["support/standing"], np.uint8)
+    return Support(stacked(corners[firsts], *_PLANE), outlines, walls.reshape(-1, 4, 3), height, standing)
+
+
+def _pixels(message: Any, dtype: type) -> Array:
+    return np.frombuffer(message.data, dtype).reshape(message.height, message.width).copy()
 
 
 def fixations_table(fixations: Fixations, header: Message) -> Message:
@@ -65,6 +74,6 @@ def read_segmenter(messages: Mapping[str, Any]) -> tuple[Superpixels, Candidates
     members, fixation = np.zeros((count, len(nodes)), bool), np.zeros(count, np.int32)
     members[rows["candidate"], rows["node"]] = True
     fixation[rows["candidate"]] = rows["fixation"]
-    labels, pairs = decode_depth(messages["superpixels"]).copy(), stacked(edges, "first", "second")
+    labels, pairs = _pixels(messages["superpixels"], np.uint16), stacked(edges, "first", "second")
     superpixels = Superpixels(labels, nodes["objectness"].copy(), pairs, edges["affinity"].copy())
     return superpixels, Candidates(members, fixation)

@@ -1,8 +1,8 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from gestalt_perception import network
-from gestalt_perception.network import Graph, run_graph_network
+from gestalt_perception.models import network
+from gestalt_perception.models.network import CueGraph, run_graph_network
 
 
 def naive(layers, graph):
@@ -25,7 +25,7 @@ def test_the_graph_network_equals_its_naive_twin():
     shapes = [(4, 8), (9, 16), (6, 8), (25, 8), (9, 16), (9, 8), (25, 8), (9, 1), (9, 1)]
     layers = [rng.standard_normal(shape, np.float32) / 2 for shape in shapes]
     pairs = np.array([[0, 1], [1, 2], [0, 2], [2, 3]], np.int32)  # node 4 has no edge
-    graph = Graph(rng.standard_normal((5, 3), np.float32), rng.standard_normal((8, 5), np.float32), pairs)
+    graph = CueGraph(rng.standard_normal((5, 3), np.float32), rng.standard_normal((8, 5), np.float32), pairs)
     for fast, slow in zip(run_graph_network(layers, graph), naive(layers, graph), strict=True):
         np.testing.assert_allclose(fast, slow, rtol=1e-4, atol=1e-4)
 

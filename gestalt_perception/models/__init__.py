@@ -1,0 +1,1 @@
+"""The small networks, the names of their cues, and the weights file."""
