@@ -44,21 +44,29 @@ def make_cloud(frame: Frame, params: WorkspaceParams, excluded: Array | None = N
     height, width = depth.shape
     camera = frame.camera.scaled(width / frame.depth.shape[1], height / frame.depth.shape[0])
     rays = pixel_rays(camera, width, height).reshape(2, -1)
+    seen = depth > 0
     _bridge_holes(depth.ravel(), height, width, width, 1, f32(camera.fx))
     _bridge_holes(depth.ravel(), width, height, 1, width, f32(camera.fy))
 
     lab, points, normals = np.empty((3, 3, height, width), f32)
-    allowed = np.empty((height, width), np.bool_)
+    ruled_out = np.empty((height, width), np.bool_)
     _split_lab(cv2.cvtColor(color, cv2.COLOR_RGB2Lab).ravel(), lab.reshape(3, -1))
-    box = np.array([params.low, params.high], f32)
-    _lift(depth.ravel(), rays, box, points.reshape(3, -1), allowed.ravel())
+    _lift(depth.ravel(), rays, _workspace_limits(frame, params), points.reshape(3, -1), ruled_out.ravel())
     for slope, step, focal in ((normals[0], 1, camera.fx), (normals[1], width, camera.fy)):
         _inverse_depth_slope(depth.ravel(), step, f32(focal), slope.ravel())
         cv2.GaussianBlur(slope, (5, 5), 0, dst=slope)
     _slopes_to_normals(depth.ravel(), rays, normals.reshape(3, -1))
     if excluded is not None:
-        allowed &= cv2.resize(excluded, (width, height), interpolation=cv2.INTER_NEAREST_EXACT) == 0
-    return Cloud(frame, camera, lab, points, normals, allowed, _estimate_noise(depth))
+        ruled_out |= cv2.resize(excluded, (width, height), interpolation=cv2.INTER_NEAREST_EXACT) > 0
+    return Cloud(frame, camera, lab, points, normals, seen, ruled_out, (depth > 0) & ~ruled_out, _estimate_noise(depth))
+
+
+def _workspace_limits(frame: Frame, params: WorkspaceParams) -> Array:
+    """(4, 5): a direction in the optical frame, and the least and the most that a point may have along it."""
+    pose = np.eye(4) if frame.pose is None else frame.pose
+    ends_box = frame.pose is None and params.high[2] < WorkspaceParams().high[2]
+    box = np.column_stack([pose[:3, :3], params.low - pose[:3, 3], params.high - pose[:3, 3]])
+    return np.vstack([box, (0, 0, 1, 0, np.inf if ends_box else params.max_depth)]).astype(f32)
 
 
 @kernel
@@ -102,15 +110,15 @@ def _split_lab(packed: Array, lab: Array) -> None:
 
 
 @kernel
-def _lift(depth: Array, rays: Array, box: Array, points: Array, allowed: Array) -> None:
+def _lift(depth: Array, rays: Array, limits: Array, points: Array, outside: Array) -> None:
+    x, y, z = points[0], points[1], points[2]
     for i in range(depth.size):
-        allowed[i] = depth[i] > 0
-    for axis in range(3):
-        out, low, high, ray = points[axis], box[0, axis], box[1, axis], rays[min(axis, 1)]
+        x[i], y[i], z[i], outside[i] = depth[i] * rays[0, i], depth[i] * rays[1, i], depth[i], False
+    for k in range(len(limits)):
+        a, b, c, low, high = limits[k, 0], limits[k, 1], limits[k, 2], limits[k, 3], limits[k, 4]
         for i in range(depth.size):
-            value = depth[i] * (ray[i] if axis < 2 else f32(1))
-            out[i] = value
-            allowed[i] &= (value >= low) & (value <= high)
+            along = a * x[i] + b * y[i] + c * z[i]
+            outside[i] |= (z[i] > 0) & ((along < low) | (along > high))
 
 
 @helper

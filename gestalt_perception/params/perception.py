@@ -10,8 +10,13 @@ from gestalt_perception.types import InputError
 class WorkspaceParams(Group):
     """Where objects may be."""
 
-    low: tuple[float, ...] = param((-10.0, -10.0, 0.0), "Low corner of the workspace box, in the optical frame (m)")
-    high: tuple[float, ...] = param((10.0, 10.0, 4.0), "High corner of the workspace box, in the optical frame (m)")
+    low: tuple[float, ...] = param(
+        (-1000.0, -1000.0, -1000.0), "Low corner of the workspace box, in the base or optical frame (m)"
+    )
+    high: tuple[float, ...] = param((1000.0, 1000.0, 1000.0), "High corner of the workspace box, in the same frame (m)")
+    max_depth: float = param(
+        4.0, "Nothing is looked for farther from the camera, unless the box ends there (m)", 0.05, 100
+    )
     exclusion_mask: str = param("", "Image file that is non-zero where nothing may be found, such as on the robot")
 
     def __post_init__(self) -> None:
@@ -24,7 +29,10 @@ class WorkspaceParams(Group):
 class SupportParams(Group):
     """The search for the planes that things stand on."""
 
-    up: tuple[float, ...] = param((0.0, 0.0, 0.0), "Direction of up in the optical frame, if known; zeros if not")
+    up: tuple[float, ...] = param(
+        (0.0, 0.0, 0.0),
+        "Direction of up in the base or optical frame; zeros for the base frame's z, or if it is unknown",
+    )
     up_tolerance_deg: float = param(25.0, "How far a support's normal may be from `up`", 1, 90)
 
 

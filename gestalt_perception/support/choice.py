@@ -30,8 +30,8 @@ def find_support(cloud: Cloud, params: SupportParams, weights: Weights) -> Suppo
         return lay_support(cloud, planes)
     log_odds, _ = run_graph_network(weights.support, describe_planes(found))
     least = _MIN_LOG_ODDS
-    if any(params.up):
-        upward = planes[:, :3] @ params.up / np.linalg.norm(params.up)
+    if (up := _known_up(cloud, params)).any():
+        upward = planes[:, :3] @ up / np.linalg.norm(up)
         log_odds[upward < math.cos(math.radians(params.up_tolerance_deg))] = least = -math.inf
     chosen: list[int] = []
     outlines = []
@@ -45,6 +45,12 @@ def find_support(cloud: Cloud, params: SupportParams, weights: Weights) -> Suppo
             chosen.append(index)
             outlines.append(outline)
     return lay_support(cloud, planes[chosen], tuple(outlines))
+
+
+def _known_up(cloud: Cloud, params: SupportParams) -> Array:
+    """Up in the optical frame; zeros if nothing tells it."""
+    pose = cloud.frame.pose
+    return np.array(params.up) if pose is None else (params.up if any(params.up) else (0, 0, 1)) @ pose[:3, :3]
 
 
 def _outline(found: Planes, index: int) -> Array:

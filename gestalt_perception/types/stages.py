@@ -16,7 +16,9 @@ class Cloud:
     lab: Array  # (3, h, w); L in [0, 100]
     points: Array  # (3, h, w); all 0 where there is no depth
     normals: Array  # (3, h, w); unit length, facing the camera
-    allowed: Array  # (h, w) bool: has depth, lies in the workspace and is not excluded
+    seen: Array  # (h, w) bool: the sensor measured this depth; other points bridge holes
+    excluded: Array  # (h, w) bool: the mask rules it out, or it has a point outside the workspace
+    allowed: Array  # (h, w) bool: has a point, and is not excluded
     noise: float  # standard deviation of depth at 1 m; it grows with the square of the distance
 
     def sample(self, image: Array, pixels: Array) -> Array:
