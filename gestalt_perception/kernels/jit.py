@@ -2,16 +2,15 @@
 
 import importlib
 import sys
-import zlib
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from functools import cache
-from pathlib import Path
+from contextlib import AbstractContextManager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
+
+from gestalt_perception.kernels.cache import Store
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,7 +28,6 @@ np.empty(16 << 20, np.uint8)
 _FASTMATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 _OPTIONS: dict[str, Any] = {"fastmath": _FASTMATH, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 _HELPER_OPTIONS: dict[str, Any] = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
-_SHARED = Path(__file__).parent, Path(__file__).parents[1] / "geometry"  # any kernel may use their helpers
 _SCIPY_BLAS = "scipy.linalg.cython_blas"
 
 
@@ -39,18 +37,9 @@ def kernel(function: F) -> F:
         compiled: Any = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:
         return cast(F, numba.njit(**_OPTIONS)(function))
-    # Numba watches only the kernel's own file, and would keep stale helpers and constants after an update. The version
-    # is compared first, before the index is unpickled, which fails if it names a class that has since been moved.
-    if hasattr(compiled, "_cache"):
-        folders = Path(function.__code__.co_filename).parent, *_SHARED
-        index, stamps = compiled._cache._cache_file, [_stamp(path) for path in folders]
-        index._version, index._source_stamp = (numba.__version__, *stamps), None
+    with suppress(AttributeError):  # the only private name of Numba's that is used; without it, its own store serves
+        compiled._cache._cache_file = Store(function, compiled.stats.cache_path)
     return cast(F, compiled)
-
-
-@cache
-def _stamp(folder: Path) -> int:
-    return zlib.crc32(b"".join(file.read_bytes() for file in sorted(folder.glob("*.py"))))
 
 
 def can_cache() -> bool:
@@ -63,7 +52,8 @@ def start_without_scipy() -> None:
     """For a process of our own. Numba loads SciPy's BLAS for a convolution that no kernel uses: 25 MB and 0.2 s."""
     if _SCIPY_BLAS not in sys.modules:
         sys.modules[_SCIPY_BLAS] = None  # type: ignore[assignment]
-        importlib.import_module("numba.np.arraymath")
+        with suppress(ImportError):
+            importlib.import_module("numba.np.arraymath")
         del sys.modules[_SCIPY_BLAS]
 
 

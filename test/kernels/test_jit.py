@@ -23,6 +23,24 @@ def test_a_kernel_is_cached_until_a_neighbouring_file_changes(tmp_path, pytestco
     assert outputs == [["2", "0"], ["2", "1"], ["30", "0"]]
 
 
+def test_a_damaged_cache_is_compiled_again(tmp_path, pytestconfig, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath), prepend=":")
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    (tmp_path / "main.py").write_text(KERNEL)
+    (tmp_path / "constants.py").write_text("GAIN = 2")
+
+    def run():
+        return subprocess.check_output([sys.executable, tmp_path / "main.py"], text=True).split()
+
+    run()
+    (file,) = (tmp_path / "cache").rglob("*.nb?")
+    whole = file.read_bytes()
+    for damaged in (b"", whole[:300] + bytes(len(whole) // 2) + whole[300 + len(whole) // 2 :]):
+        file.write_bytes(damaged)
+        assert run() == ["2", "0"]
+    assert run() == ["2", "1"]
+
+
 TAKES_A_TUPLE = """
 import constants
 from gestalt_perception.kernels.jit import kernel
