@@ -39,7 +39,7 @@ def draw_labels(color: Array, labels: Array, ids: list[int] | None = None) -> Ar
 
 def draw_overlay(result: Result) -> Array:
     """The frame with each object's mask, id and goodness, and the target's box and grasp."""
-    return _overlay(result, result.cloud.frame.color)
+    return _overlay(result.optical, result.cloud.frame.color)
 
 
 def draw_saliency(saliency: Array) -> Array:
@@ -59,7 +59,7 @@ def draw_fixations(picture: Array, fixations: Fixations, scale: float = 1.0) -> 
 
 def draw_stages(result: Result, saliency: Array) -> Array:
     """Six titled panels, from the frame to the target. `saliency` is the map from `Pipeline.saliency`."""
-    frame = result.cloud.frame
+    result, frame = result.optical, result.cloud.frame
     scale = _PANEL_WIDTH / frame.color.shape[1]
     size = (_PANEL_WIDTH, max(1, round(frame.color.shape[0] * scale)))
     color = cv2.resize(frame.color, size, interpolation=cv2.INTER_AREA)
@@ -70,7 +70,7 @@ def draw_stages(result: Result, saliency: Array) -> Array:
         "Depth and support": _depth_panel(result, size),
         "Symmetry and fixations": draw_fixations(attention, result.fixations, scale),
         "Superpixels": _superpixel_panel(color, superpixels),
-        "CueGraph-cut candidates": _candidate_panel(color, superpixels, result.candidates.members),
+        "Graph-cut candidates": _candidate_panel(color, superpixels, result.candidates.members),
         "Objects by goodness, and the target": _overlay(result, color),
     }
     titled = [_titled(panel, title) for title, panel in panels.items()]

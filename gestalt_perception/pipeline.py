@@ -1,17 +1,25 @@
-"""The whole method: from one RGB-D frame to ranked objects and a target."""
+"""The whole method: from one RGB-D frame to ranked objects and a target. `Stages` has the order of the work."""
 
-import cv2
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
 import numpy as np
 
 from gestalt_perception.attention import find_fixations, saliency_map
 from gestalt_perception.geometry.borders import refine_labels
 from gestalt_perception.geometry.cloud import make_cloud
-from gestalt_perception.goodness import crop, describe_patches, predict_goodness, rank_candidates
+from gestalt_perception.goodness import describe_patches, predict_goodness, rank_candidates, rate_labels
+from gestalt_perception.goodness.patches import Patch
 from gestalt_perception.io.images import read_array
 from gestalt_perception.manipulation import choose_target
+from gestalt_perception.masks import mask_patches, working_labels
 from gestalt_perception.models.network import one_blas_thread
 from gestalt_perception.models.weights import load_weights
 from gestalt_perception.params import Params
+from gestalt_perception.placing import in_base_frame
 from gestalt_perception.segmentation import Scene, describe_scene, grow_segments
 from gestalt_perception.support import find_support
 from gestalt_perception.types import (
@@ -23,9 +31,79 @@ from gestalt_perception.types import (
     Frame,
     InputError,
     Result,
+    Segments,
     Superpixels,
     Support,
 )
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Stages:
+    """One frame on its way through a pipeline. Each stage runs once, when it or a later one is first read.
+
+    Assign a stage that was made elsewhere, as by another node, and it is used in place of running it.
+    """
+
+    pipeline: "Pipeline"
+    frame: Frame
+    at: tuple[float, float] | None = None
+    masks: Array | None = None
+    clock: Callable[[str], AbstractContextManager[Any]] = nullcontext  # is entered with the name of each stage
+
+    @cached_property
+    def cloud(self) -> Cloud:
+        return self._run(self.pipeline.prepare, self.frame)
+
+    @cached_property
+    def support(self) -> Support:
+        return self._run(self.pipeline.find_support, self.cloud)
+
+    @cached_property
+    def problem(self) -> str:
+        return self._run(self.pipeline.check, self.cloud, self.support)
+
+    @cached_property
+    def fixations(self) -> Fixations:
+        return self._run(self.pipeline.attend, self.cloud, self.support, self.at)
+
+    @cached_property
+    def scene(self) -> Scene:
+        return self._run(self.pipeline.describe, self.cloud, self.support)
+
+    @cached_property
+    def superpixels(self) -> Superpixels:
+        return self.scene.superpixels()
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        if self.masks is not None:
+            return Candidates(np.zeros((0, len(self.superpixels.objectness)), bool), np.zeros(0, np.int32))
+        return self._run(self.pipeline.segment, self.cloud, self.scene, self.fixations)
+
+    @cached_property
+    def segments(self) -> Segments:
+        seen = self.cloud, self.support, self.fixations, self.superpixels
+        if self.masks is not None:
+            return self._run(self.pipeline.adopt, *seen, self.masks)
+        return self._run(self.pipeline.rank, *seen, self.candidates)
+
+    @cached_property
+    def result(self) -> Result:
+        earlier = self.cloud, self.support, self.fixations, self.superpixels, self.candidates
+        result = Result(np.zeros(self.cloud.allowed.shape, np.uint16), (), None, *earlier, refine_labels, self.problem)
+        if not self.problem:
+            result = self._run(self.pipeline.plan, result, self.segments)
+        return self.pipeline.offer(result, self.fixations.requested.any())
+
+    @cached_property
+    def saliency(self) -> Array:
+        return saliency_map(self.cloud, self.support)
+
+    def _run(self, stage: Callable[..., T], *inputs: Any) -> T:
+        with self.clock(stage.__name__):
+            return stage(*inputs)
 
 
 class Pipeline:
@@ -37,22 +115,29 @@ class Pipeline:
         mask = self.params.workspace.exclusion_mask
         self._excluded = np.array(np.atleast_3d(read_array(mask))[..., :3].any(axis=2), np.uint8) if mask else None
 
-    def process(self, frame: Frame, at: tuple[float, float] | None = None) -> Result:
-        """Find the objects in one frame, best first. The object at the pixel `at`, if given, becomes the target."""
-        cloud = self.prepare(frame)
-        support = self.find_support(cloud)
-        fixations = self.attend(cloud, support, at)
-        scene = self.describe(cloud, support)
-        candidates = self.segment(cloud, scene, fixations)
-        return self.evaluate(cloud, support, fixations, scene.superpixels(), candidates)
+    def process(self, frame: Frame, at: tuple[float, float] | None = None, masks: Array | None = None) -> Result:
+        """Find the objects in one frame, best first. The object at the pixel `at`, if given, becomes the target.
+
+        `masks` take the segmenter's place: (n, h, w) booleans, or an (h, w) image of labels with 0 for none.
+        """
+        return Stages(self, frame, at, masks).result
 
     def prepare(self, frame: Frame) -> Cloud:
         """The frame at working resolution, which every stage reads."""
+        if self.params.base_frame and frame.pose is None:
+            raise InputError(
+                f"base_frame is {self.params.base_frame!r}, but the frame has no pose of the camera in it: "
+                "give one, or leave base_frame empty"
+            )
         return make_cloud(frame, self.params.workspace, self._excluded)
 
     def find_support(self, cloud: Cloud) -> Support:
         """The planes that things stand on."""
         return find_support(cloud, self.params.support, self._weights)
+
+    def check(self, cloud: Cloud, support: Support) -> str:
+        """What is wrong with a frame that would give wrong poses; empty for a sound one."""
+        return ""
 
     def attend(self, cloud: Cloud, support: Support, at: tuple[float, float] | None = None) -> Fixations:
         """Where to look."""
@@ -67,44 +152,67 @@ class Pipeline:
         """The segments that grow from the fixations."""
         return grow_segments(cloud, scene, fixations, self.params.segmentation, self._weights)
 
+    def rank(
+        self, cloud: Cloud, support: Support, fixations: Fixations, superpixels: Superpixels, candidates: Candidates
+    ) -> Segments:
+        """The best disjoint candidates."""
+        with one_blas_thread:
+            params = self.params.goodness
+            return rank_candidates(cloud, support, fixations, superpixels, candidates, params, self._weights)
+
+    def adopt(
+        self, cloud: Cloud, support: Support, fixations: Fixations, superpixels: Superpixels, masks: Array
+    ) -> Segments:
+        """Somebody else's masks as rated segments. Where they overlap, the better figure wins."""
+
+        def goodness(patches: Sequence[Patch]) -> Array:
+            with one_blas_thread:
+                cues = describe_patches(cloud, support, superpixels, patches)
+                return predict_goodness(cues, self.params.goodness, self._weights)
+
+        segments, _ = self.rate(cloud, support, superpixels, *working_labels(cloud, masks, goodness))
+        requested = cloud.sample(segments.labels, fixations.pixels[fixations.requested]).max(initial=0)
+        return replace(segments, requested=int(requested))
+
+    def rate(
+        self, cloud: Cloud, support: Support, superpixels: Superpixels, labels: Array, count: int
+    ) -> tuple[Segments, Array]:
+        """The labels 1 to `count` of a working image as rated segments, and the index that each had there."""
+        with one_blas_thread:
+            return rate_labels(cloud, support, superpixels, labels, count, self.params.goodness, self._weights)
+
+    def plan(self, result: Result, segments: Segments) -> Result:
+        """The result with these segments as its objects: boxes, grasps, and the order of picking."""
+        with one_blas_thread:
+            labels, objects = choose_target(result.cloud, result.support, segments, self.params.gripper)
+        return replace(result, working_labels=labels, objects=objects)
+
+    def offer(self, result: Result, is_asked: bool) -> Result:
+        """The robot's result. The first object is the target, unless it is passed over or another was asked for."""
+        first = result.objects[0] if result.objects else None
+        target = first if first and not first.passed_over and (first.requested or not is_asked) else None
+        return in_base_frame(replace(result, target=target), self.params.base_frame)
+
     def evaluate(
         self, cloud: Cloud, support: Support, fixations: Fixations, superpixels: Superpixels, candidates: Candidates
     ) -> Result:
-        """The best disjoint candidates as objects, and the target."""
-        with one_blas_thread:
-            segments = rank_candidates(
-                cloud, support, fixations, superpixels, candidates, self.params.goodness, self._weights
-            )
-            labels, objects = choose_target(cloud, support, segments, self.params.gripper)
-        missed = fixations.requested.any() and not segments.requested
-        target = objects[0] if objects and not objects[0].passed_over and not missed else None
-        return Result(refine_labels(cloud, labels), objects, target, cloud, support, fixations, superpixels, candidates)
+        """The stages that follow the candidates."""
+        stages = Stages(self, cloud.frame)
+        stages.cloud, stages.support, stages.fixations = cloud, support, fixations
+        stages.superpixels, stages.candidates = superpixels, candidates
+        return stages.result
 
     def saliency(self, cloud: Cloud, support: Support) -> Array:
         """The saliency map behind the fixations, in [0, 1] at working resolution."""
-        return saliency_map(cloud, support)
+        is_optical = cloud.frame.pose is None  # or else a result's support is in the base frame
+        return saliency_map(cloud, support if is_optical else self.find_support(cloud))
 
     def describe_masks(self, frame: Frame, masks: Array) -> tuple[Array, Array]:
         """Which of (n, h, w) masks cover any depth, and the cues of those, the measures first."""
-        masks = np.asarray(masks)
-        if masks.shape != (0,) and masks.shape[1:] != frame.depth.shape:
-            raise InputError(
-                f"masks must have the shape (n, {', '.join(map(str, frame.depth.shape))}), not {masks.shape}"
-            )
-        if masks.dtype.kind == "f" and not np.isin(masks, (0, 1)).all():
-            raise InputError("the masks hold scores, not true and false: apply a threshold first")
-        cloud = self.prepare(frame)
-        support = self.find_support(cloud)
-        size = cloud.allowed.shape[::-1]
-        small = [
-            cv2.resize(mask.astype(np.bool_, copy=False).view(np.uint8), size, interpolation=cv2.INTER_NEAREST)
-            for mask in masks
-        ]
-        has_depth = (cloud.points[2] > 0).view(np.uint8)
-        present = np.array([cv2.countNonZero(mask & has_depth) > 0 for mask in small], np.bool_)
-        patches = [crop(mask) for mask, kept in zip(small, present, strict=True) if kept]
+        stages = Stages(self, frame)
+        present, patches = mask_patches(stages.cloud, masks)
         with one_blas_thread:
-            return present, describe_patches(cloud, support, self.describe(cloud, support).superpixels(), patches)
+            return present, describe_patches(stages.cloud, stages.support, stages.superpixels, patches)
 
     def rate_masks(self, frame: Frame, masks: Array) -> Array:
         """The goodness in [0, 1] of (n, h, w) boolean masks from any source; 0 for one without depth."""
@@ -115,7 +223,7 @@ class Pipeline:
 
     def warm_up(self) -> None:
         """Compile or load every kernel, so that the first real frame is as quick as the rest."""
-        Pipeline().process(warm_up_frame())
+        Pipeline().process(warm_up_frame()).labels  # noqa: B018
 
 
 def warm_up_frame() -> Frame:

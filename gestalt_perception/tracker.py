@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from gestalt_perception.geometry.borders import refine_labels
 from gestalt_perception.geometry.labels import relabel
 from gestalt_perception.manipulation import DOUBTFUL, choose_target
 from gestalt_perception.pipeline import Pipeline, warm_up_frame
@@ -61,6 +60,9 @@ class Tracker:
         """The result with steady ids and a steady target, regrouped where motion has shown it wrong."""
         params = self.pipeline.params.tracking
         self._advance(frame)
+        if result.problem:
+            return result
+        result = result.optical
         view = make_view(result)
         regrouped = overruled = self._fate.update(view, params.common_fate)
         if not overruled and not result.fixations.requested.any():
@@ -100,8 +102,8 @@ class Tracker:
             _revised(result.objects[i], label, tracks[i].id, reasons[i], tracks[i] is requested)
             for label, i in enumerate(order, 1)
         )
-        target = objects[0] if objects and not objects[0].passed_over and not has_missed else None
-        return replace(result, labels=relabel(result.labels, order, len(tracks)), objects=objects, target=target)
+        labels = relabel(result.working_labels, order, len(tracks))
+        return self.pipeline.offer(replace(result, working_labels=labels, objects=objects), has_missed)
 
     def _advance(self, frame: Frame) -> None:
         """Move the clock on. Going back resets all; after a gap only what the user skipped or asked for is kept."""
@@ -123,7 +125,7 @@ class Tracker:
         order = sorted(range(len(sources)), key=lambda i: -sources[i].goodness)
         labels, sources = relabel(labels, order, len(order)), [sources[i] for i in order]
         labels, objects = self._fit(result, labels, sources, _requested_label(result, labels))
-        return replace(result, labels=refine_labels(result.cloud, labels), objects=objects)
+        return replace(result, working_labels=labels, objects=objects)
 
     def _fit(
         self, result: Result, labels: Array, sources: list[SceneObject], requested: int
@@ -139,12 +141,11 @@ def _requested_label(result: Result, labels: Array) -> int:
     if not (result.objects and result.objects[0].requested):
         return 0
     rows, columns = np.nonzero(make_view(result).range.working_labels() == 1)
-    u, v = result.fixations.pixels[result.fixations.requested][0] * labels.shape[1] / result.labels.shape[1]
+    u, v = result.fixations.pixels[result.fixations.requested][0] * labels.shape[1] / result.cloud.frame.depth.shape[1]
     nearest = np.argmin((columns - u) ** 2 + (rows - v) ** 2)
     return int(labels[rows[nearest], columns[nearest]])
 
 
 def _revised(found: SceneObject, label: int, id: int, passed_over: str, requested: bool) -> SceneObject:
     grasps = () if passed_over else found.grasps
-    kept = found.goodness, found.measures, found.centroid, found.points, found.box
-    return SceneObject(label, id, *kept, grasps, passed_over, requested)
+    return replace(found, label=label, id=id, grasps=grasps, passed_over=passed_over, requested=requested)

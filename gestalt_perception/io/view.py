@@ -15,7 +15,7 @@ _NO_WINDOW = "cannot open a window for the 3D view: it needs a display with Open
 
 def view_geometries(result: Result) -> list[Any]:
     """Open3D geometries of a result: the scene's points with the objects tinted, and their boxes."""
-    open3d = load_open3d()
+    open3d, result = load_open3d(), result.optical
     tinted = draw_labels(result.cloud.frame.color, result.labels, [found.id for found in result.objects])
     geometries = [colored_points(result, tinted, np.ones(result.labels.shape, bool))]
     for found in result.objects:

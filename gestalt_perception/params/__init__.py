@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from gestalt_perception.params.base import Group, Spec, param
-from gestalt_perception.params.manipulation import GripperParams, TrackingParams
+from gestalt_perception.params.manipulation import GripperParams
 from gestalt_perception.params.perception import (
     AttentionParams,
     GoodnessParams,
@@ -11,6 +11,7 @@ from gestalt_perception.params.perception import (
     SupportParams,
     WorkspaceParams,
 )
+from gestalt_perception.params.tracking import TrackingParams
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Params(Group):
     """All parameters of the RGB-D pipeline."""
 
     weights: str = param("", "Weights file from `gestalt train`; empty for the shipped one")
+    base_frame: str = param("", "TF frame, with z up, of all 3D outputs and the workspace; empty for the optical frame")
     workspace: WorkspaceParams = field(default_factory=WorkspaceParams)
     support: SupportParams = field(default_factory=SupportParams)
     attention: AttentionParams = field(default_factory=AttentionParams)

@@ -49,8 +49,8 @@ def make_view(result: Result) -> View:
     cloud = result.cloud
     grey = cv2.resize(cv2.resize(cloud.lab[0], None, fx=0.5, fy=0.5), None, fx=0.5, fy=0.5)
     samples = np.array([spread(found.points) for found in result.objects], np.float64).reshape(-1, _SAMPLES, 3)
-    seen = Range(cloud.points[2], result.labels, lens_of(cloud))
-    small = cv2.resize(result.labels, grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    seen = Range(cloud.points[2], result.working_labels, lens_of(cloud))
+    small = cv2.resize(result.working_labels, grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
     near, grey = cv2.dilate(small, np.ones((7, 7), np.uint8)), cv2.blur(grey, (3, 3)) - cv2.blur(grey, (11, 11))
     return View(
         cloud.lab, cloud.points, cloud.normals, result.objects, seen, grey, near, samples, result.support.planes

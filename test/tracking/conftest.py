@@ -42,7 +42,7 @@ class Film:
             pixels = np.median(np.argwhere(shot.labels == at + 1), axis=0)[None, ::-1]
         fixations = Fixations(pixels, None, None, None, np.ones(len(pixels), bool))
         labels, objects = choose_target(cloud, support, segments, self.params.gripper)
-        self.raw = Result(refine_labels(cloud, labels), objects, None, cloud, support, fixations, None, None)
+        self.raw = Result(labels, objects, None, cloud, support, fixations, None, None, refine_labels)
         self.result = self.tracker.update(shot.frame, self.raw)
         return self.result
 
