@@ -4,6 +4,7 @@ import dataclasses
 import difflib
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -30,6 +31,8 @@ class Spec:
             if isinstance(value, str) or not hasattr(value, "__len__") or len(value) != len(self.default):
                 raise InputError(f"{name} must be a list of {len(self.default)} numbers, not {value!r}")
             return tuple(self._number(name, item, float) for item in value)
+        if isinstance(self.default, bool) and isinstance(value, str):
+            value = {"true": True, "false": False}.get(value.lower(), value)
         if isinstance(self.default, bool | str):
             if not isinstance(value, type(self.default)):
                 kind = "true or false" if isinstance(self.default, bool) else "text"
@@ -40,6 +43,9 @@ class Spec:
         return self._number(name, value, type(self.default))
 
     def _number(self, name: str, value: Any, kind: type) -> Any:
+        if isinstance(value, str):  # in quotes, as launch files and templates write numbers
+            with suppress(ValueError):
+                value = float(value)
         if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
             raise InputError(f"{name} must be a number, not {value!r}")
         if kind is int and not float(value).is_integer():

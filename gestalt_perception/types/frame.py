@@ -13,6 +13,8 @@ MAX_PIXELS = 8192 * 4320
 MIN_SIDE = 32
 MAX_DEPTH = 100.0  # metres; a float image that is mostly beyond this holds millimetres
 ASPECT_TOLERANCE = 0.01
+OPTICAL_IN_BODY = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])  # a camera's body has x forward and z up (REP 103)
+_RIGID_TOLERANCE = 0.01
 ALIGN_DEPTH = (
     "align it in the driver and use the aligned topic (RealSense: align_depth.enable:=true, Orbbec: "
     "depth_registration:=true, Azure Kinect: depth_to_rgb/image_raw)"
@@ -26,7 +28,8 @@ class Frame:
     `color` is uint8 RGB (grey and RGBA are converted). `depth` is uint16 millimetres or float metres, at any
     size with the colour image's aspect ratio. Once built, `color` is (h, w, 3) and `depth` is (h, w) float32
     metres with 0 for none. `stamp` is in seconds, and only sequences need it. `pose` is the 4×4 pose of the
-    optical frame in a base frame whose z is up.
+    optical frame in a base frame whose z is up. `cropped` says that the image is a region of a larger one, so that
+    its principal point may lie anywhere.
     """
 
     color: Array
@@ -34,19 +37,40 @@ class Frame:
     camera: Camera
     stamp: float | None = None
     pose: Array | None = None
+    cropped: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.camera, Camera):
             raise InputError("the frame has no intrinsics: pass Camera(fx, fy, cx, cy)")
         color = _as_rgb(np.asarray(self.color))
         height, width = color.shape[:2]
-        if not (0 < self.camera.cx < width and 0 < self.camera.cy < height):
+        if not (self.cropped or (0 < self.camera.cx < width and 0 < self.camera.cy < height)):
             raise InputError(
                 f"the principal point ({self.camera.cx:g}, {self.camera.cy:g}) lies outside the {width}x{height} "
                 "image: give the intrinsics for this resolution"
             )
         object.__setattr__(self, "color", color)
         object.__setattr__(self, "depth", _registered(_as_metres(np.asarray(self.depth)), width, height))
+        if self.pose is not None:
+            object.__setattr__(self, "pose", as_pose(self.pose))
+
+
+def as_pose(pose: Array) -> Array:
+    """A rigid motion as a 4×4 float64 matrix of its own, less what rounding did to its rotation."""
+    try:
+        matrix = np.array(pose, np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"a pose must be a 4x4 matrix of numbers, not {type(pose).__name__}") from None
+    if matrix.shape != (4, 4) or not np.isfinite(matrix).all():
+        raise InputError(f"a pose must be a 4x4 matrix of finite numbers, which this array of {matrix.shape} is not")
+    if np.abs(matrix[3] - (0, 0, 0, 1)).max() > 1e-6:
+        raise InputError("the last row of a pose must be 0 0 0 1: is it transposed?")
+    rotation = matrix[:3, :3]
+    skew = rotation.T @ rotation - np.eye(3)
+    if np.abs(skew).max() > _RIGID_TOLERANCE or np.linalg.det(rotation) < 0:
+        raise InputError("the pose scales, shears or mirrors: its upper left 3x3 must be a rotation")
+    rotation -= rotation @ skew / 2
+    return matrix
 
 
 def check_size(width: int, height: int) -> None:
