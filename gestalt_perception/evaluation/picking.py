@@ -82,10 +82,11 @@ def box_errors(box: Box, body: Body, world: World) -> tuple[float, Array, float]
     return float(np.linalg.norm(box.center - center)), np.abs(box.size - np.ptp(corners, axis=0)[match]), yaw
 
 
-def judge_grasp(grasp: Grasp, target: int, world: World, gripper: GripperParams) -> str:
+def judge_grasp(grasp: Grasp, target: int, world: World, params: GripperParams) -> str:
     """Say whether the open gripper, coming in straight, touches nothing and then has this body between its fingers."""
     axes = world.pose[:3, :3] @ rotation_matrix(grasp.orientation)
     origin = world.pose[:3, :3] @ grasp.position + world.pose[:3, 3]
+    gripper = params.shape
     inner = (grasp.width + grasp.clearance) / 2
     outer, length = inner + gripper.finger_thickness, gripper.finger_length
     corner = np.array([max(gripper.palm_width, gripper.finger_width) / 2, outer, 0])

@@ -1,6 +1,7 @@
 """Describe each segment as an object, and put those that can be picked first."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from gestalt_perception.params import GripperParams
 from gestalt_perception.types import Array, Box, Cloud, Grasp, SceneObject, Segments, Support
 
 DOUBTFUL = "doubtful segment"
+GOOD_SCORE = 0.85
 _CUT_OFF_PIXELS = 2
 
 
@@ -61,13 +63,35 @@ def choose_target(
             box=Box(poses[i, :3], poses[i, 7:], poses[i, 3:7]),
             grasps=()
             if reasons[i]
-            else (Grasp(grasps[i, :3], grasps[i, 3:7], float(grasps[i, 7]), float(grasps[i, 8]), 1.0),),
+            else (Grasp(grasps[i, :3], grasps[i, 3:7], float(grasps[i, 7]), float(grasps[i, 8]), 1.0, params.shape),),
             passed_over=reasons[i],
             requested=i + 1 == segments.requested,
         )
         for label, i in enumerate(order, 1)
     )
     return relabel(labels, order, count), objects
+
+
+def preference(found: SceneObject) -> float:
+    """The higher, the sooner an object is picked: its goodness if it has a good grasp, and else less than 0."""
+    score = found.grasps[0].score if found.grasps else 0.0
+    return found.goodness if score >= GOOD_SCORE else score - GOOD_SCORE
+
+
+def revise_grasps(
+    cloud: Cloud,
+    support: Support,
+    labels: Array,
+    found: SceneObject,
+    params: GripperParams,
+    kept: Grasp | None = None,
+    failed: Sequence[Grasp] = (),
+) -> SceneObject:
+    """The object with an earlier grasp first if that is still safe, and with none that is like one that failed."""
+    grasps = [g for g in found.grasps if all(np.linalg.norm(g.position - f.position) > 0.02 for f in failed)]
+    if kept and any(np.linalg.norm(g.position - kept.position) < 0.01 for g in grasps):
+        grasps = [kept]
+    return replace(found, grasps=tuple(grasps), passed_over=found.passed_over or ("" if grasps else "no free grasp"))
 
 
 def _levels_beneath(support: Support, centroids: Array) -> Array:
@@ -81,7 +105,7 @@ def _levels_beneath(support: Support, centroids: Array) -> Array:
 
 
 def _gripper(params: GripperParams) -> Gripper:
-    return Gripper(params.opening or math.inf, *(getattr(params, name) for name in Gripper._fields[1:]))
+    return Gripper(*(getattr(params.shape, name) for name in Gripper._fields[:-1]), params.min_clearance)
 
 
 def _reason(held: bool, covered: bool, cut_off: bool, doubtful: bool, outcome: int) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gestalt_perception.types.base import Array
-from gestalt_perception.types.stages import Candidates, Cloud, Fixations, Superpixels, Support
+from gestalt_perception.types.gripper import GRIPPERS, Gripper
 
 # Why an object is not offered as the target. Tables carry the index, so add new reasons at the end.
 PASSED_OVER = (
@@ -31,13 +31,23 @@ class Box:
 
 @dataclass(frozen=True, eq=False)
 class Grasp:
-    """A parallel-gripper grasp: z is the approach direction, and the fingers close along y."""
+    """z is the approach direction, and the fingers close along y. A suction grasp has no width and no clearance."""
 
-    position: Array  # (3,) midway between the fingertips
+    position: Array  # (3,) midway between the fingertips, or where the cup touches
     orientation: Array  # (4,) x y z w
     width: float  # of the object between the fingers
     clearance: float  # open the fingers to `width + clearance` for the approach
     score: float  # in [0, 1]; the higher, the likelier to hold
+    gripper: Gripper = GRIPPERS["robotiq_2f85"]  # the one that it is for
+
+
+@dataclass(frozen=True, eq=False)
+class Refusal:
+    """Why an object is "too wide" or has "no free grasp". It is for people to look at; never execute its grasp."""
+
+    attempt: Grasp  # the one that came nearest to being offered; if the object is too wide, the narrowest
+    cause: str  # a few words, such as "an obstacle is in the way"
+    obstacle: Array | None  # (3,) the place that is in the way, or was not seen
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,22 +64,9 @@ class SceneObject:
     grasps: tuple[Grasp, ...]  # distinct, best first; none for an object that is passed over
     passed_over: str  # one of PASSED_OVER; empty if the object can be picked now
     requested: bool = False  # a fixation from outside asked for it
+    refusal: Refusal | None = None
 
     @property
     def grasp(self) -> Grasp | None:
         """The best grasp."""
         return self.grasps[0] if self.grasps else None
-
-
-@dataclass(frozen=True, eq=False)
-class Result:
-    """The objects of one frame, best first, and the stages that led to them."""
-
-    labels: Array  # uint16 image of the frame's size: 0 background, 1 the best object, 2 the next...
-    objects: tuple[SceneObject, ...]
-    target: SceneObject | None  # the first object if it can be picked
-    cloud: Cloud
-    support: Support
-    fixations: Fixations
-    superpixels: Superpixels
-    candidates: Candidates
