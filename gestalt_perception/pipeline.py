@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from gestalt_perception.attention import find_fixations, saliency_map
+from gestalt_perception.checks import find_problem
 from gestalt_perception.geometry.borders import refine_labels
 from gestalt_perception.geometry.cloud import make_cloud
 from gestalt_perception.goodness import describe_patches, predict_goodness, rank_candidates, rate_labels
@@ -137,7 +138,7 @@ class Pipeline:
 
     def check(self, cloud: Cloud, support: Support) -> str:
         """What is wrong with a frame that would give wrong poses; empty for a sound one."""
-        return ""
+        return find_problem(cloud, self.params.checks, self.params.workspace)
 
     def attend(self, cloud: Cloud, support: Support, at: tuple[float, float] | None = None) -> Fixations:
         """Where to look."""

@@ -15,7 +15,7 @@ _LEVEL = math.cos(math.radians(15))
 _MUCH, _HARDLY_ANY = 0.3, 0.02  # shares of the view
 
 
-def intrinsics_fault(frame: Frame) -> str:
+def intrinsics_problem(frame: Frame) -> str:
     """Real lenses look through the middle of the sensor, and real pixels are square."""
     camera, (height, width) = frame.camera, frame.depth.shape
     if frame.cropped:
@@ -31,7 +31,7 @@ def intrinsics_fault(frame: Frame) -> str:
     return f"the intrinsics do not fit the {width}x{height} image, as {cause}: give those of this very image"
 
 
-def axes_fault(cloud: Cloud) -> str:
+def axes_problem(cloud: Cloud) -> str:
     """With the pose of the camera's body in place of its optical frame's, tables stand on edge."""
     if cloud.frame.pose is None:
         return ""

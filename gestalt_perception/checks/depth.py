@@ -21,7 +21,7 @@ _MIN_FLAT_SHARE = 0.1
 _MIN_GAIN = 3
 
 
-def range_fault(cloud: Cloud, workspace: WorkspaceParams) -> str:
+def range_problem(cloud: Cloud, workspace: WorkspaceParams) -> str:
     """Depth that is missing, or that lies where no object can be."""
     depth = cloud.points[2, ::_STRIDE, ::_STRIDE]
     depth = np.sort(depth[depth > 0] if depth.any() else cloud.frame.depth[cloud.frame.depth > 0])
@@ -36,7 +36,7 @@ def range_fault(cloud: Cloud, workspace: WorkspaceParams) -> str:
     return ""
 
 
-def ray_length_fault(cloud: Cloud) -> str:
+def ray_length_problem(cloud: Cloud) -> str:
     """Ray lengths bend every plane, so count the rows and columns that are straight under each reading."""
     span = round(_SPAN * max(cloud.seen.shape))
     counts = [_count_straight(cloud.points, cloud.seen, *step) for step in ((span, 0), (0, span))]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from gestalt_perception.params.base import Group, Spec, param
+from gestalt_perception.params.checks import CheckParams
 from gestalt_perception.params.manipulation import GripperParams
 from gestalt_perception.params.perception import (
     AttentionParams,
@@ -21,6 +22,7 @@ class Params(Group):
     weights: str = param("", "Weights file from `gestalt train`; empty for the shipped one")
     base_frame: str = param("", "TF frame, with z up, of all 3D outputs and the workspace; empty for the optical frame")
     workspace: WorkspaceParams = field(default_factory=WorkspaceParams)
+    checks: CheckParams = field(default_factory=CheckParams)
     support: SupportParams = field(default_factory=SupportParams)
     attention: AttentionParams = field(default_factory=AttentionParams)
     segmentation: SegmentationParams = field(default_factory=SegmentationParams)
@@ -31,6 +33,7 @@ class Params(Group):
 
 __all__ = [
     "AttentionParams",
+    "CheckParams",
     "GoodnessParams",
     "GripperParams",
     "Group",
