@@ -19,7 +19,7 @@ ROS_PACKAGES = [
     "visualization-msgs",
 ]
 OPEN3D = [f"open3d-cpu; {X86_LINUX}", "open3d; platform_system != 'Linux' or platform_machine != 'x86_64'"]
-NODES = ["attention_node", "segmenter_node", "evaluator_node", "pipeline_node", "curve_node"]
+PROGRAMS = ["gestalt", "attention_node", "segmenter_node", "evaluator_node", "pipeline_node", "curve_node"]
 DASK = ["distributed"]
 
 
@@ -33,12 +33,13 @@ setup(
     description=MANIFEST.findtext("description"),
     license=MANIFEST.findtext("license"),
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={"": ["py.typed", "*.npz", "*.xml"]},
+    package_data={"": ["py.typed", "*.npz", "*.txt", "*.xml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
-        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}", ["package.xml", "resource/path.dsv"]),
         shared("launch"),
         shared("config"),
+        shared("examples"),
     ],
     zip_safe=False,
     python_requires=">=3.10",
@@ -47,6 +48,7 @@ setup(
         "joblib>=1.4",
         "llvmlite",
         "lz4",
+        "mcap>=1.2",
         "numba>=0.57",
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
@@ -64,14 +66,10 @@ setup(
         "ros-kilted": [f"ros-{package}; {X86_LINUX}" for package in ROS_PACKAGES],
         "open3d": OPEN3D,
         "dask": DASK,
+        "physics": ["pybullet>=3.2.5"],
         "gpu": ["numba-cuda[cu12]"],
-        "test": ["cv-bridge", "hypothesis", "mcap", "pytest", *DASK],
+        "test": ["cv-bridge", "hypothesis", "pytest", *DASK],
         "lint": ["import-linter", "mypy", "ruff"],
     },
-    entry_points={
-        "console_scripts": [
-            f"gestalt = {NAME}.cli:main",
-            *(f"{node} = {NAME}.ros.{node}:main" for node in NODES),
-        ],
-    },
+    entry_points={"console_scripts": [f"{program} = {NAME}.executables:{program}" for program in PROGRAMS]},
 )
