@@ -23,7 +23,7 @@ def test_dotted_and_nested_names_set_the_same_parameter():
         ({"attention.max_fixations": 2.5}, "whole number"),
         ({"segmentation.use_color": "no"}, "true or false"),
         ({"support.up": [0, 1]}, "list of 3"),
-        ({"workspace.low": [0, 0, 9]}, "must be below"),
+        ({"workspace.low": [0, 0, 9], "workspace.high": [1, 1, 4]}, "must be below"),
     ],
 )
 def test_a_bad_value_is_refused_with_the_reason(values, cause):

@@ -48,8 +48,13 @@ class Failures:
         if not isinstance(error, InputError | OSError):
             return False
         self.count += 1
-        reason = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+        self.report(
+            f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+        )
+        return True
+
+    def report(self, reason: str) -> None:
+        """Say a reason, unless it has been said."""
         if reason not in self._said:
             self._said.add(reason)
             say(f"gestalt: {reason}")
-        return True

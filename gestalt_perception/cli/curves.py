@@ -1,13 +1,13 @@
 """`gestalt curves`: the curves of plain images."""
 
 import argparse
-import json
 from pathlib import Path
 
 import numpy as np
 
 from gestalt_perception.cli.console import Failures, progress
-from gestalt_perception.cli.options import add_parameter_options, check_outputs, parameters
+from gestalt_perception.cli.options import add_parameter_options, parameter_files, parameters
+from gestalt_perception.cli.overwriting import check_results, write_document
 from gestalt_perception.curves import PRESETS, CurveParams, group_curves
 from gestalt_perception.io.curves import curves_to_json, curves_to_svg, draw_curves
 from gestalt_perception.io.images import list_images, read_array, read_image, write_image
@@ -32,7 +32,8 @@ def run(args: argparse.Namespace) -> int:
     images = [file for file in files if file not in mask_files]
     if not images:
         raise InputError(f"every input is its own mask: use a suffix such as .mask.png, not {args.mask_suffix}")
-    check_outputs([*files, *mask_files], [args.out / f"{image.stem}.png" for image in images])
+    inputs = [*files, *mask_files, *parameter_files(args, params)]
+    check_results(inputs, args.out, [image.stem for image in images], r"\.png|\.svg")
     args.out.mkdir(parents=True, exist_ok=True)
     failures = Failures()
     for image in progress(images, "curves", unit="image"):
@@ -48,6 +49,6 @@ def _write_curves(image: Path, mask_file: Path | None, params: CurveParams, stem
         curves = group_curves(color, params, mask=mask)
     except InputError as error:
         raise InputError(f"{image}: {error}") from None
-    Path(f"{stem}.json").write_text(json.dumps(curves_to_json(curves, color.shape)))
+    write_document(Path(f"{stem}.json"), curves_to_json(curves, color.shape))
     Path(f"{stem}.svg").write_text(curves_to_svg(curves, color.shape))
     write_image(f"{stem}.png", draw_curves(color, curves))

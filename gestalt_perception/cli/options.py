@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -44,11 +44,21 @@ def parameters(args: argparse.Namespace, defaults: G) -> G:
     return defaults.override(values)
 
 
+def parameter_files(args: argparse.Namespace, params: Group) -> list[Path]:
+    """The file of `--params`, and those that parameters name."""
+    texts = (value for _, value, spec in params.items() if isinstance(value, str) and not spec.choices)
+    return [Path(name) for name in (args.params, *texts) if name and Path(name).is_file()]
+
+
 def add_topic_options(parser: argparse.ArgumentParser) -> None:
     """Add the options that name a bag's topics."""
     group = parser.add_argument_group("topics of a bag (found by themselves unless there are several)")
-    for role, content in (("color", "colour images"), ("depth", "registered depth"), ("info", "colour's camera info")):
-        group.add_argument(f"--{role}-topic", metavar="TOPIC", help=f"topic of the {content}")
+    group.add_argument("--color-topic", metavar="TOPIC", help="topic of the colour images; `none` for depth alone")
+    group.add_argument("--depth-topic", metavar="TOPIC", help="topic of the depth images, or of point clouds")
+    group.add_argument("--info-topic", metavar="TOPIC", help="topic of the colour's camera info")
+    group.add_argument(
+        "--registered", action="store_true", help="colour and depth share a lens, whatever their frame ids"
+    )
 
 
 def positive(kind: Callable[[str], Any]) -> Callable[[str], Any]:
@@ -60,14 +70,3 @@ def positive(kind: Callable[[str], Any]) -> Callable[[str], Any]:
         return value
 
     return positive_number
-
-
-def check_outputs(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
-    """Refuse outputs that would overwrite an input or one another."""
-    sources, seen = {path.resolve() for path in inputs}, set()
-    for output in outputs:
-        if (path := output.resolve()) in sources:
-            raise InputError(f"{output} would overwrite an input: choose another --out")
-        if path in seen:
-            raise InputError(f"two inputs would both be written to {output}: rename one, or run them apart")
-        seen.add(path)

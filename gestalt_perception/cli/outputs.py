@@ -1,13 +1,13 @@
 """What `gestalt segment` writes for each frame."""
 
 import argparse
-import json
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
 
+from gestalt_perception.cli.overwriting import write_document
 from gestalt_perception.drawing import draw_overlay, draw_stages
 from gestalt_perception.io.clouds import write_object_clouds
 from gestalt_perception.io.images import write_image
@@ -32,6 +32,11 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--view", action="store_true", help="show each result in 3D; close the window for the next")
 
 
+def output_suffixes(args: argparse.Namespace) -> str:
+    """A regular expression for what follows a frame's name in the files beside its JSON."""
+    return r"\.png|\.labels\.npy" + r"|\.stages\.jpg" * args.pictures + r"|\.object\d+\.ply" * args.clouds
+
+
 class Outputs:
     """The files that the options ask for. `stack` closes them."""
 
@@ -54,9 +59,8 @@ class Outputs:
         stamp_ns = (self.count + 1) * _PERIOD_NS if source.stamp_ns is None else source.stamp_ns
         args.out.mkdir(parents=True, exist_ok=True)
         self._wait()
+        write_document(Path(f"{stem}.json"), {**result_to_json(result, source.frame_id), "stamp_ns": source.stamp_ns})
         self._saving = self._saver.submit(write_image, f"{stem}.png", result.labels)
-        document = {**result_to_json(result), "frame_id": source.frame_id, "stamp_ns": source.stamp_ns}
-        Path(f"{stem}.json").write_text(json.dumps(document) + "\n")
         if source.point_pixels is not None:
             np.save(f"{stem}.labels.npy", result.labels.ravel()[source.point_pixels] * (source.point_pixels >= 0))
         if args.pictures:

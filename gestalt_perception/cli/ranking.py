@@ -6,7 +6,7 @@ from gestalt_perception.types import Result
 def ranking(result: Result) -> str:
     """One line for each object, best first."""
     if not result.objects:
-        return "No objects."
+        return "No target: the input is faulty." if result.problem else "No objects."
     lines = ["label  goodness  box centre (m)        box size (mm)"]
     for found in result.objects:
         centre = " ".join(f"{value:6.3f}" for value in found.box.center)

@@ -9,11 +9,20 @@ from itertools import groupby
 from pathlib import Path
 
 from gestalt_perception.cli.console import Failures, progress, say
-from gestalt_perception.cli.options import add_parameter_options, add_topic_options, check_outputs, parameters, positive
-from gestalt_perception.cli.outputs import Outputs, add_output_options
+from gestalt_perception.cli.options import (
+    add_parameter_options,
+    add_topic_options,
+    parameter_files,
+    parameters,
+    positive,
+)
+from gestalt_perception.cli.outputs import Outputs, add_output_options, output_suffixes
+from gestalt_perception.cli.overwriting import check_outputs, check_results
 from gestalt_perception.cli.ranking import ranking
 from gestalt_perception.io.bags.recording import is_bag
 from gestalt_perception.io.cameras import read_calibration
+from gestalt_perception.io.frames import frame_files
+from gestalt_perception.io.images import read_label_image
 from gestalt_perception.io.messages.pairing import MAX_SKEW
 from gestalt_perception.io.sources import (
     Input,
@@ -27,7 +36,10 @@ from gestalt_perception.io.sources import (
 from gestalt_perception.params import Params
 from gestalt_perception.pipeline import Pipeline
 from gestalt_perception.tracker import Tracker
-from gestalt_perception.types import InputError
+from gestalt_perception.types import Array, InputError, Result
+from gestalt_perception.types.rgb import BitDepth
+
+_MASK_SUFFIXES = ".png", ".tif", ".tiff", ".npy"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--depth-unit", type=positive(float), metavar="METRES", help="one depth step (0.001 for integers, 1 for floats)"
     )
+    add("--masks", type=Path, metavar="DIR", help="take the objects from the label images DIR/<frame>.png")
     add("--sequence", action="store_true", help="track the objects through the frames, as is always done in a bag")
     add("--at", type=_pixel, metavar="U,V", help="make the object at this pixel the target")
     add(
@@ -55,12 +68,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Segment every frame. One that cannot be read is reported, and the rest go on."""
-    pipeline = Pipeline(parameters(args, Params()))
-    camera = read_calibration(args.camera) if args.camera else None
-    topics = (args.color_topic, args.depth_topic, args.info_topic)
-    options = ReadOptions(args.depth, camera, args.depth_unit, *topics, args.max_skew)
+    params = parameters(args, Params())
+    pipeline, camera = Pipeline(params), read_calibration(args.camera) if args.camera else None
+    topics = args.color_topic, args.depth_topic, args.info_topic
+    messages = args.max_skew, args.registered, params.base_frame, params.checks.axes
+    options = ReadOptions(args.depth, camera, args.depth_unit, *topics, *messages)
     sources = [source for path in args.inputs for source in find_sources(path)]
-    _check_files(sources, args)
+    _check_files(sources, args, params)
 
     failures = Failures()
     with ExitStack() as stack:
@@ -69,15 +83,35 @@ def run(args: argparse.Namespace) -> int:
             tracker, at = Tracker(pipeline) if is_sequence else None, args.at
             uses_open3d = args.clouds or args.view  # its errors are read from standard output, one thread at a time
             for source in inputs if uses_open3d else _read_ahead(inputs):
-                result = pipeline.process(source.frame, at)
+                masks = None
+                with failures:
+                    masks = _masks(args.masks, source) if args.masks else None
+                if args.masks and masks is None:
+                    continue
+                result = pipeline.process(source.frame, at, masks)
                 if tracker:  # which keeps the object that was pointed at as the target, wherever it moves
-                    result, at = tracker.update(source.frame, result), None
+                    result, at = tracker.update(source.frame, result), at if result.problem else None
                 outputs.write(source, result)
+                _report_problem(result, failures)
     if outputs.count == 1:
         print(ranking(result))
     if outputs.count:
         print(f"Wrote {outputs.count} frame{'s' * (outputs.count > 1)} to {args.out}.")
     return failures.status
+
+
+def _masks(folder: Path, source: Input) -> Array:
+    files = [folder / f"{source.name}{suffix}" for suffix in _MASK_SUFFIXES] if folder.is_dir() else [folder]
+    labels = read_label_image(file := next(filter(Path.exists, files), files[0]))
+    if labels.shape != (shape := source.frame.depth.shape):
+        raise InputError(f"{file} is {labels.shape[1]}x{labels.shape[0]}, but its frame is {shape[1]}x{shape[0]}")
+    return labels
+
+
+def _report_problem(result: Result, failures: Failures) -> None:
+    if result.problem:
+        failures.report(f"no target: {result.problem}")
+        failures.count += bool(result.cloud.frame.depth.any())  # cameras start with a few blank frames
 
 
 def _runs(
@@ -88,7 +122,7 @@ def _runs(
         if are_bags:
             yield from ((_from_bag(path, options, failures), True) for path in paths)
         else:
-            yield _from_files(list(paths), options, failures), sequence
+            yield _from_files(list(paths), options, BitDepth() if sequence else None, failures), sequence
 
 
 def _read_ahead(inputs: Iterator[Input]) -> Iterator[Input]:
@@ -100,10 +134,10 @@ def _read_ahead(inputs: Iterator[Input]) -> Iterator[Input]:
             yield source
 
 
-def _from_files(paths: list[Path], options: ReadOptions, failures: Failures) -> Iterator[Input]:
+def _from_files(paths: list[Path], options: ReadOptions, bits: BitDepth | None, failures: Failures) -> Iterator[Input]:
     for path in progress(paths, "segment"):
         with failures:
-            yield read_input(path, options)
+            yield read_input(path, options, bits)
 
 
 def _from_bag(path: Path, options: ReadOptions, failures: Failures) -> Iterator[Input]:
@@ -115,15 +149,20 @@ def _from_bag(path: Path, options: ReadOptions, failures: Failures) -> Iterator[
                 read += 1
         if read:
             lost = f", {bag.count - read} of them left out as unreadable or without a partner" * (read < bag.count)
-            say(f"{path}: {bag.count} frames on {' and '.join(bag.topics[:2])}{lost}")
+            say(f"{path}: {bag.count} frames on {' and '.join(filter(None, bag.topics[:2]))}{lost}")
 
 
-def _check_files(sources: list[Path], args: argparse.Namespace) -> None:
+def _check_files(sources: list[Path], args: argparse.Namespace, params: Params) -> None:
     if args.depth and len(sources) > 1:
         raise InputError("--depth goes with one colour image: put several frames in frame folders")
-    inputs = [Path(file) for file in (*sources, args.depth, args.camera) if file]
-    stems = [source_name(source) + "_000000" * is_bag(source) for source in sources]
-    check_outputs(inputs, [args.out / f"{stem}{suffix}" for stem in stems for suffix in (".png", ".json")])
+    if args.masks and not args.masks.is_dir() and (len(sources) > 1 or is_bag(sources[0])):
+        raise InputError(f"--masks {args.masks} must be a folder, with a label image for each frame")
+    inputs = [*sources, args.depth, args.camera, args.masks, *parameter_files(args, params)]
+    inputs += [file for source in sources if source.is_dir() for file in frame_files(source)]
+    inputs += args.masks.iterdir() if args.masks and args.masks.is_dir() else []
+    stems, series = ([source_name(path) for path in sources if is_bag(path) == kind] for kind in (False, True))
+    check_results(inputs, args.out, stems, output_suffixes(args), series)
+    check_outputs(inputs, [args.video] if args.video else [])
 
 
 def _pixel(text: str) -> tuple[float, float]:

@@ -14,7 +14,7 @@ from gestalt_perception.types import MAX_PIXELS, Array, InputError, Result
 
 CLOUD_SUFFIXES = (".pcd", ".ply")
 _HEADER_BYTES = 1 << 14
-_GREY = 128
+GREY = 128
 
 
 class PointCloud(NamedTuple):
@@ -26,14 +26,16 @@ class PointCloud(NamedTuple):
 
 
 def read_cloud(path: str | Path) -> PointCloud:
-    """Read a PCD or PLY file. One without colours is grey."""
+    """Read a PCD or PLY file. One without colours is grey, and one with OpenGL's axes gets optical ones."""
     path = Path(path)
     rows = _check_header(path)
     open3d = load_open3d()
     with complaints_as(f"{path} is damaged or is not a point cloud"):
         cloud = open3d.io.read_point_cloud(str(path), path.suffix.lower()[1:])
     points = np.array(cloud.points)
-    colors = np.rint(np.asarray(cloud.colors) * 255) if cloud.has_colors() else np.full(points.shape, _GREY)
+    if np.count_nonzero(points[:, 2] < 0) > np.count_nonzero(points[:, 2] > 0):  # as the RealSense Viewer exports
+        points *= (1, -1, -1)
+    colors = np.rint(np.asarray(cloud.colors) * 255) if cloud.has_colors() else np.full(points.shape, GREY)
     return PointCloud(points, colors.astype(np.uint8), rows if rows and len(points) % rows == 0 else 1)
 
 
@@ -45,6 +47,8 @@ def write_object_clouds(stem: Path, result: Result) -> None:
     for found in result.objects:
         name = f"{stem}.object{found.label}.ply"
         cloud = colored_points(result, result.cloud.frame.color, result.labels == found.label)
+        if (pose := result.cloud.frame.pose) is not None:
+            cloud.transform(pose)
         with complaints_as(f"cannot write {name}"):
             load_open3d().io.write_point_cloud(name, cloud)
 

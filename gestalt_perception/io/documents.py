@@ -29,15 +29,20 @@ def parse_yaml(text: str | bytes, name: str) -> Any:
     return documents[0] if documents else None
 
 
-def read_document(path: str | Path) -> Any:
-    """The contents of a small JSON (by its suffix) or YAML file."""
-    path = Path(path)
+def read_small(path: Path) -> bytes:
+    """The bytes of a settings file."""
     if path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{path} is past the limit of {_MAX_BYTES} bytes for a settings file")
-    if path.suffix.lower() != ".json":
-        return parse_yaml(path.read_bytes(), str(path))
+    return path.read_bytes()
+
+
+def read_document(path: str | Path) -> Any:
+    """The contents of a small JSON (by its suffix) or YAML file."""
+    data = read_small(Path(path))
+    if Path(path).suffix.lower() != ".json":
+        return parse_yaml(data, str(path))
     try:
-        return json.loads(path.read_bytes())
+        return json.loads(data)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}") from None
 

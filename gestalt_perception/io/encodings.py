@@ -6,12 +6,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from gestalt_perception.io.cameras import Calibration, decode_calibration
-from gestalt_perception.io.frames import in_metres
 from gestalt_perception.io.images import decode_image
 from gestalt_perception.io.messages.rvl import decode_rvl
 from gestalt_perception.types import ALIGN_DEPTH, Array, Frame, InputError, check_size
-from gestalt_perception.types.rgb import as_rgb
+from gestalt_perception.types.rgb import BitDepth, as_rgb
+
+SAY_REGISTERED = "if the two share one lens, say so with --registered (registered:=true for the nodes)"
 
 # OpenCV names a Bayer pattern from its second row and column, ROS from its first.
 _BAYER = {
@@ -28,6 +28,8 @@ _COLOR = {f"{order}{bits}": (f"u{bits // 8}", *layout) for order, layout in _ORD
 _COLOR |= {"8uc1": _COLOR["mono8"], "8uc3": _COLOR["bgr8"], "8uc4": _COLOR["bgra8"]}
 _COLOR |= dict.fromkeys(("uyvy", "yuv422"), ("u1", 2, cv2.COLOR_YUV2RGB_UYVY))
 _COLOR |= dict.fromkeys(("yuyv", "yuv422_yuy2"), ("u1", 2, cv2.COLOR_YUV2RGB_YUY2))
+_PLANAR = {"nv12": cv2.COLOR_YUV2RGB_NV12, "nv21": cv2.COLOR_YUV2RGB_NV21}
+_LABELS = {"mono8": "u1", "8uc1": "u1", "mono16": "u2", "16uc1": "u2", "32sc1": "i4"}
 _DEPTH = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4", "64fc1": "f8"}
 
 _DEPTH_HEADER = struct.Struct("<iff")  # compressedDepth: an unused format, then A and B of depth = A / (value - B)
@@ -55,13 +57,12 @@ def same_frame_id(first: Any, second: Any) -> bool:
     return not all(ids) or ids[0] == ids[1]
 
 
-def check_registered(color: Any, depth: Any) -> None:
-    """Refuse depth from another optical frame than colour. `Frame` checks the sizes."""
-    if not same_frame_id(color, depth):
-        raise InputError(
-            f"depth (frame {depth.header.frame_id!r}) is not registered to colour (frame {color.header.frame_id!r}): "
-            + ALIGN_DEPTH
-        )
+def not_registered(color: Any, depth: Any, lack: str) -> InputError:
+    """The error for depth from another optical frame than colour, where `lack` keeps it from being registered."""
+    return InputError(
+        f"depth (frame {depth.header.frame_id!r}) is not registered to colour (frame {color.header.frame_id!r}), and "
+        f"{lack}: supply that, or {ALIGN_DEPTH} or, {SAY_REGISTERED}"
+    )
 
 
 def decode_frame(
@@ -73,19 +74,16 @@ def decode_frame(
     depth_unit: float | None = None,
     stamp: float | None = None,
 ) -> Frame:
-    """The frame in a colour message, a depth message and the colour's CameraInfo (or a `Calibration`).
+    """The frame in a colour message, a depth message and the colour's CameraInfo. A stream has its `Decoder`.
 
-    `rectified` says that the images are free of lens distortion; see `cameras.is_rectified`. `stamp` replaces the
-    colour's own.
+    `rectified` says that the images are free of lens distortion. `stamp` replaces the colour's own.
     """
-    check_registered(color, depth)
-    calibration = info if isinstance(info, Calibration) else decode_calibration(info, rectified=rectified)
-    rgb = decode_color(color)
-    camera = calibration.for_image(rgb.shape[1], rgb.shape[0])
-    return Frame(rgb, in_metres(decode_depth(depth), depth_unit), camera, stamp or stamp_ns(color) / 1e9)
+    from gestalt_perception.io.messages.decoder import Decoder
+
+    return Decoder(rectified, rectified, depth_unit).decode(color, depth, info, stamp_ns=round((stamp or 0) * 1e9))
 
 
-def decode_color(message: Any) -> Array:
+def decode_color(message: Any, bits: BitDepth | None = None) -> Array:
     """(h, w, 3) uint8 RGB from an Image or CompressedImage. It may share the message's memory."""
     encoding = encoding_of(message)
     if hasattr(message, "format"):
@@ -98,13 +96,15 @@ def decode_color(message: Any) -> Array:
         image = _raw_pixels(message, sample, channels)
         if channels == 2 and message.width % 2:
             raise InputError(f"a YUV 4:2:2 image cannot have the odd width {message.width}")
+    elif encoding in _PLANAR:
+        image, code = _raw_pixels(message, "u1", 1, planar=True), _PLANAR[encoding]
     else:
         raise InputError(
             f"{message.encoding!r} is not a colour encoding that can be read: check the topic, or have the driver "
-            "send rgb8, bgr8, rgba8, bgra8, mono8, YUV 4:2:2 or Bayer"
+            "send rgb8, bgr8, rgba8, bgra8, mono8, YUV 4:2:2, nv12, nv21 or Bayer"
         )
     try:
-        return as_rgb(image if code is None else cv2.cvtColor(image, code))
+        return as_rgb(image if code is None else cv2.cvtColor(image, code), bits)
     except cv2.error as error:
         raise InputError(f"OpenCV cannot convert a {image.shape[1]}x{image.shape[0]} {encoding} image") from error
 
@@ -120,13 +120,26 @@ def decode_depth(message: Any) -> Array:
     return _raw_pixels(message, _DEPTH[encoding], 1)
 
 
+def decode_labels(message: Any) -> Array:
+    """The (h, w) integers of a raw label Image. They may share the message's memory."""
+    if hasattr(message, "format") or (encoding := encoding_of(message)) not in _LABELS:
+        raise InputError(f"a label image must be a raw mono8, mono16, 8UC1, 16UC1 or 32SC1, not {encoding_of(message)}")
+    return _raw_pixels(message, _LABELS[encoding], 1)
+
+
 def _bytes(message: Any) -> Array:
+    if getattr(message, "format", "") == "zstd":
+        raise InputError("the zstd image transport cannot be read: use the raw, compressed or compressedDepth topic")
     return np.frombuffer(message.data, np.uint8)
 
 
-def _raw_pixels(message: Any, sample: str, channels: int) -> Array:
+def _raw_pixels(message: Any, sample: str, channels: int, planar: bool = False) -> Array:
     width, height, step = int(message.width), int(message.height), int(message.step)
     check_size(width, height)
+    if planar:  # half as many rows of chroma follow, which some drivers count into the step
+        if width % 2 or height % 2:
+            raise InputError(f"an {message.encoding} image cannot have the odd size {width}x{height}")
+        step, height = step * 2 // 3 if len(message.data) == step * height else step, height * 3 // 2
     dtype, data = np.dtype((">" if message.is_bigendian else "<") + sample), _bytes(message)
     row = width * channels * dtype.itemsize
     if width == 0 or height == 0:

@@ -51,6 +51,14 @@ def read_array(path: str | Path, *, palette: bool = False) -> Array:
     return decode_image(data, str(path), palette=palette)
 
 
+def read_label_image(path: Path) -> Array:
+    """(h, w) labels from an image of numbers, of palette indices, or of one colour for each thing on black."""
+    labels = read_array(path)
+    if labels.ndim == 2:
+        return labels
+    return labels[..., :3].astype(np.int64) @ 256 ** np.arange(min(labels.shape[2], 3))
+
+
 def decode_image(data: bytes | Array, name: str, *, palette: bool = False) -> Array:
     """The values in the bytes of a PNG or JPEG, with colours in RGB order. `name` is for error messages."""
     with _opened(data, name) as image:

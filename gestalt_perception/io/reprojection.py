@@ -1,11 +1,14 @@
 """The frame that a point cloud was made from, as nearly as the points tell."""
 
+from dataclasses import dataclass, field
+
 import cv2
 import numpy as np
 
 from gestalt_perception.geometry.projection import project
-from gestalt_perception.io.cameras import Calibration
+from gestalt_perception.io.calibration import Calibration
 from gestalt_perception.io.clouds import PointCloud
+from gestalt_perception.kernels.jit import kernel
 from gestalt_perception.types import Array, Camera, Frame, InputError, check_size
 
 _MAX_SLOPE = np.tan(np.radians(70))  # of a ray against the optical axis
@@ -13,65 +16,116 @@ _MIN_POINTS = 100
 _SAMPLES = 4000
 _PADDING = 80  # a fitted image's half width and half height are multiples of this
 _MAX_HALF_SIDE = 1040
-_MAX_RESIDUAL = 3.0  # pixels, root mean square, of an organised cloud from its fitted pinhole
-_NOT_OPTICAL = "the cloud is not one camera's view in its optical frame (x right, y down, z forward): transform it"
+_GOOD_RESIDUAL, _MAX_RESIDUAL = 0.3, 3.0  # pixels, root mean square, of an organised cloud from its camera
+_SAME_DENSITY = 1.3  # a stream's grid is kept while the number of points stays within this factor
+_HIDDEN_GAP, _MAX_HIDDEN = 1.015, 0.004  # a ratio of depths, and a share of the points
+_NOT_OPTICAL = (
+    "the cloud is not one camera's view in its optical frame (x right, y down, z forward): give it as the camera "
+    "sent it"
+)
 
 
-def reproject(cloud: PointCloud, calibration: Calibration | None = None, unit: float = 1) -> tuple[Frame, Array]:
-    """The cloud as a frame, and each point's index among the frame's pixels (-1 if it is not seen).
+@dataclass
+class Reprojector:
+    """Turns the clouds of one camera into frames. Without a `calibration` it fits one, and keeps it while it fits."""
 
-    An organised cloud keeps its grid. Without a calibration, the camera is fitted to the points.
-    """
-    points = cloud.points * unit
-    valid = np.isfinite(points).all(axis=1) & (points[:, 2] != 0)
-    if 2 * np.count_nonzero(points[valid, 2] < 0) > valid.sum():  # OpenGL's axes, as the RealSense Viewer exports
-        points = points * (1, -1, -1)
-    if valid.sum() < _MIN_POINTS:
-        raise InputError(f"the cloud has {valid.sum()} points, and at least {_MIN_POINTS} are needed")
-    ahead = np.flatnonzero(valid & (np.abs(points[:, :2]).max(axis=1) < _MAX_SLOPE * points[:, 2]))
-    if len(ahead) < 0.95 * valid.sum():
-        raise InputError(_NOT_OPTICAL)
-    rays = points[ahead, :2] / points[ahead, 2:]
+    calibration: Calibration | None = None
+    check_axes: bool = True
+    _fitted: Calibration | None = field(default=None, init=False)
+    _fitted_count: int = field(default=0, init=False)
+    _is_lattice: bool = field(default=False, init=False)
 
-    if cloud.rows > 1:
+    def reproject(self, cloud: PointCloud, unit: float = 1) -> tuple[Frame, Array]:
+        """The cloud as a frame, and each point's index among the frame's pixels (-1 if it is not seen).
+
+        An organised cloud keeps its grid.
+        """
+        points = cloud.points if unit == 1 else cloud.points * unit
+        sample = _sample(points)
+        ahead = sample[np.abs(points[sample, :2]).max(axis=1) < _MAX_SLOPE * points[sample, 2]]
+        if len(ahead) < 0.95 * len(sample):
+            raise InputError(_NOT_OPTICAL)
+        if not 1 < cloud.rows < len(points):
+            return self._scattered(points, cloud.colors)
         width, height = len(points) // cloud.rows, cloud.rows
-        pixels = np.column_stack([ahead % width, ahead // width])
-        camera = calibration.for_image(width, height) if calibration else _fit_pinhole(rays, pixels)
-        is_sparse = False
-    else:
-        fitted, is_sparse = (calibration, False) if calibration else _fit_grid(rays)
-        camera = fitted.camera
-        width, height = round(fitted.width or 2 * camera.cx + 1), round(fitted.height or 2 * camera.cy + 1)
-        pixels = np.rint(project(camera, points[ahead])).astype(np.int64)
-    check_size(width, height)
+        camera = self._pinhole(points[ahead], np.column_stack([ahead % width, ahead // width]), width, height)
+        color, depth = cloud.colors.reshape(height, width, 3), points[:, 2].reshape(height, width)
+        frame = Frame(color, depth, camera, cropped=True)
+        return frame, np.where(frame.depth.ravel() > 0, np.arange(len(points), dtype=np.int32), np.int32(-1))
 
-    inside = ((pixels >= 0) & (pixels < (width, height))).all(axis=1)
-    index = np.full(len(points), -1)
-    index[ahead[inside]] = pixels[inside] @ (1, width)
-    far_to_near = ahead[inside][np.argsort(-points[ahead[inside], 2], kind="stable")]
-    source: Array = np.full((height, width), -1)  # the nearest point in each pixel
-    source.put(index[far_to_near], far_to_near)
-    if is_sparse:
-        source = _fill_pinholes(source)
-    depth = np.where(source >= 0, points[source, 2], 0)
-    color = (
-        cloud.colors.reshape(height, width, 3) if cloud.rows > 1 else cloud.colors[source] * (source >= 0)[..., None]
-    )
-    return Frame(color, depth, camera), index
+    def _pinhole(self, points: Array, pixels: Array, width: int, height: int) -> Camera:
+        def residual(camera: Camera) -> float:
+            return float(np.sqrt(np.mean((project(camera, points) - pixels) ** 2)))
+
+        if self.calibration:
+            if residual(camera := self.calibration.for_image(width, height)) > _MAX_RESIDUAL:
+                raise InputError(f"the intrinsics do not fit the cloud's grid: leave them out, or else {_NOT_OPTICAL}")
+            return camera
+        if self._fitted is None or residual(self._fitted.camera) > _GOOD_RESIDUAL:
+            camera = _fit_lens(points, pixels, 0)
+            if residual(camera) > _GOOD_RESIDUAL:
+                camera = min(camera, _fit_lens(points, pixels, 2), key=residual)
+            if residual(camera) > _MAX_RESIDUAL:
+                raise InputError(f"{_NOT_OPTICAL} or, for a lens with strong distortion, give the intrinsics")
+            if self._fitted is None or residual(self._fitted.camera) > residual(camera) + _GOOD_RESIDUAL:
+                self._fitted = Calibration(camera)
+        return self._fitted.camera
+
+    def _scattered(self, points: Array, colors: Array) -> tuple[Frame, Array]:
+        x, y, z = points.T
+        ahead = np.flatnonzero(np.maximum(np.abs(x), np.abs(y)) < _MAX_SLOPE * np.where(z < np.inf, z, 0))
+        seen = np.ascontiguousarray(points.take(ahead, axis=0), np.float64)
+        grid = self.calibration or self._grid(seen)
+        camera = grid.camera
+        width, height = round(grid.width or 2 * camera.cx + 1), round(grid.height or 2 * camera.cy + 1)
+        check_size(width, height)
+        places, source = np.empty(len(seen), np.int32), np.full((height, width), -1, np.int32)
+        _scatter(project(camera, seen), seen, places, source)
+        if not (self.calibration or self._is_lattice):
+            source = _fill_pinholes(source)
+        depth = np.append(seen[:, 2], 0).astype(np.float32).take(source)
+        if self.check_axes and not self._is_lattice and _hidden_share(depth, places, seen[:, 2]) > _MAX_HIDDEN:
+            raise InputError(f"points hide one another, so {_NOT_OPTICAL} (or set checks.axes to false)")
+        color = np.vstack([colors.take(ahead, axis=0), np.zeros(3, np.uint8)]).take(source, axis=0)
+        index = np.full(len(points), -1, np.int32)
+        index[ahead] = places
+        return Frame(color, depth, camera, cropped=self.calibration is None or grid.cropped), index
+
+    def _grid(self, points: Array) -> Calibration:
+        if (grid := self._fitted) and 1 / _SAME_DENSITY < len(points) / (self._fitted_count or 1) < _SAME_DENSITY:
+            pixels = project(grid.camera, points[:: len(points) // _SAMPLES + 1])
+            is_inside = ((pixels > -1) & (pixels < (grid.width, grid.height))).all(axis=1).mean() > 0.995
+            if is_inside and (not self._is_lattice or np.median(np.abs(pixels - np.rint(pixels))) < 0.15):
+                return grid
+        self._fitted, self._is_lattice = _fit_grid(points[:, :2] / points[:, 2:])
+        self._fitted_count = len(points)
+        return self._fitted
 
 
-def _fit_pinhole(rays: Array, pixels: Array) -> Camera:
-    (fx, cx), (fy, cy) = (
-        np.linalg.lstsq(np.column_stack([ray, np.ones(len(ray))]), pixel, rcond=None)[0]
+def _sample(points: Array) -> Array:
+    """The indices of some points that are there, from all over the cloud."""
+    for step in (len(points) // _SAMPLES | 1, 1):
+        some = points[::step]
+        if len(found := np.flatnonzero(np.isfinite(some).all(axis=1) & (some[:, 2] != 0))) >= _MIN_POINTS:
+            return found * step
+    raise InputError(f"the cloud has {len(found)} points, and at least {_MIN_POINTS} are needed")
+
+
+def _fit_lens(points: Array, pixels: Array, terms: int) -> Camera:
+    """The camera with this many radial terms that takes the points to the pixels."""
+    rays = points[:, :2].astype(float) / points[:, 2:]
+    powers = (rays**2).sum(axis=1, keepdims=True) ** np.arange(terms + 1)
+    (cx, fx, *along_x), (cy, fy, *_) = (
+        np.linalg.lstsq(np.column_stack([np.ones(len(ray)), ray[:, None] * powers]), pixel, rcond=None)[0]
         for ray, pixel in zip(rays.T, pixels.T, strict=True)
     )
-    if fx <= 0 or fy <= 0 or np.std(rays * (fx, fy) + (cx, cy) - pixels) > _MAX_RESIDUAL:
-        raise InputError(f"{_NOT_OPTICAL} or, for a lens with distortion, give the intrinsics with --camera")
-    return Camera(fx, fy, cx, cy)
+    if fx <= 0 or fy <= 0:
+        raise InputError(_NOT_OPTICAL)
+    return Camera(fx, fy, cx, cy, (*np.divide(along_x, fx), 0, 0) if terms else ())
 
 
 def _fit_grid(rays: Array) -> tuple[Calibration, bool]:
-    """A camera with about one ray a pixel, and whether it leaves gaps. Rays from a depth image give back its grid."""
+    """A camera with about one ray a pixel, and whether they fill its grid, as rays from a depth image do."""
     from scipy.spatial import cKDTree
 
     sample = rays[:: max(1, len(rays) // _SAMPLES)]
@@ -81,13 +135,26 @@ def _fit_grid(rays: Array) -> tuple[Calibration, bool]:
     spacing = np.array([np.median(step) if len(step) else 1.0 for step in along])
     phase = np.exp(2j * np.pi * sample / spacing).mean(axis=0)  # of length 1 if the rays lie on a lattice
     reach = np.abs(rays).max(axis=0)
-    is_full_lattice = np.abs(phase).min() > 0.8 and np.median(distance[:, 2]) < 1.2 * spacing.max()
-    is_sparse = bool(not is_full_lattice or (reach / spacing).max() > _MAX_HALF_SIDE)
-    if is_sparse:
+    is_full = np.abs(phase).min() > 0.8 and np.median(distance[:, 2]) < 1.2 * spacing.max()
+    is_lattice = bool(is_full and (reach / spacing).max() <= _MAX_HALF_SIDE)
+    if not is_lattice:
         spacing = np.full(2, max(np.quantile(distance[:, 2], 0.75), reach.max() / _MAX_HALF_SIDE, 1e-5))
     half = np.maximum(np.ceil(reach / spacing / _PADDING), 1) * _PADDING
-    centre = half - 0.5 if is_sparse else half - np.angle(phase) / (2 * np.pi) % 1
-    return Calibration(Camera(1 / spacing[0], 1 / spacing[1], centre[0], centre[1]), *2 * half), is_sparse
+    centre = half - np.angle(phase) / (2 * np.pi) % 1 if is_lattice else half - 0.5
+    return Calibration(Camera(1 / spacing[0], 1 / spacing[1], centre[0], centre[1]), *2 * half), is_lattice
+
+
+@kernel
+def _scatter(pixels: Array, points: Array, places: Array, source: Array) -> None:
+    """Note each point's place in the image, or -1, and in `source` each pixel's nearest point."""
+    height, width = source.shape
+    for i in range(len(points)):
+        u, v, places[i] = pixels[i, 0] + 0.5, pixels[i, 1] + 0.5, -1
+        if 0 <= u < width and 0 <= v < height:
+            x, y = int(u), int(v)
+            places[i] = y * width + x
+            if source[y, x] < 0 or points[i, 2] < points[source[y, x], 2]:
+                source[y, x] = i
 
 
 def _fill_pinholes(source: Array) -> Array:
@@ -97,3 +164,10 @@ def _fill_pinholes(source: Array) -> Array:
     closed = cv2.morphologyEx((source >= 0).view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
     nearest = distance_transform_edt(source < 0, return_distances=False, return_indices=True)
     return np.where(closed > 0, source[tuple(nearest)], -1)
+
+
+def _hidden_share(depth: Array, places: Array, z: Array) -> float:
+    """How many points lie well within the outline of something nearer, where no camera at the origin saw them."""
+    front = cv2.erode(np.where(depth > 0, depth, np.float32(1e9)), np.ones((3, 3), np.uint8))
+    farthest_front = cv2.dilate(front, np.ones((9, 9), np.uint8))
+    return float(np.mean((places >= 0) & (z > _HIDDEN_GAP * farthest_front.take(places))))

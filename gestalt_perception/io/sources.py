@@ -2,19 +2,20 @@
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from gestalt_perception.io.bags import Bag, FrameMessages
 from gestalt_perception.io.bags.recording import is_bag
-from gestalt_perception.io.cameras import Calibration
+from gestalt_perception.io.calibration import Calibration
 from gestalt_perception.io.clouds import CLOUD_SUFFIXES, read_cloud
-from gestalt_perception.io.frames import is_frame, list_frames, natural_order, read_frame
+from gestalt_perception.io.frames import is_frame, list_frames, natural_order, read_frame, read_pose
 from gestalt_perception.io.images import IMAGE_SUFFIXES
 from gestalt_perception.io.messages.pairing import MAX_SKEW
-from gestalt_perception.io.reprojection import reproject
+from gestalt_perception.io.reprojection import Reprojector
 from gestalt_perception.types import Array, Frame, InputError
+from gestalt_perception.types.rgb import BitDepth
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,9 @@ class ReadOptions:
     depth_topic: str | None = None
     info_topic: str | None = None
     max_skew: float = MAX_SKEW
+    registered: bool = False  # colour and depth share a lens, whatever their frame ids
+    base_frame: str = ""  # frames get their pose in it
+    check_axes: bool = True
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,8 @@ def source_name(path: Path) -> str:
 def open_bag(path: Path, options: ReadOptions) -> Bag:
     """The bag at `path`, read as the options say."""
     topics = (options.color_topic, options.depth_topic, options.info_topic)
-    return Bag(path, *topics, camera=options.camera, depth_unit=options.depth_unit, max_skew=options.max_skew)
+    names = "camera", "depth_unit", "max_skew", "registered", "base_frame", "check_axes"
+    return Bag(path, *topics, **{name: getattr(options, name) for name in names})
 
 
 def bag_inputs(bag: Bag) -> Iterator[Callable[[], Input]]:
@@ -71,25 +76,27 @@ def bag_inputs(bag: Bag) -> Iterator[Callable[[], Input]]:
             frame = bag.decode(shot)
         except InputError as error:
             raise InputError(f"{bag.path}: {error}") from None
-        return Input(f"{stem}_{index:0{digits}}", frame, shot.color.header.frame_id, shot.time_ns)
+        return Input(f"{stem}_{index:0{digits}}", frame, shot.frame_id, shot.time_ns)
 
     return (partial(load, index, shot) for index, shot in enumerate(bag.messages()))
 
 
-def read_input(path: Path, options: ReadOptions) -> Input:
-    """The frame of a source that is not a bag."""
+def read_input(path: Path, options: ReadOptions, bits: BitDepth | None = None) -> Input:
+    """The frame of a source that is not a bag. The frames of a sequence share their `bits`."""
+    pixels = None
     if _is_cloud(path):
         cloud = read_cloud(path)
         try:
-            frame, pixels = reproject(cloud, options.camera, options.depth_unit or 1)
+            frame, pixels = Reprojector(options.camera, options.check_axes).reproject(cloud, options.depth_unit or 1)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        return Input(source_name(path), frame, point_pixels=pixels)
-    if not path.is_dir() and options.depth is None:
-        if path.suffix.lower() in IMAGE_SUFFIXES:
-            raise InputError(f"{path} is one image: give its frame folder, or COLOR --depth DEPTH --camera INTRINSICS")
+    elif path.is_dir() or options.depth or path.suffix.lower() in (*IMAGE_SUFFIXES, ".npy"):
+        frame = read_frame(path, options.depth, options.camera, depth_unit=options.depth_unit, bits=bits)
+    else:
         raise InputError(f"{path} is not a frame folder, a point cloud (.pcd, .ply) or a bag (.mcap, .db3, .bag)")
-    return Input(source_name(path), read_frame(path, options.depth, options.camera, depth_unit=options.depth_unit))
+    if options.base_frame:
+        frame = replace(frame, pose=read_pose(path if path.is_dir() else path.parent, options.base_frame))
+    return Input(source_name(path), frame, point_pixels=pixels)
 
 
 def _is_cloud(path: Path) -> bool:

@@ -18,21 +18,29 @@ class VideoWriter:
         if path.suffix.lower() not in _CODECS:
             raise InputError(f"{path}: a video's name must end in {', '.join(_CODECS)}")
         self._path = path
-        self._size = (0, 0)
+        self._size, self._count = (0, 0), 0
         self._waiting: list[tuple[Array, int]] = []
         self._writer = cv2.VideoWriter()
 
     def write(self, picture: Array, stamp_ns: int) -> None:
         """Add a picture."""
+        self._count += 1
         self._waiting.append((picture, stamp_ns))
         if self._writer.isOpened() or len(self._waiting) == _LEAD:
             self._flush()
 
     def close(self) -> None:
-        """Finish the file."""
+        """Finish the file, and read it back, since OpenCV does not tell when a write fails."""
         if self._waiting:
             self._flush()
+        if not self._writer.isOpened():
+            return
         self._writer.release()
+        video = cv2.VideoCapture(str(self._path))
+        count = sum(1 for _ in iter(video.grab, False))
+        video.release()
+        if count < self._count:
+            raise InputError(f"{self._path} holds only {count} of its {self._count} frames: is the disk full?")
 
     def _flush(self) -> None:
         pictures, stamps = zip(*self._waiting, strict=True)

@@ -50,7 +50,7 @@ class Frame:
                 "image: give the intrinsics for this resolution"
             )
         object.__setattr__(self, "color", color)
-        object.__setattr__(self, "depth", _registered(_as_metres(np.asarray(self.depth)), width, height))
+        object.__setattr__(self, "depth", _registered(as_metres(np.asarray(self.depth)), width, height))
         if self.pose is not None:
             object.__setattr__(self, "pose", as_pose(self.pose))
 
@@ -91,7 +91,15 @@ def _as_rgb(color: Array) -> Array:
     return color if channels == 3 else cv2.cvtColor(color, cv2.COLOR_GRAY2RGB if channels == 1 else cv2.COLOR_RGBA2RGB)
 
 
-def _as_metres(depth: Array) -> Array:
+def in_metres(depth: Array, unit: float | None) -> Array:
+    """Depth in steps of `unit` metres as float metres. With no unit it is left to `Frame`, as is what that refuses."""
+    if unit is None or depth.dtype.itemsize == 1 or depth.dtype.kind not in "uif":
+        return depth
+    return np.multiply(depth, unit, dtype=np.float32)
+
+
+def as_metres(depth: Array) -> Array:
+    """Integer millimetres or float metres as a new (h, w) float32 image of metres, with 0 for none."""
     if depth.ndim == 3 and depth.shape[2] == 1:
         depth = depth[..., 0]
     if depth.ndim != 2 or depth.size == 0:
@@ -106,7 +114,7 @@ def _as_metres(depth: Array) -> Array:
     if far > near:
         raise InputError(
             f"most depth values are beyond {MAX_DEPTH:g} m, so the unit is wrong: float depth must be in metres "
-            "(divide millimetres by 1000) and integer depth in millimetres"
+            "(divide millimetres by 1000) and integer depth in millimetres, unless --depth-unit (depth_unit) is given"
         )
     return metres
 

@@ -73,12 +73,11 @@ def test_a_bag_without_metadata_is_read_from_its_folder_or_file(tmp_path, write_
     assert numbers(path) == numbers(storage(path)) == [0, 1, 2]
 
 
-def test_compressed_files_without_metadata_are_not_passed_over(tmp_path, write_bag, camera_messages, numbered):
-    path = write_bag(tmp_path / "bag", camera_messages(numbered(2)), "sqlite3-zstd")
-    (path / "metadata.yaml").unlink()
-    storage(write_bag(tmp_path / "last", camera_messages(numbered(2)), "sqlite3")).rename(path / "bag_1.db3")
-    with pytest.raises(InputError, match="unzstd"):
-        numbers(path)
+def test_compressed_files_without_metadata_are_read(tmp_path, write_bag, camera_messages, numbered):
+    path, messages = tmp_path / "bag", camera_messages(numbered(4))
+    (write_bag(path, messages[:6], "sqlite3-zstd") / "metadata.yaml").unlink()
+    storage(write_bag(tmp_path / "last", messages[6:], "sqlite3")).rename(path / "bag_1.db3")
+    assert numbers(path) == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize("statistics", [True, False])

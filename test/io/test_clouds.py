@@ -64,6 +64,12 @@ def test_a_truncated_cloud_is_refused(open3d, cloud, name, text):
         read_cloud(name)
 
 
+def test_a_cloud_with_opengls_axes_gets_optical_ones(open3d, cloud):
+    points = np.array(cloud.remove_non_finite_points().points)
+    open3d.io.write_point_cloud("turned.ply", cloud.transform(np.diag([1, -1, -1, 1])))
+    assert np.allclose(read_cloud("turned.ply").points, points)
+
+
 def test_the_view_has_the_scene_and_a_box_for_each_object(open3d, two_boxes):
     result = Pipeline().process(two_boxes.frame)
     scene, *boxes = view_geometries(result)

@@ -41,13 +41,29 @@ def test_named_files_take_a_camera_and_a_depth_unit(tmp_path, noise_frame):
 
 
 @pytest.mark.parametrize("name", ["color.png", "depth.png", "camera.json"])
-def test_a_missing_or_truncated_file_is_named(folder, name):
+def test_a_truncated_file_is_named(folder, name):
     (folder / name).write_bytes((folder / name).read_bytes()[:60])
     with pytest.raises(InputError, match=name):
         read_frame(folder)
+
+
+@pytest.mark.parametrize("name", ["depth.png", "camera.json"])
+def test_a_missing_file_is_named(folder, name):
     (folder / name).unlink()
     with pytest.raises(InputError, match=f"{name} is missing"):
         read_frame(folder)
+
+
+def test_depth_alone_gets_a_black_image(folder, noise_frame):
+    (folder / "color.png").unlink()
+    for frame in (read_frame(folder), read_frame(folder / "depth.png")):
+        assert np.array_equal(frame.depth, noise_frame.depth) and not frame.color.any()
+
+
+@pytest.mark.parametrize(("key", "value", "unit"), [("depth_scale", 0.1, 1e-4), ("factor_depth", 5000, 2e-4)])
+def test_the_unit_that_a_data_sets_intrinsics_state_is_used(folder, noise_frame, key, value, unit):
+    (folder / "camera.json").write_text(f'{{"cam_K": [60, 0, 31.5, 0, 61, 23.5, 0, 0, 1], "{key}": {value}}}')
+    assert np.allclose(read_frame(folder).depth, noise_frame.depth * 1000 * unit)
 
 
 def test_a_depth_scale_other_than_millimetres_asks_for_the_unit(folder, noise_frame):

@@ -5,9 +5,13 @@ import pytest
 
 from gestalt_perception import InputError
 from gestalt_perception.geometry.projection import pixel_rays
-from gestalt_perception.io.cameras import Calibration
+from gestalt_perception.io.calibration import Calibration
 from gestalt_perception.io.clouds import PointCloud
-from gestalt_perception.io.reprojection import reproject
+from gestalt_perception.io.reprojection import Reprojector
+
+
+def reproject(cloud, calibration=None, unit=1):
+    return Reprojector(calibration).reproject(cloud, unit)
 
 
 def points_of(frame):
@@ -33,9 +37,9 @@ def test_an_organised_cloud_gives_back_its_frame(two_boxes, organised):
     assert astuple(frame.camera)[:4] == pytest.approx(astuple(two_boxes.frame.camera)[:4], abs=1e-3)
 
 
-@pytest.mark.parametrize("axes", [(1, 1, 1), (1, -1, -1)], ids=["optical", "opengl"])
-def test_an_unorganised_cloud_keeps_each_point_in_a_pixel_of_its_own(shuffled, axes):
-    frame, pixels = reproject(shuffled._replace(points=shuffled.points * axes))
+@pytest.mark.parametrize("column", [False, True], ids=["HEIGHT 1", "WIDTH 1"])
+def test_an_unorganised_cloud_keeps_each_point_in_a_pixel_of_its_own(shuffled, column):
+    frame, pixels = reproject(shuffled._replace(rows=len(shuffled.points) if column else 1))
     assert len(np.unique(pixels)) == len(pixels) == np.count_nonzero(frame.depth)
     assert np.abs(points_of(frame)[pixels] - shuffled.points).max() < 2e-4
     assert np.array_equal(frame.color.reshape(-1, 3)[pixels], shuffled.colors)

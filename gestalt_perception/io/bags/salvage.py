@@ -1,51 +1,55 @@
-"""Reading a bag file from its start, for when its index is lost or was never written, which `rosbags` needs.
+"""Reading a bag file from its start, for when its index is lost or was never written.
 
-Each scanner yields (topic, type, time in ns, serialised message) until the data ends or stops making sense.
+Each scanner yields (topic, type, time in ns, serialised message) until the data ends. Damage raises any exception.
 """
 
 import bz2
 import io
+import shutil
 import sqlite3
 import struct
 import sys
-from collections.abc import Generator, Iterator
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from lz4.frame import LZ4FrameDecompressor
+from mcap import records
+from mcap.data_stream import ReadDataStream
+from mcap.exceptions import EndOfFile
+from mcap.opcode import Opcode
+from mcap.stream_reader import StreamReader
 
 if sys.version_info >= (3, 14):
-    from compression.zstd import ZstdDecompressor
+    from compression import zstd
 else:
-    from backports.zstd import ZstdDecompressor
+    from backports import zstd
 
 Record = tuple[str, str, int, bytes]
 
-_MAX_RECORD = 1 << 29  # bytes; the largest image that is accepted fits
-_DECOMPRESSORS: dict[bytes, Any] = {
-    b"zstd": ZstdDecompressor,
-    b"lz4": LZ4FrameDecompressor,
-    b"bz2": bz2.BZ2Decompressor,
+MAX_RECORD = 1 << 29  # bytes; the largest image that is accepted fits
+_DECOMPRESSORS: dict[str, Any] = {
+    "zstd": zstd.ZstdDecompressor,
+    "lz4": LZ4FrameDecompressor,
+    "bz2": bz2.BZ2Decompressor,
 }
-_MCAP_MAGIC, _ROS1_MAGIC, _ZSTD_MAGIC = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n", b"\x28\xb5\x2f\xfd"
-_MCAP_SCHEMA, _MCAP_CHANNEL, _MCAP_MESSAGE, _MCAP_CHUNK, _MCAP_DATA_END = 3, 4, 5, 6, 15
+_ROS1_MAGIC, _ZSTD_MAGIC = b"#ROSBAG V2.0\n", b"\x28\xb5\x2f\xfd"
 _ROS1_MESSAGE, _ROS1_CHUNK, _ROS1_CONNECTION = b"\x02", b"\x05", b"\x07"
+_MCAP_RECORD_HEAD = 9  # bytes of the opcode and the length
 
 
 def scan(path: Path) -> Iterator[Record]:
-    """The messages of an MCAP, sqlite3 or ROS 1 file, as far as they are whole. Damage raises any exception."""
+    """The messages of an MCAP, sqlite3 or ROS 1 file, as far as they are whole."""
+    if path.suffix.lower() == ".db3":
+        yield from _scan_sqlite(path)
+        return
     with path.open("rb") as file:
-        start = file.read(len(_ROS1_MAGIC))
-        if start == _ROS1_MAGIC:
+        if file.read(len(_ROS1_MAGIC)) == _ROS1_MAGIC:
             yield from _scan_ros1(file, {})
             raise EOFError  # a whole one is not scanned
-        if not start.startswith(_MCAP_MAGIC):
-            yield from _scan_sqlite(path)
-            return
-        file.seek(len(_MCAP_MAGIC))
-        if not (yield from _scan_mcap(file, {}, {})):
-            raise EOFError
+        file.seek(0)
+        yield from _scan_mcap(file)
 
 
 def has_log(path: Path) -> bool:
@@ -56,7 +60,13 @@ def has_log(path: Path) -> bool:
 
 def unpacked(data: bytes) -> bytes:
     """A ROS 2 message, which the recorder may have compressed by itself."""
-    return ZstdDecompressor().decompress(data, _MAX_RECORD) if data[:4] == _ZSTD_MAGIC else data
+    return zstd.ZstdDecompressor().decompress(data, MAX_RECORD) if data[:4] == _ZSTD_MAGIC else data
+
+
+def unpack_file(path: Path, target: Path) -> None:
+    """Decompress a `.zstd` file, as far as it is whole; whoever reads `target` meets the damage."""
+    with zstd.open(path) as source, target.open("wb") as copy, suppress(EOFError, zstd.ZstdError):
+        shutil.copyfileobj(source, copy)
 
 
 def _scan_sqlite(path: Path) -> Iterator[Record]:
@@ -72,31 +82,33 @@ def _scan_sqlite(path: Path) -> Iterator[Record]:
             yield (*topics[topic], time, data)
 
 
-def _scan_mcap(
-    file: BinaryIO, schemas: dict[int, str], channels: dict[int, tuple[str, str]]
-) -> Generator[Record, None, bool]:
-    """Return whether the mark at the end of the data was reached."""
-    while head := file.read(9):
-        kind, size = struct.unpack("<BQ", head)
-        if kind == _MCAP_DATA_END:
-            return True
-        if kind == _MCAP_CHUNK:
-            _read(file, 28)  # times, size and checksum
-            compression, (size,) = _sized(file), struct.unpack("<Q", file.read(8))
-            if compression:  # the records of a plain chunk simply follow
-                yield from _scan_mcap(_inflated(file, size, compression), schemas, channels)
-            continue
-        record = io.BytesIO(_read(file, size))
-        if kind == _MCAP_SCHEMA:
-            (key,) = struct.unpack("<H", record.read(2))
-            schemas[key] = _sized(record).decode()
-        elif kind == _MCAP_CHANNEL:
-            key, schema = struct.unpack("<HH", record.read(4))
-            channels[key] = (_sized(record).decode(), schemas.get(schema, ""))
-        elif kind == _MCAP_MESSAGE:
-            key, _, time, _ = struct.unpack("<HIQQ", record.read(22))
-            yield (*channels[key], time, record.read())
-    return False
+def _scan_mcap(file: BinaryIO) -> Iterator[Record]:
+    kinds: dict[int, str] = {}
+    channels: dict[int, tuple[str, str]] = {}
+    for record in _mcap_records(file):
+        if isinstance(record, records.Message):
+            yield (*channels[record.channel_id], record.log_time, record.data)
+        elif isinstance(record, records.Schema):
+            kinds[record.id] = record.name
+        elif isinstance(record, records.Channel):
+            channels[record.id] = record.topic, kinds.get(record.schema_id, "")
+        elif isinstance(record, records.DataEnd):
+            return
+
+
+def _mcap_records(file: BinaryIO) -> Iterator[Any]:
+    """The library gives nothing of a chunk that is cut short, so what is left of that is handed to it again."""
+    whole = 0
+    try:
+        for record in StreamReader(file, record_size_limit=MAX_RECORD).records:
+            whole = file.tell()
+            yield record
+    except EndOfFile:
+        file.seek(whole)
+        if file.read(_MCAP_RECORD_HEAD)[0] == Opcode.CHUNK:
+            chunk = records.Chunk.read(ReadDataStream(file))
+            yield from StreamReader(_inflated(chunk.data, chunk.compression), skip_magic=True).records
+        raise
 
 
 def _scan_ros1(file: BinaryIO, connections: dict[bytes, tuple[str, str]]) -> Iterator[Record]:
@@ -105,7 +117,8 @@ def _scan_ros1(file: BinaryIO, connections: dict[bytes, tuple[str, str]]) -> Ite
         (size,) = struct.unpack("<I", file.read(4))
         if header[b"op"] == _ROS1_CHUNK:
             if header[b"compression"] != b"none":
-                yield from _scan_ros1(_inflated(file, size, header[b"compression"]), connections)
+                chunk = _inflated(file.read(min(size, MAX_RECORD)), header[b"compression"].decode())
+                yield from _scan_ros1(chunk, connections)
             continue
         data = _read(file, size)
         if header[b"op"] == _ROS1_CONNECTION:
@@ -124,9 +137,9 @@ def _fields(data: bytes) -> dict[bytes, bytes]:
     return fields
 
 
-def _inflated(file: BinaryIO, size: int, compression: bytes) -> BinaryIO:
+def _inflated(data: bytes, compression: str) -> BinaryIO:
     """As much of a chunk as is there."""
-    return io.BytesIO(_DECOMPRESSORS[compression]().decompress(file.read(min(size, _MAX_RECORD)), _MAX_RECORD))
+    return io.BytesIO(_DECOMPRESSORS[compression]().decompress(data, MAX_RECORD) if compression else data)
 
 
 def _sized(file: BinaryIO) -> bytes:
@@ -134,6 +147,6 @@ def _sized(file: BinaryIO) -> bytes:
 
 
 def _read(file: BinaryIO, size: int) -> bytes:
-    if size > _MAX_RECORD or len(data := file.read(size)) < size:
+    if size > MAX_RECORD or len(data := file.read(size)) < size:
         raise EOFError
     return data

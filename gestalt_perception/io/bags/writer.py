@@ -1,6 +1,6 @@
 """Writing ROS 2 bags without ROS."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from gestalt_perception.io.messages.fields import Message, camera_info, header, image
+from gestalt_perception.io.messages.fields import Message, camera_info, header, image, vector
 from gestalt_perception.io.messages.results import RESULT_TOPICS
 from gestalt_perception.types import Frame, InputError, Result
 
@@ -52,21 +52,30 @@ class ResultBag:
 
 
 def write_camera_bag(path: Path, frames: Iterable[Frame]) -> None:
-    """Save frames as the uncompressed MCAP bag of a 30 Hz camera."""
+    """Save frames as the uncompressed MCAP bag of a 30 Hz camera. Poses go to /tf, as those in `base_link`."""
     store, connections = get_typestore(Stores.ROS2_JAZZY), {}
     with Writer(path, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP) as writer:  # type: ignore[arg-type]
         for index, frame in enumerate(frames):
             stamp_ns = (30 + index) * 10**9 // 30
-            head, (height, width) = header(stamp_ns, "camera"), frame.depth.shape
-            for topic, name, fields in (
-                ("color/camera_info", "CameraInfo", camera_info(frame.camera, width, height, head)),
-                ("color/image_raw", "Image", image(frame.color, "rgb8", head)),
-                ("depth/image_raw", "Image", image(np.rint(frame.depth * 1000).astype(np.uint16), "16UC1", head)),
-            ):
-                kind = f"sensor_msgs/msg/{name}"
+            for topic, kind, fields in _camera_messages(frame, stamp_ns):
                 if topic not in connections:
-                    connections[topic] = writer.add_connection(f"/camera/{topic}", kind, typestore=store)
+                    connections[topic] = writer.add_connection(topic, kind, typestore=store)
                 writer.write(connections[topic], stamp_ns, store.serialize_cdr(to_rosbags(store, kind, fields), kind))
+
+
+def _camera_messages(frame: Frame, stamp_ns: int) -> Iterator[tuple[str, str, Message]]:
+    head, (height, width) = header(stamp_ns, "camera"), frame.depth.shape
+    millimetres = np.rint(frame.depth * 1000).astype(np.uint16)
+    if frame.pose is not None:
+        from scipy.spatial.transform import Rotation
+
+        turn = Rotation.from_matrix(frame.pose[:3, :3]).as_quat()
+        link: Message = {"header": header(stamp_ns, "base_link"), "child_frame_id": "camera"}
+        link["transform"] = {"translation": vector(frame.pose[:3, 3]), "rotation": vector(turn)}
+        yield "/tf", "tf2_msgs/msg/TFMessage", {"transforms": [link]}
+    yield "/camera/color/camera_info", "sensor_msgs/msg/CameraInfo", camera_info(frame.camera, width, height, head)
+    yield "/camera/color/image_raw", "sensor_msgs/msg/Image", image(frame.color, "rgb8", head)
+    yield "/camera/depth/image_raw", "sensor_msgs/msg/Image", image(millimetres, "16UC1", head)
 
 
 def to_rosbags(store: Any, kind: str, fields: Mapping[str, Any]) -> Any:
