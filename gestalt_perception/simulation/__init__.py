@@ -3,16 +3,12 @@
 from gestalt_perception.simulation.layouts import SETTINGS, demo_world, random_world, table_world
 from gestalt_perception.simulation.objects import plain_box
 from gestalt_perception.simulation.rendering import Shot, render
+from gestalt_perception.simulation.scenes import KINDS, simulate
 from gestalt_perception.simulation.sensors import SENSORS
 from gestalt_perception.simulation.world import Body, World, look_at
 
-
-def simulate(seed: int, size: tuple[int, int] = (640, 480)) -> Shot:
-    """Render a random world, framed for an image of this width and height, with a random sensor."""
-    return render(random_world(seed, aspect=size[0] / size[1]), size, seed=seed)
-
-
 __all__ = [
+    "KINDS",
     "SENSORS",
     "SETTINGS",
     "Body",

@@ -50,7 +50,8 @@ def tote(rng: Rng, size: Vector) -> Body:
     flare = height * rng.choice([rng.uniform(0, 0.25), rng.uniform(0.2, 0.9)])
     finish = surface(rng, 0.08) if rng.random() < 0.5 else plain(rng, color(rng, 0.5))
     finish = replace(finish, dropout=0.5 * finish.dropout)
-    return Body("bin", [tray(size, height, flare, rng.uniform(0.003, 0.012), finish, rng.uniform(0, 0.025))])
+    shell = tray(size, height, flare, rng.uniform(0.003, 0.012), finish, rng.uniform(0, 0.025))
+    return Body("bin", [shell], role="container")
 
 
 def shelf(rng: Rng, size: Vector, height: float) -> tuple[list[Body], list[Body]]:
@@ -152,7 +153,8 @@ def crate(rng: Rng) -> Body:
     """A container too large for a gripper."""
     size = rng.uniform((0.36, 0.2, 0.1), (0.6, 0.4, 0.45))
     if rng.random() < 0.5:
-        return Body("crate", [tray(size[:2], 0.6 * size[2], 0.02, 0.006, _dull(rng), lip=0.01).at((0, 0, 0.006))])
+        shell = tray(size[:2], 0.6 * size[2], 0.02, 0.006, _dull(rng), lip=0.01)
+        return Body("crate", [shell], role="container").moved((0, 0, 0.006))
     return Body("crate", [block(size, printed(rng) if rng.random() < 0.4 else _dull(rng), (0, 0, size[2] / 2))])
 
 
@@ -172,7 +174,7 @@ def robot(rng: Rng, base: Array, tip: Array, floor: float) -> Body:
     gripper.append(block((0.055, rng.uniform(0.09, 0.2), 0.07), hand, (0, 0, 0.1), bevel=0.012))
     gripper.append(cylinder(0.7 * girth, 0.13, 0.26, shell, 14))
     cable = tube([base + 0.07, shoulder + 0.09, elbow + 0.07, wrist + 0.05], 0.007, _dull(rng), 6)
-    return Body("robot", [*parts, cable, *(part.at(tip, tilt) for part in gripper)])
+    return Body("robot", [*parts, cable, *(part.at(tip, tilt) for part in gripper)], role="arm")
 
 
 def person(rng: Rng, feet: Array, palm: Array) -> Body:
@@ -197,4 +199,4 @@ def person(rng: Rng, feet: Array, palm: Array) -> Body:
         tube([cuff, elbow + 0.001, shoulder], (0.04, 0.05, 0.055), shirt),
     ]
     posed = [part.at(palm, facing @ turn(x=0.2)) for part in hand] + [part.at(feet, facing) for part in figure]
-    return Body("person", posed + arm)
+    return Body("person", posed + arm, role="arm")

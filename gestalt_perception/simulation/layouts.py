@@ -32,8 +32,13 @@ class _Stage:
     framed: Array = field(default_factory=lambda: np.zeros((0, 3)))  # points to show beside the objects
 
 
-def random_world(seed: int, setting: str | None = None, count: int | None = None, aspect: float = 4 / 3) -> World:
-    """A random scene in one of the `SETTINGS`, with up to `count` objects, framed for this width-to-height ratio."""
+def random_world(
+    seed: int, setting: str | None = None, count: int | None = None, aspect: float = 4 / 3, agents: bool = True
+) -> World:
+    """A random scene in one of the `SETTINGS`, with up to `count` objects, framed for this width-to-height ratio.
+
+    With `agents`, robots and people may stand about.
+    """
     rng = np.random.default_rng([seed, 1])
     setting = setting or str(rng.choice(list(SETTINGS), p=list(SETTINGS.values())))
     if setting not in SETTINGS:
@@ -43,7 +48,7 @@ def random_world(seed: int, setting: str | None = None, count: int | None = None
     stage = _shelf(rng, count) if setting == "shelf" else _open_stage(rng, setting, count)
     pose, field_of_view = _aim(rng, stage, aspect)
     world = World(tuple(stage.pile.objects), tuple(stage.bodies), pose, field_of_view, tuple(stage.levels), seed + 1)
-    return furnish(rng, world, stage.desk)
+    return furnish(rng, replace(world, kind=setting), stage.desk, agents)
 
 
 def _open_stage(rng: Rng, setting: str, count: int) -> _Stage:

@@ -8,10 +8,11 @@ from functools import cache
 import cv2
 import numpy as np
 
-from gestalt_perception.simulation.world import Material, Rng, Vector, log_uniform
+from gestalt_perception.simulation.world import BLIND, Material, Rng, Vector, log_uniform
 from gestalt_perception.types import Array
 
 _SIDE = 128
+ARTWORK = (128, 256)  # rows and columns of a material's own textures
 _INKS = [tuple(ink) for ink in (255 * np.eye(4)).tolist()]
 PRINTS, MOTTLES, WOODS, PATTERNS = range(1, 161), range(161, 185), range(185, 201), range(201, 225)
 FACES = 6  # a print's sides show this many consecutive textures
@@ -112,6 +113,31 @@ def plain(rng: Rng, base: Array | None = None) -> Material:
     hard = rng.random() < 0.06 + 0.4 * (base.max() < 0.25) + 0.15 * gloss
     texture = rng.choice(MOTTLES) if rng.random() < 0.35 else 0
     return Material(palette, int(texture), gloss=gloss, dropout=hard * rng.uniform(0.2, 1))
+
+
+def black(rng: Rng) -> Material:
+    """Black plastic or cloth, which returns all, some or none of its depth."""
+    dropout = rng.choice([0, rng.uniform(0.3, 2), BLIND])
+    return replace(
+        paint(rng.uniform(0.02, 0.12) * rng.uniform(0.85, 1.15, 3)), gloss=rng.random() ** 2, dropout=dropout
+    )
+
+
+def steel(rng: Rng) -> Material:
+    """Bare metal, with light and dark reflections."""
+    palette = np.outer([rng.uniform(0.6, 1), rng.uniform(0.1, 0.6), 1, 1], rng.uniform(0.93, 1, 3))
+    return Material(palette, int(rng.choice(MOTTLES)), gloss=rng.uniform(0.5, 2), dropout=2 * rng.random() ** 3)
+
+
+def glass(rng: Rng) -> Material:
+    """Glass or clear plastic. A sensor sees through it, or nothing."""
+    tint = color(rng, 1) if rng.random() < 0.25 else np.full(3, rng.uniform(0.3, 1))
+    return replace(paint(tint), gloss=2.0, clear=rng.uniform(0.6, 0.92), dropout=rng.choice([0.5, 2, BLIND]))
+
+
+def cardboard(rng: Rng) -> Array:
+    """A shade of brown."""
+    return np.array(colorsys.hsv_to_rgb(rng.uniform(0.06, 0.11), rng.uniform(0.25, 0.55), rng.uniform(0.45, 0.8)))
 
 
 def printed(rng: Rng, base: Array | None = None, wrap: bool = False) -> Material:

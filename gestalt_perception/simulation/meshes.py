@@ -77,6 +77,19 @@ def tray(floor: Vector, height: float, flare: float, wall: float, material: Mate
     return _skin(_stack(outlines, [-wall, -wall, height - wall, height - wall, height, height, 0, 0]), material)
 
 
+def basin(floor: Vector, profile: Sequence[Vector], corner: float, material: Material) -> Part:
+    """Walls round a floor of this size, with rounded corners, from pairs of distance beyond the floor and height."""
+    grown, heights = np.asarray(profile, np.float64).T
+    arcs = _circle(12)[[0, 1, 2, 3, 3, 4, 5, 6, 6, 7, 8, 9, 9, 10, 11, 0]]
+    inner = np.repeat(_CORNERS, 4, axis=0) * (np.asarray(floor) / 2 - corner)
+    return _skin(_stack(inner + np.maximum(corner + grown, 0)[:, None, None] * arcs, heights), material)
+
+
+def prism(outline: Array, low: float, high: float, material: Material, top: Vector = (1, 1)) -> Part:
+    """An upright prism whose whole outline can be seen from the z axis. `top` scales its upper end."""
+    return _skin(_stack(np.array([0 * outline, outline, outline * top, 0 * outline]), [low, low, high, high]), material)
+
+
 def tube(path: Sequence[Vector] | Array, radius: float | Vector, material: Material, sides: int = 10) -> Part:
     """A closed hose along a path, with one radius or one for each point."""
     points = np.asarray(path, np.float64)

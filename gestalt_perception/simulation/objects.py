@@ -78,7 +78,7 @@ def _bottle(rng: Rng, main: Material) -> list[Part]:
     return parts
 
 
-def _vessel(rng: Rng, main: Material, radius: float, height: float, foot: float, bulge: float) -> list[Part]:
+def vessel(rng: Rng, main: Material, radius: float, height: float, foot: float, bulge: float) -> list[Part]:
     """The outside and the inside of something hollow, whose foot is that share of its mouth."""
     wall, steps = rng.uniform(0.002, 0.006), np.linspace(0, 1, 6) ** 1.6
     radii = radius * (foot + (1 - foot) * (1 - (1 - steps) ** bulge))
@@ -90,22 +90,22 @@ def _vessel(rng: Rng, main: Material, radius: float, height: float, foot: float,
 
 def _bowl(rng: Rng, main: Material) -> list[Part]:
     radius = rng.uniform(0.05, 0.115)
-    return _vessel(rng, main, radius, radius * rng.uniform(0.22, 0.95), rng.uniform(0.35, 0.6), rng.uniform(1.3, 2.8))
+    return vessel(rng, main, radius, radius * rng.uniform(0.22, 0.95), rng.uniform(0.35, 0.6), rng.uniform(1.3, 2.8))
 
 
 def _mug(rng: Rng, main: Material) -> list[Part]:
     radius, height = rng.uniform(0.03, 0.05), rng.uniform(0.06, 0.135)
     if rng.random() < 0.35:
-        return _vessel(rng, main, radius, height, rng.uniform(0.6, 0.85), 1)
+        return vessel(rng, main, radius, height, rng.uniform(0.6, 0.85), 1)
     handle = tube(arc(0.3 * height, -1.7, 1.7), rng.uniform(0.004, 0.007), _trim(rng, main, 0.15), 8)
-    return [*_vessel(rng, main, radius, height, rng.uniform(0.8, 1), 2), handle.at((radius, 0, height / 2), _ON_SIDE)]
+    return [*vessel(rng, main, radius, height, rng.uniform(0.8, 1), 2), handle.at((radius, 0, height / 2), _ON_SIDE)]
 
 
 def _pot(rng: Rng, main: Material) -> list[Part]:
     radius, height, grip = rng.uniform(0.055, 0.11), rng.uniform(0.04, 0.14), _trim(rng, main, 0.4)
     if rng.random() < 0.2:
         return [tray((1.6 * radius, 1.1 * radius), 0.6 * height, 0.01, 0.003, main, lip=0.004)]
-    parts = _vessel(rng, main, radius, height, rng.uniform(0.75, 1), 2.5)
+    parts = vessel(rng, main, radius, height, rng.uniform(0.75, 1), 2.5)
     if rng.random() < 0.3:
         return [*parts, tube([(radius, 0, 0.85 * height), (radius + 0.12, 0, height)], 0.009, grip)]
     ear = tube(arc(0.025, -1.7, 1.7), 0.005, grip, 6).at((radius, 0, 0.85 * height))
@@ -212,13 +212,18 @@ def make_object(rng: Rng, name: str, base: Vector | None = None, upright: bool =
     build, _, print_chance, tip_chance = SHAPES[name]
     finish = printed if rng.random() < print_chance else plain
     parts = build(rng, finish(rng, None if base is None else np.asarray(base)))
-    vertices = np.concatenate([part.vertices for part in parts])
-    middle = (vertices.min(axis=0) + vertices.max(axis=0)) / 2
     rotation = np.eye(3)
     if not upright and rng.random() < tip_chance:
         rotation = _ALONG_X if name == "box" and rng.random() < 0.4 else _ON_SIDE
         rotation = turn(x=math.pi) if name in ("bowl", "pot") else rotation
-    return Body(name, [part.at(-middle) for part in parts], rotation=rotation)
+    return replace(centred(name, parts), rotation=rotation)
+
+
+def centred(name: str, parts: list[Part]) -> Body:
+    """A body of these parts, with its origin at the middle of its bounding box."""
+    vertices = np.concatenate([part.vertices for part in parts])
+    middle = (vertices.min(axis=0) + vertices.max(axis=0)) / 2
+    return Body(name, [part.at(-middle) for part in parts])
 
 
 def plain_box(size: Vector, at: Vector = (0, 0, 0), rgb: Vector = (0.8, 0.2, 0.15), yaw: float = 0.0) -> Body:

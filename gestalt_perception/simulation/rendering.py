@@ -1,14 +1,18 @@
 """From a world to a frame with its ground truth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from gestalt_perception.simulation.flaws import blunted, flawed_light, misregistered
 from gestalt_perception.simulation.raycast import cast, merge
 from gestalt_perception.simulation.sensors import SENSORS, Exposure, sense_color, sense_depth
 from gestalt_perception.simulation.shading import shade
-from gestalt_perception.simulation.world import World
+from gestalt_perception.simulation.world import Body, World
 from gestalt_perception.types import Array, Frame, InputError, check_size
+
+_FLOOR_RELIEF = 0.003
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +26,18 @@ class Shot:
     true_depth: Array  # float32 metres, without noise
     sensor: str
     world: World
+    arms: Array  # bool: hands, grippers and their arms, and the people and robots that they belong to
+    containers: Array  # bool: the walls and rims of containers, without their floors
+
+    @property
+    def held(self) -> tuple[int, ...]:
+        """The labels of the objects that an arm holds or touches."""
+        return self.world.held
+
+    @property
+    def kind(self) -> str:
+        """The kind of scene."""
+        return self.world.kind
 
 
 def render(
@@ -44,16 +60,64 @@ def render(
     if sensor not in SENSORS:
         raise InputError(f"there is no sensor {sensor!r}: choose from {', '.join(SENSORS)}")
     bodies, camera = world.objects + world.background, world.camera(size)
-    mesh = merge(bodies)
-    depth, hit = cast(mesh, world.pose, camera, size)
-    image, facing = shade(world, mesh, depth, hit)
-
-    pieces = [(i + 1, part.material.dropout, len(part.faces)) for i, body in enumerate(bodies) for part in body.parts]
-    owners, dropouts, counts = zip(*pieces, (0, 0, 1), strict=True)  # the last entry serves the index -1
-    parts = np.repeat(np.array(owners, np.uint16), counts).take(hit)
-    dropout = np.repeat(np.array(dropouts, np.float32), counts).take(hit)
-    exposure = Exposure(depth, facing, dropout, camera.fx, traits, np.random.default_rng([seed, 5]))
-    color = sense_color(exposure, image, aligned=sensor == "perfect", neutral=not world.lighting)
-    frame = Frame(color, sense_depth(exposure, sensor), camera, stamp)
+    view = _view(world, size)
+    owners = np.repeat(np.arange(1, len(bodies) + 1, dtype=np.uint16), [len(body.mesh[1]) for body in bodies])
+    parts = np.append(owners, np.uint16(0)).take(view.hit)  # the last entry serves the index -1
+    labels = parts * (parts <= len(world.objects))
+    exposure = Exposure(view.depth, view.facing, view.dropout, camera.fx, traits, np.random.default_rng([seed, 5]))
+    flawed, image = world.flawed and sensor != "perfect", view.image
+    if any(part.material.clear for body in bodies for part in body.parts):
+        image, seen_through = _through_glass(world, view, exposure)
+        exposure = exposure if sensor == "perfect" else seen_through
+    if flawed:
+        image = flawed_light(exposure, world, image, labels)
+    color = sense_color(exposure, image, aligned=flawed or sensor == "perfect", neutral=not world.lighting)
+    depth = sense_depth(blunted(exposure, sensor, image) if flawed else exposure, sensor)
+    frame = Frame(color, misregistered(exposure, depth) if flawed else depth, camera, stamp)
     supports = np.array([(*world.pose[2, :3], world.pose[2, 3] - level) for level in world.levels], np.float32)
-    return Shot(frame, parts * (parts <= len(world.objects)), parts, supports, depth, sensor, world)
+    arms = np.array([False, *(body.role == "arm" for body in bodies)]).take(parts)
+    containers = np.concatenate([*map(_walls, bodies), [False]]).take(view.hit)
+    return Shot(frame, labels, parts, supports, view.depth, sensor, world, arms, containers)
+
+
+class _View(NamedTuple):
+    """What each pixel's ray meets first."""
+
+    depth: Array
+    hit: Array
+    image: Array
+    facing: Array
+    dropout: Array
+
+
+def _view(world: World, size: tuple[int, int]) -> _View:
+    mesh = merge(world.objects + world.background)
+    depth, hit = cast(mesh, world.pose, world.camera(size), size)
+    return _View(depth, hit, *shade(world, mesh, depth, hit), _of_materials(world, "dropout", hit))
+
+
+def _of_materials(world: World, trait: str, hit: Array) -> Array:
+    parts = [part for body in world.objects + world.background for part in body.parts]
+    values = np.array([*(getattr(part.material, trait) for part in parts), 0], np.float32)
+    return np.repeat(values, [*(len(part.faces) for part in parts), 1]).take(hit)
+
+
+def _through_glass(world: World, view: _View, exposure: Exposure) -> tuple[Array, Exposure]:
+    """The image and the exposure in which clear parts show what is behind them, but for their rims and glints."""
+    opaque = [
+        replace(body, parts=[part for part in body.parts if not part.material.clear])
+        for body in world.objects + world.background
+    ]
+    behind = _view(replace(world, objects=(), background=tuple(opaque)), view.hit.shape[::-1])
+    clear = _of_materials(world, "clear", view.hit)
+    passed = (clear * np.minimum(1.7 * view.facing, 1))[..., None]
+    image = view.image + passed * (exposure.ragged(behind.image, 2, 9) - np.minimum(view.image, 1))
+    return image, replace(exposure, depth=np.where(clear > 0, behind.depth, view.depth))
+
+
+def _walls(body: Body) -> Array:
+    """Which of a body's faces are a container's walls or rim."""
+    vertices, faces = body.mesh
+    if body.role != "container":
+        return np.zeros(len(faces), bool)
+    return vertices[faces, 2].max(axis=1) > body.position[2] + _FLOOR_RELIEF

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -34,12 +35,15 @@ class Desk:
         return self.center + way * (1 / (2 * np.abs(way[:2]) / self.size).max() + beyond)
 
 
-def furnish(rng: Rng, world: World, desk: Desk) -> World:
-    """The world with a random room, less the pieces that would be out of sight, in the way, or in an object."""
+def furnish(rng: Rng, world: World, desk: Desk, agents: bool = True) -> World:
+    """The world with a random room, less the pieces that would be out of sight, in the way, or in an object.
+
+    With `agents`, robots and people may be in it.
+    """
     camera, mesh = world.camera(_PREVIEW), merge(world.objects)
     objects, _ = cast(mesh, world.pose, camera, _PREVIEW)
     background = list(world.background)
-    for body in _room(rng, desk, mesh[0]):
+    for body in chain(_room(rng, desk, mesh[0]), _agents(rng, desk, mesh[0]) if agents else ()):
         depth, _ = cast(body.mesh, world.pose, camera, _PREVIEW)
         seen = depth > 0
         if seen.any() and depth[seen].min() > _NEAREST:
@@ -82,7 +86,6 @@ def _room(rng: Rng, desk: Desk, occupied: Array) -> Iterator[Body]:
         spot = desk.rim(angle, -rng.uniform(0, 0.3))
         if _is_clear(occupied, spot, heading(angle), 0.07 - (body.mesh[0] @ heading(angle)).min()):
             yield body.moved(spot)
-    yield from _agents(rng, desk, occupied)
 
 
 def _agents(rng: Rng, desk: Desk, occupied: Array) -> Iterator[Body]:

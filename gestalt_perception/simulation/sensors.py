@@ -34,6 +34,7 @@ class Exposure:
     focal: float
     traits: Rng
     chance: Rng
+    waviness: float = 1.0  # scales the noise of stereo
 
     @property
     def pixel(self) -> float:
@@ -108,7 +109,7 @@ def _stereo(shot: Exposure) -> Array:
         lost = shot.depth == 0
     nearness = shot.smoothed(nearness, traits.uniform(1, 3.5), log_uniform(traits, 0.008, 0.08))
     waves = shot.noise(traits.uniform(7, 22)) + 0.4 * shot.noise(4)
-    depth = 1 / np.maximum(nearness + waves * log_uniform(traits, 0.001, 0.007), 0.01)
+    depth = 1 / np.maximum(nearness + waves * (shot.waviness * log_uniform(traits, 0.001, 0.007)), 0.01)
     return np.where(shot.ragged(lost.view(np.uint8), 1.2, 5), np.float32(0), depth)
 
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from gestalt_perception.kernels.jit import helper, kernel
 from gestalt_perception.kernels.vectors import Vector, cross, dot, minus, row, times
-from gestalt_perception.simulation.materials import FACES, PRINTS, atlas
+from gestalt_perception.simulation.materials import ARTWORK, FACES, PRINTS, atlas
 from gestalt_perception.simulation.raycast import cast, corner_weights, homogeneous
 from gestalt_perception.simulation.world import Rng, World, heading, look_at
 from gestalt_perception.types import Array, Camera
 
 _SHADOW_MAP = (320, 320)
 _LAMP = Camera(450, 450, 159.5, 159.5)
-_LAMP_DISTANCE = 2.0
+_LAMP_DISTANCE, _LAMP_SPAN = 2.0, 1.4
 _SHADOW_BIAS = 0.008
 _NEIGHBOURS = ((0, 2), (2, 0), (3, 3), (3, -3), (0, 6), (6, 0))
 _LAST_PRINT = PRINTS[-1]
@@ -31,6 +31,8 @@ def shade(world: World, mesh: tuple[Array, Array], depth: Array, hit: Array) -> 
 
     parts = [part for body in world.objects + world.background for part in body.parts]
     materials = [part.material for part in parts]
+    artworks = {id(m.artwork): m.artwork for m in materials if m.artwork is not None}
+    starts = {key: len(atlas()) + FACES * i for i, key in enumerate(artworks)}
     image, facing = np.zeros((*depth.shape, 3), np.float32), np.zeros_like(depth)
     _shade(
         hit,
@@ -41,8 +43,11 @@ def shade(world: World, mesh: tuple[Array, Array], depth: Array, hit: Array) -> 
         np.concatenate([part.texels for part in parts]),
         np.repeat(np.arange(len(parts)), [len(part.faces) for part in parts]),
         np.array([material.palette for material in materials]) / 255,
-        np.array([(m.texture, m.wrap, m.faces_differ, m.gloss) for m in materials], np.float64),
+        np.array(
+            [(starts.get(id(m.artwork), m.texture), m.wrap, m.faces_differ, m.gloss) for m in materials], np.float64
+        ),
         atlas(),
+        np.concatenate([np.zeros((0, *ARTWORK, 4), np.uint8), *artworks.values()]),
         lamps @ world.pose[:3, :3],
         cv2.resize(light, size),
         image,
@@ -57,7 +62,8 @@ def _light(rng: Rng, world: World, mesh: tuple[Array, Array], depth: Array, lamp
     z = cv2.resize(depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
     camera, (v, u) = world.camera(size), np.ogrid[: size[1], : size[0]]
     points = np.dstack([(u - camera.cx) / camera.fx * z, (v - camera.cy) / camera.fy * z, z]).reshape(-1, 3)
-    points = points @ world.pose[:3, :3].T + world.pose[:3, 3]
+    scale = _LAMP_SPAN / world.span
+    points, mesh = (points @ world.pose[:3, :3].T + world.pose[:3, 3]) * scale, (mesh[0] * scale, mesh[1])
     channels = [1 - rng.uniform(0.3, 1.0) * _enclosure(z)]
     for lamp in lamps:
         pose = look_at(_LAMP_DISTANCE * lamp)
@@ -128,6 +134,7 @@ def _shade(
     palettes: Array,
     finishes: Array,
     textures: Array,
+    artworks: Array,
     lamps: Array,
     light: Array,
     image: Array,
@@ -135,7 +142,6 @@ def _shade(
 ) -> None:
     """Work along each row's runs of one face, which share their set-up."""
     height, width = hit.shape
-    last = textures.shape[1] - 1
     for v in range(height):
         stop = 0
         while stop < width:
@@ -151,8 +157,11 @@ def _shade(
             span = _normal(texels, faces, face)
             axis = 2 if abs(span[2]) > max(abs(span[0]), abs(span[1])) else int(abs(span[1]) > abs(span[0]))
             texture, wrap, gloss = int(finishes[part, 0]), finishes[part, 1] > 0 and axis < 2, finishes[part, 3]
+            side = 2 * axis + (span[axis] > 0)
             if 0 < texture <= _LAST_PRINT and not wrap:
-                texture = min(texture + (2 * axis + (span[axis] > 0)) % FACES, _LAST_PRINT)
+                texture = min(texture + side, _LAST_PRINT)
+            inks = textures[texture] if texture < len(textures) else artworks[texture - len(textures) + side]
+            lines, columns = inks.shape[:2]
             first = axis if finishes[part, 2] > 0 and not wrap else 0
             for u in range(start, stop):
                 pixel = (float(u), float(v), 1.0)
@@ -162,10 +171,10 @@ def _shade(
                 s, t = (y if axis == 0 else x), (y if axis == 2 else z)
                 if wrap:
                     s = math.atan2(y - 0.5, x - 0.5) / math.pi + 2
-                column, line = int(s * (last + 1)) & last, int(t * (last + 1)) & last
+                column, line = int(s * columns) & (columns - 1), int(t * lines) & (lines - 1)
                 red = green = blue = 0.0
                 for ink in range(4):
-                    share, tone = textures[texture, line, column, ink], (ink + first) & 3
+                    share, tone = inks[line, column, ink], (ink + first) & 3
                     red += share * palettes[part, tone, 0]
                     green += share * palettes[part, tone, 1]
                     blue += share * palettes[part, tone, 2]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from gestalt_perception.types import Array, Camera
 
 Vector = Sequence[float] | Array
 Rng = np.random.Generator
+BLIND = 40.0  # the dropout of a material that returns no depth at all
 
 
 def turn(x: float = 0.0, y: float = 0.0, z: float = 0.0) -> Array:
@@ -47,7 +49,9 @@ class Material:
     wrap: bool = False  # rolled around the z axis, like the label of a can
     faces_differ: bool = False  # each side has another main colour
     gloss: float = 0.1
-    dropout: float = 0.0  # how badly depth sensors see it, in [0, 1]
+    dropout: float = 0.0  # how badly depth sensors see it: from 0 to 1, and on to `BLIND`
+    clear: float = 0.0  # share of the light that passes through it
+    artwork: Array | None = None  # (6, 128, 256, 4) textures of its own, one for each side, in place of the atlas
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +77,7 @@ class Body:
     parts: Sequence[Part]
     position: Array = field(default_factory=lambda: np.zeros(3))
     rotation: Array = field(default_factory=lambda: np.eye(3))
+    role: Literal["", "arm", "container"] = ""  # a container's origin lies on its inner floor
 
     @cached_property
     def mesh(self) -> tuple[Array, Array]:
@@ -83,6 +88,10 @@ class Body:
     def moved(self, shift: Vector = (0, 0, 0), yaw: float = 0.0) -> "Body":
         """This body turned about the vertical through its origin, then shifted."""
         return replace(self, position=self.position + shift, rotation=turn(z=yaw) @ self.rotation)
+
+    def resting(self, at: Vector = (0, 0), level: float = 0.0) -> "Body":
+        """This body with its origin over a point, and its lowest vertex at this height."""
+        return replace(self, position=np.array([at[0], at[1], level + self.position[2] - self.mesh[0][:, 2].min()]))
 
     def surface(self, count: int) -> Array:
         """(count, 3) points spread over the surface, in the world's frame."""
@@ -116,6 +125,10 @@ class World:
     field_of_view: float = math.radians(60)  # horizontal
     levels: tuple[float, ...] = (0.0,)  # heights of the surfaces meant for objects, the main one first
     lighting: int = 0  # seed of the lamps, the exposure and the lens; 0 is a well-lit room
+    kind: str = "table"
+    held: tuple[int, ...] = ()  # labels of the objects that an arm holds or touches
+    flawed: bool = False  # whether the camera also has the faults of `flaws`
+    span: float = 1.4  # width of the area about the origin in which shadows fall
 
     def moved(self, index: int, shift: Vector = (0, 0, 0), yaw: float = 0.0) -> "World":
         """This world with one object moved."""

@@ -1,0 +1,138 @@
+"""Totes and pallets of cartons: packed flush, in layers, or piled."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gestalt_perception.simulation import containers
+from gestalt_perception.simulation.cartons import carton, retail_size
+from gestalt_perception.simulation.objects import make_object
+from gestalt_perception.simulation.piling import Pile
+from gestalt_perception.simulation.staging import aimed, lens, set_down
+from gestalt_perception.simulation.world import Body, Rng, World, log_uniform, turn
+from gestalt_perception.types import Array
+
+_ON_EDGE, _ON_END = turn(x=math.pi / 2), turn(y=math.pi / 2)
+_FLIPS = (np.eye(3), turn(z=math.pi), turn(x=math.pi), turn(y=math.pi))  # each keeps a box's extent
+_MOST_GOODS = 110
+
+
+def tote_world(rng: Rng, aspect: float) -> World:
+    """A tote or an open box of goods, mostly from above and close."""
+    size, height = rng.uniform((0.3, 0.22), (0.58, 0.38)), rng.uniform(0.1, 0.28)
+    box = (containers.tote if rng.random() < 0.8 else containers.open_box)(rng, size, height)
+    assorted, style = rng.random() < 0.25, rng.random()
+    products = [_product(rng, 0.45 if assorted else 0.08) for _ in range(9 if assorted else rng.integers(1, 5))]
+    goods: list[Body] = []
+    if style < 0.66:
+        area = (size - 0.015) * np.minimum(rng.uniform(0.6, 1.3, 2), 1)
+        shift = np.append((size - 0.015 - area) * rng.choice([-0.5, 0.5, 0.2], 2), 0)
+        change = 0.8 if assorted else rng.uniform(0.05, 0.3)
+        goods = [body.moved(shift) for body in _packed(rng, products, area, height * rng.uniform(0.3, 1), change)]
+    loose = rng.integers(1, 4) if style < 0.2 else rng.integers(5, 26) if 0.66 < style < 0.96 else 0
+    goods += heaped(rng, [box, *goods], products, int(loose), size, height + 0.06)
+    field_of_view = lens(rng)
+    width = max(size[0], size[1] * aspect) * log_uniform(rng, 0.85, 2.0 if rng.random() < 0.4 else 1.25)
+    distance = max(width / 2 / math.tan(field_of_view / 2), height + 0.18)
+    world = aimed(rng, (0, 0, 0.06), distance, rng.triangular(48, 80, 90), field_of_view)
+    world = replace(world, objects=tuple(goods), background=(box, *neighbours(rng, box)))
+    return set_down(rng, world, np.ptp(box.mesh[0][:, :2], axis=0), containers.BASE, rng.random() < 0.25)
+
+
+def pallet_world(rng: Rng, aspect: float) -> World:
+    """Layers of shipping cartons on a pallet."""
+    size = np.array([1.2, rng.choice([0.8, 1.0])])
+    sizes = [rng.uniform((0.22, 0.15, 0.1), (0.5, 0.32, 0.26)) for _ in range(rng.choice([1, 1, 2, 5]))]
+    products = [carton(rng, sides, shipping=rng.random() < 0.7) for sides in sizes]
+    goods = _packed(rng, products, size, rng.uniform(0.2, 0.75), rng.uniform(0, 0.7), upright=0.95, slack=2.5)
+    top, field_of_view = max(body.mesh[0][:, 2].max() for body in goods), lens(rng)
+    distance = max(size[0], size[1] * aspect) * rng.uniform(0.9, 1.6) / 2 / math.tan(field_of_view / 2)
+    world = aimed(rng, (0, 0, 0.8 * top), min(distance, 2.2), rng.triangular(40, 88, 90), field_of_view)
+    world = replace(world, objects=tuple(goods), background=(containers.pallet(rng, size),), span=2.4)
+    return set_down(rng, world, size, 0.14, on_floor=True)
+
+
+def neighbours(rng: Rng, box: Body) -> list[Body]:
+    """Now and then, empty containers of the same make beside this one."""
+    pitch = np.ptp(box.mesh[0][:, 0]) + log_uniform(rng, 0.005, 0.2)
+    return [box.moved((side * pitch, 0, 0)) for side in (-1, 1) if rng.random() < 0.12]
+
+
+def heaped(
+    rng: Rng, ground: Sequence[Body], products: Sequence[Body], count: int, size: Array, ceiling: float
+) -> list[Body]:
+    """Up to `count` of the products, dropped one by one into an area of this size."""
+    if not count:
+        return []
+    pile, spread = Pile(ground), rng.uniform(0.6, 1)
+    for _ in range(2 * count):
+        body = products[rng.integers(len(products))]
+        tipped = _ON_EDGE if rng.random() < 0.25 and body.name != "part" else np.eye(3)
+        rotation = turn(*rng.normal(0, 0.12, 2)) @ turn(z=rng.uniform(0, 7)) @ tipped @ _FLIPS[rng.integers(4)]
+        body = replace(body, rotation=rotation @ body.rotation)
+        room = np.maximum(size - np.ptp(body.mesh[0][:, :2], axis=0), 0) / 2
+        body = pile.dropped(body, rng.uniform(-spread, spread, 2) * room, rng)
+        vertices = body.mesh[0]
+        if vertices[:, 2].max() < ceiling and (np.abs(vertices[:, :2]) < size / 2 + 0.015).all():
+            pile.add(body)
+        if len(pile.objects) == count:
+            break
+    return pile.objects
+
+
+def _product(rng: Rng, other: float) -> Body:
+    """A carton, or with the chance `other` something else that is sold in shops."""
+    if rng.random() < other:
+        return make_object(rng, str(rng.choice(["can", "can", "bottle", "pack", "box"])), upright=True)
+    return carton(rng, retail_size(rng), shipping=rng.random() < 0.15)
+
+
+def _lots(rng: Rng, products: Sequence[Body], ceiling: float, upright: float) -> Iterator[tuple[Body, Array, int]]:
+    """Without end: a product as it is to lie, its extent, and the number of its layers."""
+    while True:
+        body = products[rng.integers(len(products))]
+        tipped = np.eye(3) if rng.random() < upright else _ON_EDGE if rng.random() < 0.75 else _ON_END
+        body = replace(body, rotation=turn(z=rng.integers(2) * math.pi / 2) @ tipped)
+        extent = np.ptp(body.mesh[0], axis=0)
+        yield body, extent, int(np.clip(ceiling / extent[2] + rng.uniform(-0.5, 0.5), 1, 3))
+
+
+def _packed(
+    rng: Rng,
+    products: Sequence[Body],
+    area: Array,
+    ceiling: float,
+    change: float,
+    upright: float = 0.5,
+    slack: float = 1.0,
+) -> list[Body]:
+    """Strips of goods side by side. At each row the lot changes with the chance `change`; `slack` widens the seams."""
+    lots, goods = _lots(rng, products, ceiling, upright), []
+    gap, untidy = slack * log_uniform(rng, 0.0004, 0.003), slack * log_uniform(rng, 0.0002, 0.0016)
+    flipped, taken = rng.choice([0, 0.15, 0.7]), rng.choice([0, 0.08, 0.35])
+    lot, left = next(lots), -area[0] / 2
+
+    def fitting(room: Array) -> tuple[Body, Array, int] | None:
+        choices = itertools.chain([lot] * (rng.random() > change), itertools.islice(lots, 6))
+        return next((choice for choice in choices if (choice[1][:2] <= room).all()), None)
+
+    while len(goods) < _MOST_GOODS and (found := fitting(np.array([area[0] / 2 - left, area[1]]))):
+        width = min((found[1][0] + gap) * rng.integers(1, 4 if change < 0.5 else 2), area[0] / 2 - left + gap)
+        near, used = -area[1] / 2 + untidy * rng.uniform(0, 4), 0.0
+        while found:
+            body, extent, layers = lot = found
+            across = max(int(width / (extent[0] + gap) + 1e-6), 1)
+            for column in range(across):
+                for layer in range(layers - (rng.random() < taken)):
+                    spot = (left, near, 0) + extent / 2 + (extent + np.array([gap, 0, 0])) * (column, 0, layer)
+                    spot += untidy * np.array([0.4 * rng.normal(), 0.7 * rng.normal(), abs(rng.normal())])
+                    flip = _FLIPS[rng.integers(4 if upright < 0.9 else 2) * (rng.random() < flipped)]
+                    askew = turn(*rng.normal(0, untidy / extent[[1, 0, extent[:2].argmax()]]))
+                    goods.append(replace(body, position=spot, rotation=askew @ flip @ body.rotation))
+            near, used = near + extent[1] + gap * rng.uniform(0.5, 1.5), max(used, across * (extent[0] + gap))
+            found = fitting(np.array([width, area[1] / 2 - near]))
+        left += used + (rng.uniform(0, 0.04) if rng.random() < 0.15 else 0)
+    return goods
