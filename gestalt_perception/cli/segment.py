@@ -54,13 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--masks", type=Path, metavar="DIR", help="take the objects from the label images DIR/<frame>.png")
     add("--sequence", action="store_true", help="track the objects through the frames, as is always done in a bag")
     add("--at", type=_pixel, metavar="U,V", help="make the object at this pixel the target")
-    add(
-        "--max-skew",
-        type=positive(float),
-        default=MAX_SKEW,
-        metavar="S",
-        help="most time from colour to depth in a bag",
-    )
+    add("--max-skew", type=positive(float), metavar="S", help=f"most time from colour to depth in a bag ({MAX_SKEW})")
     add_output_options(parser)
     add_topic_options(parser)
     add_parameter_options(parser, Params())
@@ -70,9 +64,9 @@ def run(args: argparse.Namespace) -> int:
     """Segment every frame. One that cannot be read is reported, and the rest go on."""
     params = parameters(args, Params())
     pipeline, camera = Pipeline(params), read_calibration(args.camera) if args.camera else None
-    topics = args.color_topic, args.depth_topic, args.info_topic
-    messages = args.max_skew, args.registered, params.base_frame, params.checks.axes
-    options = ReadOptions(args.depth, camera, args.depth_unit, *topics, *messages)
+    names = "depth", "depth_unit", "color_topic", "depth_topic", "info_topic", "max_skew", "registered"
+    given = {name: getattr(args, name) for name in names}
+    options = ReadOptions(camera=camera, base_frame=params.base_frame, check_axes=params.checks.axes, **given)
     sources = [source for path in args.inputs for source in find_sources(path)]
     _check_files(sources, args, params)
 

@@ -55,7 +55,7 @@ def find_calibration(document: Mapping[Any, Any], nesting: int = 0) -> Calibrati
     terms = found.get("terms", [loose.get(name, 0) for name in (order if "k4" in loose else order[:5])])
     if "terms" not in found and not np.any(np.array(terms, float)):
         _refuse_unknown_distortion(fields)
-    width, height = found["resolution"] if np.shape(found.get("resolution")) == (2,) else (0, 0)
+    width, height = found["resolution"] if np.shape(found.get("resolution", 0)) == (2,) else (0, 0)
     size = float(found.get("width", width)), float(found.get("height", height))
     calibration = Calibration(make_camera(k, terms, model), *size, cropped=found.get("cropped") is True)
     if isinstance(roi := fields.get("roi"), Mapping):  # a camera info, as `ros2 topic echo` prints it

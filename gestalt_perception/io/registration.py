@@ -24,10 +24,11 @@ def register(depth: Array, lens: Camera, extrinsics: Array, camera: Camera, size
     footprint = min(math.ceil(_OVERLAP * max(camera.fx / lens.fx, camera.fy / lens.fy)), _MAX_FOOTPRINT)
     shift = 0.5 * (footprint % 2)  # to the pixel at which OpenCV anchors a square of this size
     terms = (*camera.distortion, *[0.0] * 8)[:8]
-    pinhole = camera.fx, camera.fy, camera.cx + shift, camera.cy + shift, _widest_ray(camera, *size)
+    pinhole: tuple = camera.fx, camera.fy, camera.cx + shift, camera.cy + shift, _widest_ray(camera, *size)
     nearest = np.full(size[0] * size[1], _NOTHING, f32)
     rays = pixel_rays(lens, depth.shape[1], depth.shape[0])
-    _scatter(depth, rays, *(tuple(map(f32, row)) for row in (extrinsics[:3].ravel(), pinhole, terms)), *size, nearest)
+    motion, pinhole, terms = (tuple(map(f32, row)) for row in (extrinsics[:3].ravel(), pinhole, terms))
+    _scatter(depth, rays, motion, pinhole, terms, *size, nearest)
     hits = nearest.reshape(size[::-1])
     covered = cv2.erode(hits, np.ones((footprint, footprint), np.uint8))  # what is near hides what shows through it
     _prefer_hits(hits.ravel(), covered.ravel())

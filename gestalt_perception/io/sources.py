@@ -12,7 +12,6 @@ from gestalt_perception.io.calibration import Calibration
 from gestalt_perception.io.clouds import CLOUD_SUFFIXES, read_cloud
 from gestalt_perception.io.frames import is_frame, list_frames, natural_order, read_frame, read_pose
 from gestalt_perception.io.images import IMAGE_SUFFIXES
-from gestalt_perception.io.messages.pairing import MAX_SKEW
 from gestalt_perception.io.reprojection import Reprojector
 from gestalt_perception.types import Array, Frame, InputError
 from gestalt_perception.types.rgb import BitDepth
@@ -28,7 +27,7 @@ class ReadOptions:
     color_topic: str | None = None
     depth_topic: str | None = None
     info_topic: str | None = None
-    max_skew: float = MAX_SKEW
+    max_skew: float | None = None
     registered: bool = False  # colour and depth share a lens, whatever their frame ids
     base_frame: str = ""  # frames get their pose in it
     check_axes: bool = True

@@ -64,17 +64,23 @@ class Bag:
         *,
         camera: CameraSource | None = None,
         depth_unit: float | None = None,
-        max_skew: float = MAX_SKEW,
+        max_skew: float | None = None,
         registered: bool = False,
         base_frame: str = "",
         check_axes: bool = True,
     ) -> None:
-        self.path, self._max_skew = Path(path), max_skew
+        self.path, self._max_skew = Path(path), max_skew or MAX_SKEW
         self._calibration = as_calibration(camera) if camera else None
         self._decoder = Decoder(False, False, depth_unit, registered, base_frame, check_axes)
         self._recording = Recording(self.path)
         try:
             self._prepare(Topics(color or "", depth or "", info or ""))
+            if (
+                not max_skew
+                and self._recording.types.get(realsense.rate_topic(self.topics.depth)) in realsense.STREAM_INFO
+            ):
+                rate = self._recording.first(realsense.rate_topic(self.topics.depth)).fps
+                self._max_skew = max(MAX_SKEW, 1 / max(rate, 1))  # its two sensors run freely
         except BaseException as error:
             self._recording.close()
             if not isinstance(error, InputError) or str(error).startswith(str(self.path)):

@@ -10,6 +10,7 @@ import numpy as np
 from gestalt_perception.geometry.rotation import rotated
 from gestalt_perception.io.transforms import Link, link_of
 
+STREAM_INFO = {"realsense_msgs/msg/StreamInfo": "uint32 fps\nstring encoding\nbool is_recommended"}
 _STREAM = re.compile(r"/device_\d+/sensor_\d+/([A-Za-z]+)_(\d+)/")
 _EXTRINSICS = re.compile(_STREAM.pattern + r"tf/(\d+)$")
 
@@ -41,6 +42,11 @@ def extrinsics(topics: Iterable[str], first: Callable[[str], Any]) -> list[Link]
         turn = np.multiply(link.rotation, (-1, -1, -1, 1))
         links.append(link._replace(translation=tuple(-rotated(np.array(link.translation), turn)), rotation=tuple(turn)))
     return links
+
+
+def rate_topic(image_topic: str) -> str:
+    """Where the SDK states the frame rate of these images."""
+    return image_topic.replace("/image/data", "/info")
 
 
 def unit_topic(depth_topic: str) -> str:

@@ -130,9 +130,10 @@ def _typestore(is_ros1: bool) -> Any:
     from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
     store = get_typestore(Stores.ROS1_NOETIC if is_ros1 else Stores.ROS2_HUMBLE)
-    for kind in TF_TYPES:
+    definitions = dict.fromkeys(TF_TYPES, "geometry_msgs/TransformStamped[] transforms") | realsense.STREAM_INFO
+    for kind, definition in definitions.items():
         if kind not in store.types:
-            store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", kind))
+            store.register(get_types_from_msg(definition, kind))
     return store
 
 

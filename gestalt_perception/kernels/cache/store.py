@@ -17,6 +17,7 @@ from typing import Any
 import numba
 from numba.core.serialize import dumps
 
+_CONFIG: Any = numba.config
 _PACKAGE = Path(__file__).parents[2]
 _SHARED = _PACKAGE / "kernels", _PACKAGE / "geometry"  # any kernel may use their helpers
 _DIGEST = 16  # characters
@@ -28,10 +29,10 @@ class Store:
 
     def __init__(self, function: Any, folder: str) -> None:
         # In a folder that the user names, installs of the same sources share their code.
-        self._folder = Path(numba.config.CACHE_DIR, _PACKAGE.name) if _is_named(folder) else Path(folder)
+        self._folder = Path(_CONFIG.CACHE_DIR, _PACKAGE.name) if _is_named(folder) else Path(folder)
         sources = map(_sources, (Path(function.__code__.co_filename).parent, *_SHARED))
         self._name = f"{function.__module__}.{function.__name__}"
-        self._stamp = _digest(repr((sys.version, numba.__version__, numba.config.BOUNDSCHECK, *sources)).encode())
+        self._stamp = _digest(repr((sys.version, numba.__version__, _CONFIG.BOUNDSCHECK, *sources)).encode())
 
     def load(self, key: Any) -> Any:
         """What was saved under `key`, or None."""
@@ -62,7 +63,7 @@ class Store:
 
 
 def _is_named(folder: str) -> bool:
-    return bool(numba.config.CACHE_DIR) and Path(folder).is_relative_to(numba.config.CACHE_DIR)
+    return bool(_CONFIG.CACHE_DIR) and Path(folder).is_relative_to(_CONFIG.CACHE_DIR)
 
 
 @cache
