@@ -13,7 +13,7 @@ from gestalt_perception.geometry.cloud import make_cloud
 from gestalt_perception.geometry.heights import lay_support
 from gestalt_perception.geometry.rotation import rotation_matrix
 from gestalt_perception.manipulation import choose_target
-from gestalt_perception.manipulation.grasps import APPROACH
+from gestalt_perception.manipulation.surroundings import APPROACH
 from gestalt_perception.params import GripperParams, Params
 from gestalt_perception.pipeline import Pipeline
 from gestalt_perception.simulation import Body, Shot, World, look_at, plain_box, render, simulate, table_world

@@ -13,7 +13,6 @@ _FRINGE = 3  # pixels by which a label may spill over its object's outline
 _SPILL_JUMP = 10.0  # pixel widths of depth across the fringe that show it to lie on something else
 _FLYING_JUMP = 5.0  # pixel widths of depth to both neighbours
 _ON_SUPPORT, _SKIRT = 0.004, 0.007  # heights
-_BLIND_MARGIN = 0.1  # share of the image, at each side, that a depth camera may leave empty
 
 
 @kernel
@@ -107,15 +106,15 @@ def _flag_support(points: Array, plane: Array, start: int, stop: int, flags: Arr
 
 @kernel
 def sample_points(
-    pixels: Array, starts: Array, points: Array, normals: Array, level: Array
-) -> tuple[Array, Array, Array]:
+    pixels: Array, starts: Array, points: Array, normals: Array, seen: Array, level: Array
+) -> tuple[Array, Array, Array, Array]:
     """Copy out the (n, 3) points and their centroids, and draw (k, 6, SAMPLES) points and normals in the level frame.
 
-    Any leading part of the samples is spread evenly too.
+    Any leading part of the samples is spread evenly too. Last comes the share of them whose depth was measured.
     """
     count = len(starts) - 1
     gathered, centroids = np.empty((len(pixels), 3), np.float32), np.zeros((count, 3), np.float32)
-    samples = np.zeros((count, 6, SAMPLES), np.float32)
+    samples, measured = np.zeros((count, 6, SAMPLES), np.float32), np.zeros(count)
     for k in range(count):
         size, x, y, z = starts[k + 1] - starts[k], 0.0, 0.0, 0.0
         if size == 0:
@@ -128,24 +127,8 @@ def sample_points(
         for j in range(SAMPLES):
             i = unsigned(pixels[starts[k] + int((j * _GOLDEN - int(j * _GOLDEN)) * size)])
             point, normal = column(points, i), column(normals, i)
+            measured[k] += seen[i] / SAMPLES
             for axis in range(3):
                 samples[k, axis, j] = dot(row(level, axis, 0), point)
                 samples[k, 3 + axis, j] = dot(row(level, axis, 0), normal)
-    return gathered, centroids, samples
-
-
-@kernel
-def count_border_pixels(labels: Array, count: int, depth: Array) -> Array:
-    """How many pixels of each segment are the outermost with depth in their row or column."""
-    height, width = labels.shape
-    flat, touching = labels.ravel(), np.zeros(count + 1, np.int64)
-    for lines, line_step, length, step in ((height, width, width, 1), (width, 1, height, width)):
-        for line in range(lines):
-            for first, inward in ((0, step), ((length - 1) * step, -step)):
-                i = line * line_step + first
-                for _ in range(int(_BLIND_MARGIN * length)):
-                    if depth[i] > 0:
-                        touching[min(max(flat[i], flat[i + inward]), count)] += 1
-                        break
-                    i += inward
-    return touching[1:]
+    return gathered, centroids, samples, measured

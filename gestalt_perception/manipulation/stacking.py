@@ -3,8 +3,8 @@
 import numpy as np
 
 from gestalt_perception.kernels.jit import helper, kernel
-from gestalt_perception.kernels.vectors import Vector, column, dot, row
-from gestalt_perception.manipulation.boxes import HIGH, LOW, place
+from gestalt_perception.kernels.vectors import Vector, column, dot, norm, row
+from gestalt_perception.manipulation.boxes import HIGH, LOW, middle, place
 from gestalt_perception.types import Array
 
 _GRID = 5
@@ -20,6 +20,12 @@ def stack(samples: Array, upright: Array, levels: Array) -> tuple[Array, Array, 
     """Per object: the height of its support, the height of what it stands on, and whether another lies on it."""
     count = len(upright)
     ground, base, covered = np.empty(count), np.empty(count), np.zeros(count, np.bool_)
+    circles = np.empty((count, 3))  # around the footprints
+    for i in range(count):
+        box = upright[i]
+        x, y, _ = place(box, (middle(box, 0), middle(box, 1), 0.0))
+        circles[i, 0], circles[i, 1] = x, y
+        circles[i, 2] = norm((box[0, HIGH] - box[0, LOW], box[1, HIGH] - box[1, LOW], 0.0)) / 2 + _SLACK
     for i in range(count):
         low, high = upright[i, 2, LOW], upright[i, 2, HIGH]
         ground[i] = -np.inf
@@ -28,9 +34,10 @@ def stack(samples: Array, upright: Array, levels: Array) -> tuple[Array, Array, 
                 ground[i] = level
         base[i] = ground[i] if ground[i] > -np.inf else low
         for j in range(count):
-            other_low, other_high = upright[j, 2, LOW], upright[j, 2, HIGH]
-            if i == j:
+            apart = (circles[i, 0] - circles[j, 0]) ** 2 + (circles[i, 1] - circles[j, 1]) ** 2
+            if i == j or apart > (circles[i, 2] + circles[j, 2]) ** 2:
                 continue
+            other_low, other_high = upright[j, 2, LOW], upright[j, 2, HIGH]
             is_smaller = _area(upright[i]) < _area(upright[j])
             shared = _overlap(upright[i], upright[j]) if is_smaller else _overlap(upright[j], upright[i])
             is_raised = low > max(other_low + _STEP, ground[i] + _SUNK)

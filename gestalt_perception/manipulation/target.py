@@ -1,25 +1,41 @@
 """Describe each segment as an object, and put those that can be picked first."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from gestalt_perception.geometry.heights import distance_outside
 from gestalt_perception.geometry.labels import relabel
 from gestalt_perception.geometry.level import level_frame
-from gestalt_perception.geometry.sight import lens_of
 from gestalt_perception.manipulation.boxes import HIGH, LOW, fit_boxes, to_poses
-from gestalt_perception.manipulation.grasps import FOUND, TOO_WIDE, Gripper, Scene, find_grasps, find_obstacles
-from gestalt_perception.manipulation.points import count_border_pixels, gather_points, sample_points
+from gestalt_perception.manipulation.cuts import cut_by_border, cut_by_exclusion
+from gestalt_perception.manipulation.grasps import GOOD_SCORE, Plan, Subjects, plan_grasps, score_again, unlike
+from gestalt_perception.manipulation.points import gather_points, sample_points
 from gestalt_perception.manipulation.stacking import stack
+from gestalt_perception.manipulation.surroundings import Surroundings, survey
+from gestalt_perception.manipulation.trials import MOST_GRASPS
 from gestalt_perception.params import GripperParams
 from gestalt_perception.types import Array, Box, Cloud, Grasp, SceneObject, Segments, Support
 
 DOUBTFUL = "doubtful segment"
-GOOD_SCORE = 0.85
-_CUT_OFF_PIXELS = 2
+_PLANNED = ("", "too wide", "no free grasp")  # the reasons that follow from the search for grasps
+_LEAST_MEASURED = 0.3  # share of an object's points whose depth must be measured for a grasp
+
+
+class _Shapes(NamedTuple):
+    """The segments' points in the camera's frame, and what they show in the level frame."""
+
+    level: Array
+    points: Array
+    starts: Array  # of each segment's points
+    measured: Array  # share of each segment's points that the sensor measured
+    centroids: Array
+    samples: Array
+    boxes: Array
+    ground: Array
+    covered: Array
 
 
 def choose_target(
@@ -27,45 +43,31 @@ def choose_target(
 ) -> tuple[Array, tuple[SceneObject, ...]]:
     """The labels at working resolution and the objects, both in the order of picking.
 
-    A requested object comes first, then those that can be picked, then the rest, each by falling goodness.
+    A requested object comes first, then those that can be picked, by `preference`, then the rest by goodness.
     """
     count, labels = len(segments.goodness), segments.labels
-    points, planes = cloud.points.reshape(3, -1), np.ascontiguousarray(support.planes, np.float32)
-    level = level_frame(planes)
-    pixels, starts = gather_points(labels, count, points, planes, cloud.camera.fx)
-    gathered, centroids, samples = sample_points(pixels, starts, points, cloud.normals.reshape(3, -1), level)
+    shapes = _describe(cloud, support, labels, count)
+    plans = [Plan((), reason) for reason in _rule_out(cloud, support, segments, shapes, params)]
+    present = np.flatnonzero(np.diff(shapes.starts)).tolist()
+    if wanted := [i for i in present if not plans[i].passed_over]:
+        around, subjects = _prepare(cloud, labels, shapes, wanted, [i + 1 for i in wanted])
+        for i, plan in zip(wanted, plan_grasps(cloud, around, subjects, params), strict=True):
+            plans[i] = plan
 
-    upright, boxes, tilted = fit_boxes(samples, len(planes) > 0)
-    ground, base, covered = stack(samples, upright, _levels_beneath(support, centroids))
-    boxes[:, 2, LOW] = np.where(tilted, boxes[:, 2, LOW], np.minimum(base, boxes[:, 2, HIGH] - 0.001))
-    cut_off = count_border_pixels(labels, count, points[2]) >= _CUT_OFF_PIXELS
-    seen = starts[1:] > starts[:-1]
-
-    lowest = -max(planes[:, 3].tolist(), default=math.inf)
-    obstacles = find_obstacles(labels, points, level, lowest, float(cloud.noise))
-    scene = Scene(obstacles, level, cloud.points[2], lens_of(cloud))
-    doubtful = (segments.goodness < params.min_goodness) & (np.arange(1, count + 1) != segments.requested)
-    wanted = seen & ~covered & ~cut_off & ~doubtful
-    grasps, outcomes = find_grasps(samples, boxes, ground, wanted, scene, _gripper(params))
-    facts = (column.tolist() for column in (segments.held, covered, cut_off, doubtful, outcomes))
-    reasons = [_reason(*row) for row in zip(*facts, strict=True)]
-
-    order = sorted(np.flatnonzero(seen).tolist(), key=lambda i: (i + 1 != segments.requested, bool(reasons[i])))
-    poses, measures = to_poses(boxes, level), {name: values.tolist() for name, values in segments.measures.items()}
+    goodness, starts, poses = segments.goodness.tolist(), shapes.starts.tolist(), to_poses(shapes.boxes, shapes.level)
+    order = sorted(present, key=lambda i: (i + 1 != segments.requested, -_preference(goodness[i], plans[i].grasps)))
+    measures = {name: values.tolist() for name, values in segments.measures.items()}
     objects = tuple(
         SceneObject(
             label=label,
             id=label,
-            goodness=float(segments.goodness[i]),
+            goodness=goodness[i],
             measures={name: values[i] for name, values in measures.items()},
-            centroid=centroids[i],
-            points=gathered[starts[i] : starts[i + 1]],
+            centroid=shapes.centroids[i],
+            points=shapes.points[starts[i] : starts[i + 1]],
             box=Box(poses[i, :3], poses[i, 7:], poses[i, 3:7]),
-            grasps=()
-            if reasons[i]
-            else (Grasp(grasps[i, :3], grasps[i, 3:7], float(grasps[i, 7]), float(grasps[i, 8]), 1.0, params.shape),),
-            passed_over=reasons[i],
             requested=i + 1 == segments.requested,
+            **plans[i]._asdict(),
         )
         for label, i in enumerate(order, 1)
     )
@@ -74,8 +76,7 @@ def choose_target(
 
 def preference(found: SceneObject) -> float:
     """The higher, the sooner an object is picked: its goodness if it has a good grasp, and else less than 0."""
-    score = found.grasps[0].score if found.grasps else 0.0
-    return found.goodness if score >= GOOD_SCORE else score - GOOD_SCORE
+    return _preference(found.goodness, found.grasps)
 
 
 def revise_grasps(
@@ -87,11 +88,69 @@ def revise_grasps(
     kept: Grasp | None = None,
     failed: Sequence[Grasp] = (),
 ) -> SceneObject:
-    """The object with an earlier grasp first if that is still safe, and with none that is like one that failed."""
-    grasps = [g for g in found.grasps if all(np.linalg.norm(g.position - f.position) > 0.02 for f in failed)]
-    if kept and any(np.linalg.norm(g.position - kept.position) < 0.01 for g in grasps):
-        grasps = [kept]
-    return replace(found, grasps=tuple(grasps), passed_over=found.passed_over or ("" if grasps else "no free grasp"))
+    """The object with an earlier grasp first if that is still safe, and with none that is like one that failed.
+
+    `found.label` is its value in `labels`, which are at working resolution.
+    """
+    is_kept = kept is not None and kept.gripper == params.shape and unlike([kept], failed)
+    if found.passed_over not in _PLANNED or not (is_kept or failed):
+        return found
+    shapes = _describe(cloud, support, (labels == found.label).astype(labels.dtype), 1)
+    if shapes.measured[0] < _LEAST_MEASURED:
+        return found
+    around, subjects = _prepare(cloud, labels, shapes, [0], [found.label])
+    plan = Plan(found.grasps, found.passed_over, found.refusal)
+    if len(unlike(found.grasps, failed)) < len(found.grasps):
+        (plan,) = plan_grasps(cloud, around, subjects, params, failed)
+    if kept and is_kept and (score := score_again(cloud, around, subjects, params, kept, plan.grasps)):
+        others = (replace(other, score=min(other.score, score)) for other in unlike(plan.grasps, [kept]))
+        plan = Plan((replace(kept, score=score), *others)[:MOST_GRASPS])
+    return replace(found, **plan._asdict())
+
+
+def _preference(goodness: float, grasps: Sequence[Grasp]) -> float:
+    score = grasps[0].score if grasps else 0.0
+    return goodness if score >= GOOD_SCORE else score - GOOD_SCORE
+
+
+def _describe(cloud: Cloud, support: Support, labels: Array, count: int) -> _Shapes:
+    points, planes = cloud.points.reshape(3, -1), np.ascontiguousarray(support.planes, np.float32)
+    level = level_frame(planes)
+    pixels, starts = gather_points(labels, count, points, planes, cloud.camera.fx)
+    normals, seen = cloud.normals.reshape(3, -1), cloud.seen.ravel()
+    gathered, centroids, samples, measured = sample_points(pixels, starts, points, normals, seen, level)
+    upright, boxes, tilted = fit_boxes(samples, len(planes) > 0)
+    ground, base, covered = stack(samples, upright, _levels_beneath(support, centroids))
+    boxes[:, 2, LOW] = np.where(tilted, boxes[:, 2, LOW], np.minimum(base, boxes[:, 2, HIGH] - 0.001))
+    return _Shapes(level, gathered, starts, measured, centroids, samples, boxes, ground, covered)
+
+
+def _rule_out(cloud: Cloud, support: Support, segments: Segments, shapes: _Shapes, params: GripperParams) -> list[str]:
+    """For each segment, why no grasp is searched, or nothing. The first reason that applies is given."""
+    count, labels, points = len(segments.goodness), segments.labels, cloud.points.reshape(3, -1)
+    images = cloud.excluded.ravel(), points, cloud.normals.reshape(3, -1), support.height.ravel()
+    facts = {
+        "held or touched by an arm": segments.held,
+        "under another object": shapes.covered,
+        "cut off by the image border": cut_by_border(labels, count, points[2]),
+        "cut by the workspace or the mask": cut_by_exclusion(labels, count, *images, cloud.camera.fx),
+        DOUBTFUL: (segments.goodness < params.min_goodness) & (np.arange(1, count + 1) != segments.requested),
+        "no free grasp": shapes.measured < _LEAST_MEASURED,
+        "": np.ones(count, bool),
+    }
+    reasons = list(facts)
+    return [reasons[i] for i in np.argmax(list(facts.values()), axis=0).tolist()]
+
+
+def _prepare(
+    cloud: Cloud, labels: Array, shapes: _Shapes, wanted: list[int], their_labels: list[int]
+) -> tuple[Surroundings, Subjects]:
+    """What the search needs. The centre of mass is put midway between those of the box and of the seen surface."""
+    boxes, ground, centroids = shapes.boxes[wanted], shapes.ground[wanted], shapes.centroids[wanted]
+    centers = np.einsum("ki,kij->kj", (boxes[..., LOW] + boxes[..., HIGH]) / 2, boxes[..., :3])
+    sites = np.column_stack([their_labels, (centers + centroids @ shapes.level.T) / 2, ground])
+    around = survey(cloud, labels, shapes.level, max(float(ground.min()), -1e3), float(centroids[:, 2].max()))
+    return around, Subjects(sites, shapes.samples[wanted], boxes)
 
 
 def _levels_beneath(support: Support, centroids: Array) -> Array:
@@ -102,19 +161,3 @@ def _levels_beneath(support: Support, centroids: Array) -> Array:
             alone = replace(support, planes=support.planes[i : i + 1], outlines=support.outlines[i : i + 1])
             levels[distance_outside(alone, np.ascontiguousarray(centroids.T)) > 0, i] = -np.inf
     return levels
-
-
-def _gripper(params: GripperParams) -> Gripper:
-    return Gripper(*(getattr(params.shape, name) for name in Gripper._fields[:-1]), params.min_clearance)
-
-
-def _reason(held: bool, covered: bool, cut_off: bool, doubtful: bool, outcome: int) -> str:
-    if held:
-        return "held or touched by an arm"
-    if covered:
-        return "under another object"
-    if cut_off:
-        return "cut off by the image border"
-    if doubtful:
-        return DOUBTFUL
-    return "" if outcome == FOUND else "too wide" if outcome == TOO_WIDE else "no free grasp"

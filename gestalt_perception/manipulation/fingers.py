@@ -1,0 +1,146 @@
+"""The search for grasps with two fingers: poses from each object's box and surface, then around the best so far."""
+
+import math
+
+import numpy as np
+
+from gestalt_perception.kernels.jit import f32, helper, kernel
+from gestalt_perception.kernels.vectors import Vector, column, cross, dot, minus, norm, row, times
+from gestalt_perception.manipulation import trials as tr
+from gestalt_perception.manipulation.boxes import HIGH, LOW, middle, place
+from gestalt_perception.manipulation.pinch import GRAZING, MOST_BINS, PROFILE_ROWS, Pose, Site, try_pinch
+from gestalt_perception.manipulation.surroundings import REACH, Surroundings, axes_of, offset, tiles_near
+from gestalt_perception.manipulation.trials import square_to, unit
+from gestalt_perception.types import Array
+from gestalt_perception.types.gripper import Gripper
+
+_ALONG_BOX = 6  # the first poses run along the box's axes, and say why an object has no grasp
+_ENOUGH, _SAFE = 40, 0.05  # after this many poses, a grasp of this risk ends the search
+_STEEP = 0.75  # most that the closing axis may rise
+_LOCAL = 0.005  # span of a pose on the surface
+_NEIGHBOURHOOD = 0.035
+
+
+@kernel
+def search_fingers(
+    around: Surroundings, sites: Array, samples: Array, boxes: Array, gripper: Gripper, search: tr.Search, given: Array
+) -> Array:
+    """The (k, t) trials of each object. Trial 0 says why there may be no grasp; the `given` ones follow it.
+
+    A row of `sites` holds the object's label, its centre of mass and the height of its support.
+    """
+    count = len(given) + search.last - search.first
+    trials, profile = np.zeros((len(sites), count + 2, tr.COLUMNS)), np.empty((PROFILE_ROWS, MOST_BINS), f32)
+    near = np.empty(around.tiles.shape, f32)
+    for k in range(len(sites)):
+        table, box, mass = trials[k], boxes[k], row(sites, k, 1)
+        site, best = Site(int(sites[k, 0]), mass, unit(mass), sites[k, 4]), 0
+        tiles = near[: tiles_near(around.tiles, mass, REACH + norm(_sides(box)) / 2, near)]
+        table[0, tr.RISK] = np.inf
+        for t in range(1, count + 1):
+            number = search.first + t - 1 - len(given)
+            if t <= len(given):
+                opened = given[t - 1, tr.WIDTH] + given[t - 1, tr.CLEARANCE]
+                axes = axes_of(row(given, t - 1, tr.CLOSING), row(given, t - 1, tr.APPROACH))
+                pose = Pose(row(given, t - 1, tr.POSITION), axes, opened / 2, opened)
+            elif t > _ENOUGH and table[best, tr.RISK] < _SAFE:
+                break
+            else:
+                pose = _propose(number, site, samples[k], box, gripper.opening, table, best)
+                if abs(pose.axes[1][2]) > _STEEP or dot(pose.axes[2], site.sight) < GRAZING or pose.axes[2][2] > 0.05:
+                    continue
+            try_pinch(around, tiles, site, pose, gripper, search, profile, table, t)
+            if table[t, tr.RISK] < min(table[best, tr.RISK], search.most_risk + 1):
+                best = t
+            says_why = t > len(given) and number < _ALONG_BOX and tr.NO_HOLD < table[t, tr.OUTCOME] < tr.FOUND
+            if says_why and (table[0, tr.WIDTH] == 0 or table[t, tr.WIDTH] < table[0, tr.WIDTH]):
+                for i in range(tr.TERMS):
+                    table[0, i] = np.inf if i == tr.RISK else table[t, i]
+    return trials
+
+
+@helper
+def _propose(number: int, site: Site, sample: Array, box: Array, opening: float, trials: Array, best: int) -> Pose:
+    """The pose with this number. Its approach is turned towards the line of sight if it would graze."""
+    sides, kind = _sides(box), number % 6
+    center = place(box, (middle(box, 0), middle(box, 1), middle(box, 2)))
+    jitter = _spread(number, 2), _spread(number, 3), _spread(number, 5)
+    lean = 0.8 * _spread(number, 7) ** 2 + 0.1
+    approach = unit(minus(times(site.sight, lean * (number & 1)), minus((0.0, 0.0, 1.0), times(jitter, lean))))
+    origin, span, side = center, norm(sides) / 2, number // 6 % 2
+    side = side if abs(box[side, 2]) < _STEEP and number // 6 % 5 < 4 else 2
+    if number < _ALONG_BOX:
+        deep = 2 - number // 2
+        closing, approach = row(box, (deep + 1 + number % 2) % 3, 0), row(box, deep, 0)
+        approach = times(approach, math.copysign(1.0, dot(approach, site.sight)))
+    elif kind >= 4 and best > 0 and number > 20:
+        step = 0.05 + 0.3 * _spread(number, 11) ** 2
+        axes = axes_of(row(trials, best, tr.CLOSING), row(trials, best, tr.APPROACH))
+        origin = offset(row(trials, best, tr.POSITION), axes, 0.06 * step * _spread(number, 13), 0.0, 0.0)
+        closing = unit(offset(axes[1], axes, step * jitter[0], 0.0, step * jitter[1] / 2))
+        approach, span = offset(axes[2], axes, step * jitter[2], 0.0, 0.0), trials[best, tr.WIDTH] / 2 + _LOCAL
+    elif kind == 0 and sides[side] < opening and abs(box[side, 2]) < _STEEP:
+        closing = row(box, side, 0)
+        shift = 0.3 * _spread(number, 11)
+        origin = offset(
+            center, (row(box, 0, 0), row(box, 1, 0), row(box, 2, 0)), shift * sides[0], shift * sides[1], 0.0
+        )
+    elif kind == 1 and min(sides[0], sides[1]) < 1.2 * opening:
+        turn = _spread(number, 11) ** 3 * math.pi / 2  # mostly across the view, where both sides are seen
+        closing = _turned(unit(cross(site.sight, (1e-6, 0.0, 1.0))), turn)
+        origin = site.mass
+    else:
+        j = _pick(sample, site.mass, number)
+        origin, span = _widened(column(sample, j)), _LOCAL
+        normal = _widened((sample[3, j], sample[4, j], sample[5, j]))
+        if kind % 2 and abs(normal[2]) < _STEEP + 0.1:
+            closing = unit((normal[0], normal[1], normal[2] * (number // 6 % 3) / 2))
+        else:
+            closing = _narrow_way(sample, origin)
+    approach = square_to(approach, closing)
+    if number >= _ALONG_BOX and dot(approach, site.sight) < GRAZING:
+        approach = square_to(minus(approach, times(site.sight, -0.5)), closing)
+    return Pose(origin, axes_of(closing, approach), span, 0.0)
+
+
+@helper
+def _sides(box: Array) -> Vector:
+    return box[0, HIGH] - box[0, LOW], box[1, HIGH] - box[1, LOW], box[2, HIGH] - box[2, LOW]
+
+
+@helper
+def _spread(number: int, prime: int) -> float:
+    """A value in [-1, 1). For each prime the values spread evenly, and independently of another's."""
+    value = number * math.sqrt(prime)
+    return 2 * (value - int(value)) - 1
+
+
+@helper
+def _widened(vector: Vector) -> Vector:
+    return np.float64(vector[0]), np.float64(vector[1]), np.float64(vector[2])
+
+
+@helper
+def _turned(level: Vector, angle: float) -> Vector:
+    cosine, sine = math.cos(angle), math.sin(angle)
+    return cosine * level[0] - sine * level[1], sine * level[0] + cosine * level[1], 0.0
+
+
+@helper
+def _pick(sample: Array, mass: Vector, number: int) -> int:
+    """Of two samples, the one that is higher and nearer to the centre of mass."""
+    one, other = 2 * number % sample.shape[1], (2 * number + 1 + number // 128 * 2) % sample.shape[1]
+    nearer = norm(minus(column(sample, other), mass)) - norm(minus(column(sample, one), mass))
+    return one if sample[2, one] - sample[2, other] + nearer / 2 > 0 else other
+
+
+@helper
+def _narrow_way(sample: Array, point: Vector) -> Vector:
+    """The level direction in which the object is narrowest around a point: across a handle, or a rim."""
+    n = sx = sy = xx = xy = yy = f32(0)
+    for j in range(sample.shape[1]):
+        x, y, z = sample[0, j] - f32(point[0]), sample[1, j] - f32(point[1]), sample[2, j] - f32(point[2])
+        near = f32(x * x + y * y + f32(4) * z * z < f32(_NEIGHBOURHOOD**2))
+        x, y = near * x, near * y
+        n, sx, sy, xx, xy, yy = n + near, sx + x, sy + y, xx + x * x, xy + x * y, yy + y * y
+    return _turned((0.0, 1.0, 0.0), math.atan2(2 * (xy - sx * sy / n), xx - yy - (sx * sx - sy * sy) / n) / 2)

@@ -1,0 +1,320 @@
+"""One trial of two fingers: how deep they can bite in a pose, and how likely they are to hold.
+
+The points in the fingers' plane are reduced to a *profile*: for each bin along the closing axis, how far the approach
+gets before it meets one. The object's run of bins, the gaps beside it and the slope of its sides follow from that.
+"""
+
+import math
+from typing import NamedTuple
+
+from gestalt_perception.kernels.jit import f32, helper, unsigned
+from gestalt_perception.kernels.rows import put
+from gestalt_perception.kernels.vectors import Vector, column, dot, minus, row, single
+from gestalt_perception.manipulation import trials as tr
+from gestalt_perception.manipulation.surroundings import (
+    DROPOUT,
+    HOLE,
+    OUT_OF_VIEW,
+    OWN_SHADOW,
+    SHADOW,
+    Axes,
+    Surroundings,
+    offset,
+    overshoot,
+    state_of,
+)
+from gestalt_perception.types import Array
+from gestalt_perception.types.gripper import WRIST_LENGTH, Gripper
+
+# The terms of the risk, in the order in which a trial holds them, and their weights.
+RISKS = {
+    "shallow": 0.6,  # the fingers hardly reach past the object's front
+    "flare": 0.8,  # it still widens at the fingertips, so they squeeze it out
+    "wedge": 0.4,  # its sides are not parallel across the pads
+    "skew": 0.15,  # its sides are not square to the closing axis
+    "tight": 0.3,  # the open fingers have little play
+    "thin": 0.1,  # they close on next to nothing
+    "lever": 0.1,  # its weight twists it out of them
+    "tilt": 0.05,  # the approach is not from above
+    "guess": 0.15,  # its far side is inferred
+    "own shadow": 0.1,  # a finger goes behind the object
+    "shadow": 0.8,  # a finger goes behind something else, or where single pixels lack depth
+    "blind palm": 0.6,  # the palm goes where the camera does not see
+}
+BIN, MOST_BINS = 0.002, 512
+MAX_CLEARANCE = 0.04
+GRAZING = 0.35  # least cosine between the approach and the line of sight: the side that the hand meets must be seen
+_OWN, _OTHER = 3, 4  # rows of the profile; the first three are the object in three strips across the pads
+PROFILE_ROWS = 5
+_NOTHING = 9.0  # in a bin without points
+_MARGIN = 0.003  # kept around points, for the gaps between them and for noise
+_PALM_MARGIN = 0.005
+_TIP_GAP = 0.003  # between the fingertips and the support
+_LEAST_BITE = 0.004
+_FINE = 0.0003  # less than this is rounding
+_LID = 0.004  # depth of the object's front, whose middle is taken for the middle of the object
+_SLACK = 0.003  # by which a grasp that is kept from an earlier frame may eat into margins
+
+
+class Site(NamedTuple):
+    """One object."""
+
+    label: int
+    mass: Vector  # where its centre of mass is taken to be
+    sight: Vector  # the line of sight to it
+    ground: float  # the height of its support
+
+
+class Pose(NamedTuple):
+    """Where to try. The fingers close around all of the object that lies within `span` of the origin."""
+
+    origin: Vector
+    axes: Axes
+    span: float
+    opened: float  # if not 0, the grasp is given whole: its tips are at the origin, this far apart
+
+
+@helper
+def try_pinch(
+    around: Surroundings,
+    tiles: Array,
+    site: Site,
+    pose: Pose,
+    gripper: Gripper,
+    search: tr.Search,
+    profile: Array,
+    trials: Array,
+    t: int,
+) -> None:
+    """Write the best bite in this pose as trial `t`, or else what stopped the deepest. The next row is scratch."""
+    origin, axes, is_given = pose.origin, pose.axes, pose.opened > 0
+    slack, finger = _SLACK * is_given, gripper.finger_thickness + gripper.finger_taper
+    half_range = max(pose.span, min(gripper.opening, 0.15)) + finger + MAX_CLEARANCE / 2
+    middle = min(int(half_range / BIN), MOST_BINS // 2 - 1)
+    _fill(around, tiles, site.label, pose, gripper.finger_width / 2 + _MARGIN - slack, middle, profile)
+    start, stop = max(middle - int(pose.span / BIN), 0), min(middle + int(pose.span / BIN), 2 * middle)
+    front = _first(profile, _OWN, start, stop)
+    tip = 0.0 if is_given else front + gripper.finger_length - _PALM_MARGIN - 0.001
+    if not is_given:
+        tip -= max(site.ground + _TIP_GAP - origin[2] - tip * axes[2][2], 0.0) / max(-axes[2][2], 0.01)
+    trials[t, tr.OUTCOME], trials[t, tr.RISK], trials[t, tr.WIDTH] = tr.NO_HOLD, search.most_risk + 1, 0.0
+    need, weights = 0.0 if is_given else search.min_clearance + _MARGIN / 2, search.weights
+
+    for _ in range(1 if is_given else 10):
+        if front == _NOTHING or tip - front < _LEAST_BITE or weights[0] * _shallow(tip - front) > trials[t, tr.RISK]:
+            break
+        low, high = _ends(profile, _OWN, start, stop, tip)
+        low, low_room, low_other = _grow(profile, low, -1, -1, tip, gripper, need, slack)
+        high, high_room, high_other = _grow(profile, high, 1, 2 * middle + 1, tip, gripper, need, slack)
+        other = low_other if low_other >= 0 else high_other
+        for i in range(low, high + 1):  # something lies on the object, or beside a part that it hides
+            other = i if profile[_OTHER, i] < min(tip, profile[_OWN, i] - _MARGIN) else other
+
+        beyond = _hidden(profile, low, high, tip, axes, site.sight)
+        left, right = (low - middle - 0.5) * BIN + min(beyond, 0.0), (high - middle + 0.5) * BIN + max(beyond, 0.0)
+        low_room, high_room = low_room + min(beyond, 0.0), high_room - max(beyond, 0.0)
+        center, width = 0.0 if is_given else (left + right) / 2, right - left
+        play = min(min(low_room, high_room) / 2, min(gripper.opening - width, MAX_CLEARANCE) / 2)
+        half = pose.opened / 2 if is_given else width / 2 + max(play, 0.0)
+        if is_given:
+            play = (
+                min(min(half - right, half + left), min(right + high_room - half, low_room - left - half)) + slack / 2
+            )
+        position, retreat = offset(origin, axes, 0.0, center, tip), max((tip - front) / 5, _MARGIN)
+        outcome, obstacle, risk = tr.FOUND, position, 0.0
+        if width + search.min_clearance > gripper.opening + 2 * slack:
+            outcome = tr.TOO_WIDE
+        elif other >= 0 or play < search.min_clearance / 2 - slack:
+            outcome = tr.BLOCKED
+            if other >= 0:
+                obstacle = offset(origin, axes, 0.0, (other - middle) * BIN, profile[_OTHER, other])
+        else:
+            hold = _hold(profile, low, high, tip, gripper.finger_width, beyond)
+            lever = (position[0] - site.mass[0]) ** 2 + (position[1] - site.mass[1]) ** 2
+            tight, thin = math.exp(-play / 0.003), math.exp(-width / 0.01)
+            put(trials, t + 1, tr.TERMS, (*hold, tight, thin, lever / 0.01, 1 + axes[2][2], abs(beyond) / 0.02))
+            for i in range(9):
+                risk += weights[i] * trials[t + 1, tr.TERMS + i]
+            if risk > trials[t, tr.RISK]:
+                outcome = tr.WEAK
+        if outcome == tr.FOUND:
+            excess, index = _excess(around, tiles, position, axes, half, gripper, site.ground)
+            if excess > slack + _FINE:
+                outcome, retreat = tr.BLOCKED, excess
+                if index >= 0:
+                    obstacle = offset(column(around.points, index), axes, 0.0, 0.0, 0.0)
+                if index < 0 or around.owners[index] == site.label:
+                    outcome = tr.NO_HOLD
+        if outcome == tr.FOUND:
+            unseen, obstacle, holes = _unseen(around, site, position, axes, half, tip - front, gripper)
+            put(trials, t + 1, tr.TERMS + 9, unseen)
+            doubt = weights[9] * unseen[0] + weights[10] * unseen[1] + weights[11] * unseen[2]
+            risk += doubt
+            if holes > 2 * is_given or risk > search.most_risk:
+                outcome = tr.UNSEEN if holes or doubt > risk / 2 else tr.WEAK
+                risk = risk if holes <= 2 * is_given else _NOTHING
+
+        is_better = 0 < risk < trials[t, tr.RISK] and outcome >= tr.UNSEEN
+        if is_better or trials[t, tr.OUTCOME] == tr.NO_HOLD:
+            put(trials, t, tr.POSITION, (*position, *axes[1], *axes[2], *obstacle, width, 2 * half - width))
+            trials[t, tr.OUTCOME] = outcome
+        if is_better:
+            trials[t, tr.RISK] = risk
+            for i in range(tr.TERMS, tr.COLUMNS):
+                trials[t, i] = trials[t + 1, i]
+        tip -= retreat
+
+
+@helper
+def _fill(
+    around: Surroundings, tiles: Array, label: int, pose: Pose, half_width: float, middle: int, profile: Array
+) -> None:
+    for strip in range(PROFILE_ROWS):
+        for i in range(2 * middle + 1):
+            profile[strip, i] = _NOTHING
+    x, y, z, origin = single(pose.axes[0]), single(pose.axes[1]), single(pose.axes[2]), single(pose.origin)
+    half, reach, points, owners = f32(half_width), f32(middle * BIN), around.points, around.owners
+    for tile in range(len(tiles)):
+        center, radius = minus(row(tiles, tile, 0), origin), tiles[tile, 3]
+        if (abs(dot(x, center)) > half + radius) | (abs(dot(y, center)) > reach + radius):
+            continue
+        for j in range(unsigned(tiles[tile, 4]), unsigned(tiles[tile, 5])):
+            point = minus(column(points, j), origin)
+            across = dot(x, point)
+            if abs(across) < half:
+                along = dot(y, point)
+                if abs(along) < reach:
+                    strip = unsigned((across + half) * (f32(1.499) / half) if owners[j] == label else f32(_OTHER))
+                    i = unsigned((along + reach) * f32(1 / BIN) + f32(0.5))
+                    profile[strip, i] = min(profile[strip, i], dot(z, point))
+    for i in range(2 * middle + 1):
+        profile[_OWN, i] = min(profile[0, i], min(profile[1, i], profile[2, i]))
+
+
+@helper
+def _first(profile: Array, strip: int, start: int, stop: int) -> float:
+    """The least depth from one bin to another."""
+    least = f32(_NOTHING)
+    for i in range(unsigned(start), unsigned(stop + 1)):
+        least = min(least, profile[strip, i])
+    return least + 0.0
+
+
+@helper
+def _ends(profile: Array, strip: int, start: int, stop: int, depth: float) -> tuple[int, int]:
+    """The first and the last of these bins that are met before a depth; they cross if there is none."""
+    while start <= stop and profile[strip, unsigned(start)] >= depth:
+        start += 1
+    while start < stop and profile[strip, unsigned(stop)] >= depth:
+        stop -= 1
+    return start, stop
+
+
+@helper
+def _grow(
+    profile: Array, edge: int, step: int, end: int, tip: float, gripper: Gripper, need: float, slack: float
+) -> tuple[int, float, int]:
+    """Move a bin outwards until a finger fits beside it. Return it, the room to spare, and a bin in the way or -1."""
+    room, taper = MAX_CLEARANCE, gripper.finger_taper / gripper.finger_length
+    for i in range(edge + step, end, step):
+        gap = (abs(i - edge) - 1) * BIN - gripper.finger_thickness
+        if gap - gripper.finger_taper > room:
+            break
+        own, other = profile[_OWN, unsigned(i)], profile[_OTHER, unsigned(i)] - _MARGIN + slack
+        if min(own, other) < tip:
+            room = min(room, gap - taper * min(tip - min(own, other), gripper.finger_length))
+            if room < need:
+                if own >= tip:
+                    return edge, room, i
+                edge, room = i, MAX_CLEARANCE
+    return edge, room, -1
+
+
+@helper
+def _hidden(profile: Array, low: int, high: int, tip: float, axes: Axes, sight: Vector) -> float:
+    """How far the object reaches on behind its outline, with the sign of that side.
+
+    It is taken to be symmetric about the middle of its front, as a box and a cylinder are, within its own shadow.
+    """
+    slope, front = dot(axes[1], sight) / max(dot(axes[2], sight), 0.1), _first(profile, _OWN, low, high)
+    first, last = _ends(profile, _OWN, low, high, front + _LID)
+    shadow = abs(slope) * (tip - (profile[_OWN, high] if slope > 0 else profile[_OWN, low]))
+    mirrored = (first + last - low - high) * BIN * math.copysign(1.0, slope)
+    return math.copysign(min(max(mirrored, 0.0) + 0.05 * shadow, shadow), slope)
+
+
+@helper
+def _shallow(bite: float) -> float:
+    return math.exp(-max(bite, 0.0) / 0.009)
+
+
+@helper
+def _hold(
+    profile: Array, low: int, high: int, tip: float, pad: float, beyond: float
+) -> tuple[float, float, float, float]:
+    """The terms shallow, flare, wedge and skew; the last three are squared slopes."""
+    bite = tip - _first(profile, 1, low, high)
+    window = min(max(0.6 * bite, BIN), 0.012)
+    first, last = _ends(profile, _OWN, low, high, tip - window)
+    rise_low, rise_high = max(first - low - 1, 0) * BIN / window, max(high - last - 1, 0) * BIN / window
+    flare = min(max(rise_low, rise_high), 2.0) ** 2 if abs(beyond) > _MARGIN else (rise_low**2 + rise_high**2) / 2
+    (low_0, high_0), (low_2, high_2) = _ends(profile, 0, low, high, tip), _ends(profile, 2, low, high, tip)
+    per_bin = BIN / 2 / (2 / 3 * (pad + 2 * _MARGIN))
+    wedge = max(abs(high_0 - low_0 - high_2 + low_2) - 1, 0) * per_bin
+    skew = max(abs(high_0 + low_0 - high_2 - low_2) - 1, 0) * per_bin
+    if low_0 > high_0 or low_2 > high_2:  # the object ends under the pads
+        wedge, skew = max(wedge, 0.5), 0.0
+    return _shallow(bite), min(flare, 4.0), min(wedge, 2.0) ** 2, min(skew, 2.0) ** 2
+
+
+@helper
+def _excess(
+    around: Surroundings, tiles: Array, tip: Vector, axes: Axes, half: float, gripper: Gripper, ground: float
+) -> tuple[float, int]:
+    """How far the hand must stop short to clear the support and all points, and the point that it meets or -1."""
+    outer, length = half + gripper.finger_thickness, gripper.finger_length
+    palm = gripper.palm_width / 2, max(gripper.palm_length / 2, outer + gripper.finger_taper)
+    x, y, descent = abs(axes[0][2]), abs(axes[1][2]), -axes[2][2]
+    drop = x * gripper.finger_width / 2 + y * outer
+    drop = max(drop, x * palm[0] + y * palm[1] + _PALM_MARGIN - descent * length)
+    drop = max(drop, gripper.wrist_diameter / 2 + _PALM_MARGIN - descent * (length + gripper.palm_depth))
+    sinking = (ground + _TIP_GAP + drop - tip[2]) / max(descent, 0.01)
+    if sinking > _SLACK:
+        return sinking, -1
+    wrist = gripper.wrist_diameter / 2 + _PALM_MARGIN
+    front = palm[0] + _PALM_MARGIN, palm[1] + _PALM_MARGIN, length - _PALM_MARGIN
+    rear = wrist, wrist, length + gripper.palm_depth - _PALM_MARGIN
+    excess, index = overshoot(around.points, tiles, tip, axes, front, rear, rear[2] + WRIST_LENGTH)
+    return (sinking, -1) if sinking > excess else (excess, index)
+
+
+@helper
+def _unseen(
+    around: Surroundings, site: Site, tip: Vector, axes: Axes, half: float, bite: float, gripper: Gripper
+) -> tuple[Vector, Vector, int]:
+    """The terms own shadow, shadow and blind palm, a place that was not seen, and how many rule the grasp out."""
+    own = other = palm = 0.0
+    where, holes, length = tip, 0, gripper.finger_length
+    for i in range(26):
+        side = 1 - 2 * (i & 1)
+        if i < 16:  # the fingers' inner and outer faces, at four depths
+            back, is_outer = (i >> 2) * bite / 3, (i >> 1) & 1
+            y = half + is_outer * (gripper.finger_thickness + gripper.finger_taper * back / length)
+            x = (is_outer ^ (i >> 2 & 1)) * gripper.finger_width - gripper.finger_width / 2
+            point = offset(tip, axes, 0.7 * x, side * y, -back)
+        elif i < 24:  # the rim of the palm's face
+            y = max(gripper.palm_length / 2, half) * (1.0 if i < 20 else 0.5)
+            point = offset(tip, axes, ((i & 2) - 1) * gripper.palm_width / 2, side * y, -length)
+        else:  # the way in, which is hidden under a shelf
+            point = offset(tip, axes, 0.0, side * half, -length - 0.1)
+        state = state_of(around, point, site.label, site.ground)
+        if i < 16:
+            own += (state == OWN_SHADOW) / 8
+            other += (state == SHADOW) / 8 + (state == DROPOUT) / 80
+            holes += state >= HOLE
+        else:
+            palm += (state in (SHADOW, HOLE)) / 4 + (state == OWN_SHADOW) / 16 + (state == OUT_OF_VIEW) / 100
+            holes += 3 * (i >= 24 and state == SHADOW)
+        if state == SHADOW or (state >= HOLE and i < 16):
+            where = point
+    return (own, other, palm), where, holes

@@ -1,0 +1,87 @@
+"""What the searches for grasps share: the table of trials, and the choice of the best distinct ones.
+
+A trial is a row of numbers in the level frame. Its score is exp(-risk), and its risk a weighted sum of named terms.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gestalt_perception.kernels.jit import helper, kernel
+from gestalt_perception.kernels.vectors import Vector, cross, dot, minus, norm, row, times
+from gestalt_perception.manipulation.boxes import write_pose
+from gestalt_perception.types import Array
+
+POSITION, CLOSING, APPROACH, OBSTACLE = 0, 3, 6, 9  # columns at which vectors start
+WIDTH, CLEARANCE, RISK, OUTCOME, TERMS = range(12, 17)
+COLUMNS = TERMS + 12
+NO_HOLD, TOO_WIDE, BLOCKED, UNSEEN, WEAK, FOUND = range(6)  # how a trial ended
+CAUSES = {
+    TOO_WIDE: "wider than the gripper opens",
+    BLOCKED: "something is in the way",
+    UNSEEN: "the way in was not seen",
+    WEAK: "it would not hold",
+}
+MOST_GRASPS = 6  # of one object
+_SAME_PLACE, _SAME_WAY = 0.02, math.cos(math.radians(25))
+
+
+class Search(NamedTuple):
+    """How to search, for each object alike."""
+
+    weights: Array  # of the terms
+    min_clearance: float
+    most_risk: float
+    first: int  # the numbers of the poses that are tried
+    last: int
+
+
+@helper
+def unit(vector: Vector) -> Vector:
+    return times(vector, 1 / (norm(vector) + 1e-12))
+
+
+@helper
+def square_to(vector: Vector, axis: Vector) -> Vector:
+    """The direction nearest to a vector that is square to a unit axis."""
+    return unit(minus(vector, times(axis, dot(vector, axis))))
+
+
+@kernel
+def choose_distinct(trials: Array, failed: Array, level: Array, has_fingers: bool) -> tuple[Array, Array, Array]:
+    """Of (k, t) trials, each object's best ones that are unlike each other and those that `failed`.
+
+    Return their indices, their poses in the camera's frame, and how many each object has. For an object with none, the
+    first place holds its trial 0, which says why.
+    """
+    chosen, poses = np.zeros((len(trials), MOST_GRASPS), np.int64), np.zeros((len(trials), MOST_GRASPS, 7))
+    counts, is_open = np.zeros(len(trials), np.int64), np.empty(trials.shape[1], np.bool_)
+    for k in range(len(trials)):
+        table = trials[k]
+        for t in range(len(table)):
+            is_open[t] = table[t, OUTCOME] == FOUND
+        for turn in range(-len(failed), MOST_GRASPS):
+            best = 0
+            for t in range(len(table)):
+                best = t if is_open[t] and (not is_open[best] or table[t, RISK] < table[best, RISK]) else best
+            if turn >= 0:
+                approach, closing = row(table, best, APPROACH), row(table, best, CLOSING)
+                across = cross(times(closing, math.copysign(1.0, closing[0])), approach)
+                write_pose(row(table, best, POSITION), across, approach, level, poses[k, turn])
+                if not is_open[best]:
+                    break
+                chosen[k, turn], counts[k] = best, turn + 1
+            other, index = (table, best) if turn >= 0 else (failed, -1 - turn)
+            for t in range(len(table)):
+                is_open[t] = is_open[t] and not _are_alike(table, t, other, index, has_fingers)
+    return chosen, poses, counts
+
+
+@helper
+def _are_alike(one: Array, i: int, other: Array, j: int, has_fingers: bool) -> bool:
+    """Whether two grasps hold the same place in the same way. A deeper or shallower bite makes no other grasp."""
+    approach, apart = row(one, i, APPROACH), minus(row(one, i, POSITION), row(other, j, POSITION))
+    is_near = dot(apart, apart) - 0.75 * dot(apart, approach) ** 2 < _SAME_PLACE**2
+    closes_alike = abs(dot(row(one, i, CLOSING), row(other, j, CLOSING))) > _SAME_WAY or not has_fingers
+    return is_near and closes_alike and dot(approach, row(other, j, APPROACH)) > _SAME_WAY
