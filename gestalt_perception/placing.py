@@ -6,7 +6,7 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from gestalt_perception.types import Array, Box, Grasp, Result, SceneObject, Support
+from gestalt_perception.types import Array, Box, Grasp, Refusal, Result, SceneObject, Support
 
 Posed = TypeVar("Posed", Box, Grasp)
 
@@ -15,7 +15,7 @@ def in_base_frame(result: Result, name: str) -> Result:
     """A result of the optical frame in the base frame of this name. Without a pose it stays as it is."""
     if result.cloud.frame.pose is None:
         return result
-    motion = _Motion(result.cloud.frame.pose)
+    motion = Motion(result.cloud.frame.pose)
     objects = tuple(map(motion.object, result.objects))
     fixated = result.fixations.points
     return replace(
@@ -29,7 +29,7 @@ def in_base_frame(result: Result, name: str) -> Result:
     )
 
 
-class _Motion:
+class Motion:
     """A 4×4 rigid motion, applied to the parts of a result."""
 
     def __init__(self, pose: Array) -> None:
@@ -48,14 +48,22 @@ class _Motion:
             centroid=self.points(found.centroid),
             points=self.points(found.points),
             box=self._posed(found.box, "center"),
-            grasps=tuple(self._posed(grasp, "position") for grasp in found.grasps),
+            grasps=tuple(map(self.grasp, found.grasps)),
+            refusal=found.refusal and self._refusal(found.refusal),
         )
+
+    def grasp(self, grasp: Grasp) -> Grasp:
+        return self._posed(grasp, "position")
 
     def support(self, support: Support) -> Support:
         normals = support.planes[:, :3] @ self._turn
         planes = np.column_stack([normals, support.planes[:, 3] - normals @ self._shift])
         outlines = tuple(map(self.points, support.outlines))
         return replace(support, planes=planes, outlines=outlines, walls=self.points(support.walls))
+
+    def _refusal(self, refusal: Refusal) -> Refusal:
+        obstacle = None if refusal.obstacle is None else self.points(refusal.obstacle)
+        return replace(refusal, attempt=self.grasp(refusal.attempt), obstacle=obstacle)
 
     def _posed(self, thing: Posed, origin: str) -> Posed:
         moved = {origin: self.points(getattr(thing, origin)), "orientation": self._product @ thing.orientation}

@@ -1,25 +1,38 @@
-"""The only part that remembers: steady ids, a steady target, and the joins and splits of common fate."""
+"""The only part that remembers: steady ids, masks, target and grasp, skips, and the verdicts of common fate."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from gestalt_perception.geometry.labels import relabel
-from gestalt_perception.manipulation import DOUBTFUL, choose_target
+from gestalt_perception.manipulation import DOUBTFUL, preference, revise_grasps
 from gestalt_perception.pipeline import Pipeline, warm_up_frame
+from gestalt_perception.placing import Motion
+from gestalt_perception.regrouping import regroup, vouch_for
 from gestalt_perception.tracking import (
+    STILL,
+    TRUSTED,
     CommonFate,
+    Evidence,
     Identities,
-    SteadyMasks,
+    Offer,
+    Offers,
+    Regrouping,
     SteadyTarget,
     Track,
     View,
+    Whereabouts,
+    disputed,
+    least_goodness,
     make_view,
-    warm_up_masks,
+    restore,
+    sight,
     warm_up_search,
 )
-from gestalt_perception.types import Array, Camera, Frame, Result, SceneObject, Segments
+from gestalt_perception.types import Array, Frame, InputError, Result, SceneObject
 
+COMEBACKS = 2  # of a skipped object
 _PERIOD = 1 / 30  # assumed between frames that have no stamps, or equal ones
 
 
@@ -32,120 +45,253 @@ class Tracker:
 
     def reset(self) -> None:
         """Forget everything; the next frame's ids start at 1."""
-        self._fate, self._identities, self._target = CommonFate(), Identities(), SteadyTarget()
-        self._masks, self._now = SteadyMasks(), 0.0
+        self._fate, self._whereabouts, self._identities = CommonFate(), Whereabouts(), Identities()
+        self._target, self._offers = SteadyTarget(), Offers()
+        self._view: View | None = None
+        self._recent: list[Track] = []  # of the last frame's objects
+        self._pose = self._to_view = STILL  # of the camera in the world, and its inverse
+        self._has_pose, self._now, self._elapsed = False, 0.0, 0.0
         self._stamp: float | None = None
-        self._camera: tuple[Camera, tuple[int, ...]] | None = None
+        self._setting: object = None
 
     def warm_up(self) -> None:
         """Compile or load every kernel of tracking. This tracker's state stays as it is."""
-        frame, tracker = warm_up_frame(), Tracker(self.pipeline)
-        result = self.pipeline.process(frame)
+        frame, tracker = warm_up_frame(), Tracker()
+        result = tracker.pipeline.process(frame)
         for _ in range(2):
-            tracker.update(frame, result)
-        warm_up_masks(make_view(result))
+            tracker.update(frame, result).labels  # noqa: B018
         warm_up_search(make_view(result))
         relabel(np.ones((1, 1), np.uint16), [1, 0], 2)
 
-    def skip_target(self) -> int | None:
-        """Pass over the current target for a while, as after a failed grasp. Return its id, if there is one."""
-        track = self._target.track
-        if track is None:
-            return None
-        track.skipped_until = self._now + self.pipeline.params.tracking.skip_time
-        self._target.release()
-        return track.id
-
     def update(self, frame: Frame, result: Result) -> Result:
-        """The result with steady ids and a steady target, regrouped where motion has shown it wrong."""
-        params = self.pipeline.params.tracking
-        self._advance(frame)
+        """The result with steady ids and a steady target, regrouped where earlier frames have shown it wrong."""
         if result.problem:
+            self._offers.note([], has_target=False)
             return result
         result = result.optical
+        self._advance(frame, result)
         view = make_view(result)
-        regrouped = overruled = self._fate.update(view, params.common_fate)
-        if not overruled and not result.fixations.requested.any():
-            regrouped = self._masks.restore(view, self._fate.pose, params.mask_frames)
-        if regrouped:
-            result = self._regroup(result, *regrouped)
-            view = make_view(result)
-        tracks = self._identities.assign(view, self._fate.pose, self._now)
-        if overruled:  # such masks last as long as their verdict, and no longer
-            self._masks = SteadyMasks()
-        else:
-            self._masks.remember(view, [track.id for track in tracks], self._fate.pose)
-        return self._offer(self._trust_request(result, view, tracks), view, tracks)
+        verdict = self._follow_camera(frame, view)
+        result, view, tracks = self._identify(result, view, verdict)
+        self._view, self._recent = view, tracks
+        return self._offer(result, view, tracks)
 
-    def _trust_request(self, result: Result, view: View, tracks: list[Track]) -> Result:
-        """An object that was asked for in an earlier frame gets its grasp even if its segment is doubtful."""
-        if not self._target.is_requested or self._target.track not in tracks:
-            return result
-        objects, held = list(result.objects), tracks.index(self._target.track)
-        if objects[held].passed_over != DOUBTFUL:
-            return result
-        _, fitted = self._fit(result, view.range.working_labels(), objects, held + 1)
-        objects[held] = replace(fitted[0], label=held + 1, requested=False)
-        return replace(result, objects=tuple(objects))
+    def hand_out(self) -> None:
+        """Say that the robot acts on the last result. Until the next call, skips and ids refer to that one."""
+        self._offers.hand_out()
+        if self._view and not self._has_pose:
+            self._whereabouts.mark(self._view)
+            self._whereabouts.note(self._recent, self._kept())
+
+    def skip_target(self, id: int | None = None, grasp: int = 0) -> int | None:
+        """Put other objects before the target that was last handed out, or before the object with this id.
+
+        `grasp` is the index of the one of its grasps that failed. Return the id, or None if there is no such object.
+        """
+        if self._target.is_requested and self._target.track is None:
+            self._target.release()
+        if (offer := self._offers.find(id)) is None:
+            return None
+        track, found, pose = offer
+        if not 0 <= grasp < max(len(found.grasps), 1):
+            raise InputError(f"object {track.id} was listed with {len(found.grasps)} grasps, so none has index {grasp}")
+        if found.grasps:
+            to_world = Motion(pose)
+            track.failures.append((to_world.grasp(found.grasps[grasp]), to_world.points(found.centroid)))
+        track.skips += 1
+        track.skipped_until = self._now + self.pipeline.params.tracking.skip_time
+        self._offers.withdraw(track)
+        if track is self._target.track:
+            self._target.release()
+        return track.id
+
+    def choose(self, id: int) -> bool:
+        """Make the object with this id the target, as pointing at it would. Return whether there is one."""
+        track = next((track for track in self._identities.tracks if track.id == id), None)
+        if track:
+            self._request(track)
+        return track is not None
+
+    def _request(self, track: Track | None) -> None:
+        self._target.request(track)
+        self._offers.withdraw()
+        if track:
+            track.skips, track.skipped_until, track.seen = 0, -math.inf, self._now
+
+    def _kept(self) -> set[Track]:
+        """The tracks that the robot has a stake in. Time alone does not end them."""
+        skipped = (track for track in self._identities.tracks if track.skips)
+        return self._offers.tracks.union(skipped, [self._target.track] if self._target.track else [])
+
+    def _advance(self, frame: Frame, result: Result) -> None:
+        """Move the clock on. Going back resets all; after a gap, masks, verdicts and the target start afresh."""
+        elapsed = 0.0 if frame.stamp is None or self._stamp is None else frame.stamp - self._stamp
+        setting = frame.camera, frame.depth.shape, frame.pose is None, self.pipeline.params.base_frame
+        if not elapsed >= 0 or setting != self._setting:
+            self.reset()
+            elapsed = 0.0
+        elif elapsed > self.pipeline.params.tracking.memory:
+            self._fate, self._recent = CommonFate(), []
+            if not self._target.is_requested:
+                self._target.release()
+        self._elapsed, self._stamp, self._setting = elapsed or _PERIOD, frame.stamp, setting
+        self._now, self._has_pose = self._now + self._elapsed, frame.pose is not None
+
+    def _follow_camera(self, frame: Frame, view: View) -> Regrouping | None:
+        """Find the camera's pose, and return what common fate has to say."""
+        hint = STILL if frame.pose is None else np.linalg.solve(frame.pose, self._pose)
+        verdict = self._fate.update(view, hint, self.pipeline.params.tracking.common_fate)
+        if frame.pose is None and (viewpoint := self._whereabouts.move(view, self._fate.step)):
+            self._identities.rewind(viewpoint.sightings, self._kept())
+            if not self._target.is_requested:
+                self._target.release()
+        self._pose = self._whereabouts.pose if frame.pose is None else np.array(frame.pose, np.float64)
+        self._to_view = np.linalg.inv(self._pose)
+        return verdict
+
+    def _identify(self, result: Result, view: View, verdict: Regrouping | None) -> tuple[Result, View, list[Track]]:
+        """Regroup the objects by a verdict or by steady masks, and give each its track."""
+        params, known, kept = self.pipeline.params.tracking, list(self._identities.tracks), self._kept()
+        sightings, recent = [track.sighting for track in known], set(self._recent)
+        evidence = Evidence(sightings, view, self._to_view)
+        is_disputed = disputed(evidence, np.array([track in recent for track in known], bool))
+        found = result
+        restored: list[Track] = []
+        if verdict:
+            result = regroup(self.pipeline, result, verdict)
+        elif is_disputed.any() and not result.fixations.requested.any():
+            result, restored = self._restore(result, view, evidence, is_disputed)
+        if result is not found:
+            view = make_view(result)
+            evidence = Evidence(sightings, view, self._to_view)
+
+        # Without a pose, only what the robot has a stake in outlasts a time out of sight.
+        lapsed = {t for t in known if not (self._has_pose or t in kept) and self._now - t.seen > params.memory}
+        present = sight(view, self._pose)
+        tracks = self._identities.assign(present, evidence, self._now, lapsed, not recent)
+        beaten = {known[i] for i in np.flatnonzero(is_disputed).tolist()}
+        for track, sighting in zip(tracks, present, strict=True):
+            if track in restored:
+                track.credit -= 1
+            else:  # a verdict's masks last as long as it does, and no longer
+                track.credit = 0 if verdict else 1 if track in beaten else max(track.credit, 0) + 1
+                track.sighting, track.credit = sighting, min(track.credit, params.mask_frames)
+        self._miss(known, evidence, set(tracks), kept, lapsed)
+        return result, view, tracks
+
+    def _restore(
+        self, result: Result, view: View, evidence: Evidence, is_disputed: Array
+    ) -> tuple[Result, list[Track]]:
+        """Put back the disputed masks that the frame allows, and return their tracks too."""
+        known, rows = self._identities.tracks, np.flatnonzero(is_disputed & evidence.is_unchanged).tolist()
+        owed = {known[i]: evidence.votes[i] for i in rows if self._is_owed(known[i], evidence.votes[i].argmax() == 0)}
+        if not owed:
+            return result, []
+        labels = restore(view, [track.sighting for track in owed], self._to_view)
+        bars = [least_goodness(view, votes) for votes in owed.values()]
+        restored = regroup(self.pipeline, result, Regrouping(labels, [0.0] * (len(view.objects) + len(owed))), bars)
+        return restored, [] if restored is result else list(owed)
+
+    def _is_owed(self, track: Track, is_missed: bool) -> bool:
+        """Whether a disputed mask is put back. One that was asked for may be too poor for any frame to list."""
+        if is_missed and self._target.is_requested and track is self._target.track:
+            return True
+        return track.credit > 0 and track.sighting.found.goodness >= TRUSTED
+
+    def _miss(
+        self, known: list[Track], evidence: Evidence, found: set[Track], kept: set[Track], gone: set[Track]
+    ) -> None:
+        """Deal with the tracks that this frame has no object for."""
+        memory, here, target = self.pipeline.params.tracking.memory, self._whereabouts.here, self._target
+        for i, track in enumerate(known):
+            if track in found:
+                continue
+            if track in kept:
+                is_absent = evidence.is_vacated[i] and (self._has_pose or bool(here and track in here.sightings))
+            else:
+                is_absent = evidence.visible[i] > 0.5
+            track.missed += self._elapsed * is_absent
+            if track.missed > memory:
+                gone.add(track)
+            if track is target.track:
+                if target.is_requested:
+                    is_awaited = self._has_pose or self._now - track.seen <= memory
+                else:  # only while something hides it
+                    is_hidden = evidence.visible[i] + evidence.outside[i] < 0.5
+                    is_awaited = is_hidden and (self._has_pose or self._fate.step is not None)
+                if evidence.is_vacated[i] or not is_awaited:
+                    target.release()
+        self._identities.forget(gone, kept | found)
 
     def _offer(self, result: Result, view: View, tracks: list[Track]) -> Result:
         """The result with the target first."""
-        params, held = self.pipeline.params.tracking, self._target.track
-        is_missing = held is not None and held not in tracks
-        is_gone = held and is_missing and (self._now - held.seen > params.memory or held.is_gone(view, self._fate.pose))
-        has_missed = result.fixations.requested.any() and not any(found.requested for found in result.objects)
-        if is_gone or has_missed:
-            self._target.release()
-        order, reasons = self._target.choose(result.objects, tracks, self._now, params)
-        requested = self._target.track if self._target.is_requested else None
-        objects = tuple(
-            _revised(result.objects[i], label, tracks[i].id, reasons[i], tracks[i] is requested)
+        params, target, earlier = self.pipeline.params.tracking, self._target, self._target.track
+        if result.fixations.requested.any():
+            self._request(tracks[0] if tracks and result.objects[0].requested else None)
+        objects = self._revise(result, tracks)
+        merits = [None if found.passed_over else preference(found) for found in objects]
+        target.choose(tracks, merits, params)
+
+        held = tracks.index(target.track) if target.track in tracks else None
+        listed = [
+            i
+            for i, track in enumerate(tracks)
+            if objects[i].goodness >= TRUSTED or track.sightings >= params.patience or i == held
+        ]
+        order = sorted(listed, key=lambda i: (i != held, merits[i] is None, -(merits[i] or objects[i].goodness)))
+        if target.track and held is None:
+            objects = [
+                found if found.passed_over else _passed_over(found, "waiting for the target") for found in objects
+            ]
+        final = tuple(
+            replace(objects[i], label=label, id=tracks[i].id, requested=i == held and target.is_requested)
             for label, i in enumerate(order, 1)
         )
         labels = relabel(result.working_labels, order, len(tracks))
-        return self.pipeline.offer(replace(result, working_labels=labels, objects=objects), has_missed)
+        result = self.pipeline.offer(replace(result, working_labels=labels, objects=final), target.is_requested)
 
-    def _advance(self, frame: Frame) -> None:
-        """Move the clock on. Going back resets all; after a gap only what the user skipped or asked for is kept."""
-        elapsed = 0.0 if frame.stamp is None or self._stamp is None else frame.stamp - self._stamp
-        camera, memory = (frame.camera, frame.depth.shape), self.pipeline.params.tracking.memory
-        if not elapsed >= 0 or camera != self._camera:
-            self.reset()
-            elapsed = 0.0
-        elif elapsed > memory:
-            self._fate.forget()
-            self._masks = SteadyMasks()
-            if not self._target.is_requested:
-                self._target.release()
-        self._now, self._stamp, self._camera = self._now + (elapsed or _PERIOD), frame.stamp, camera
-        self._identities.expire(self._now - memory, self._now, self._target.track)
+        offers = [Offer(tracks[i], found, self._pose) for i, found in zip(order, final, strict=True)]
+        self._offers.note(offers, result.target is not None)
+        if result.target:
+            target.grasp = Motion(self._pose).grasp(final[0].grasps[0])
+        if not self._has_pose:
+            if result.target and target.track is not earlier:
+                self._whereabouts.mark(view)
+            self._whereabouts.note(tracks, self._kept())
+        return result
 
-    def _regroup(self, result: Result, labels: Array, sources: list[SceneObject]) -> Result:
-        """Fit new boxes and grasps. Each label keeps its source's rating: one frame cannot see what others showed."""
-        order = sorted(range(len(sources)), key=lambda i: -sources[i].goodness)
-        labels, sources = relabel(labels, order, len(order)), [sources[i] for i in order]
-        labels, objects = self._fit(result, labels, sources, _requested_label(result, labels))
-        return replace(result, working_labels=labels, objects=objects)
+    def _revise(self, result: Result, tracks: list[Track]) -> list[SceneObject]:
+        """The objects with the grasps that they may be offered with. A skipped one has some only if no other has."""
+        objects, skipped = list(result.objects), []
+        for i, track in enumerate(tracks):
+            if track.skipped_until > self._now or track.skips > COMEBACKS:
+                objects[i] = _passed_over(objects[i], "skipped")
+                skipped += [i] * (track.skips <= COMEBACKS)
+            elif track.failures or track is self._target.track:
+                objects[i] = self._regrasp(result, i, track)
+        is_awaited = self._target.is_requested or self._target.track not in (None, *tracks)
+        if not is_awaited and all(found.passed_over for found in objects):
+            for i in sorted(skipped, key=lambda i: (tracks[i] is not self._target.track, tracks[i].skips)):
+                if not (found := self._regrasp(result, i, tracks[i])).passed_over:
+                    objects[i] = found
+                    break
+        return objects
 
-    def _fit(
-        self, result: Result, labels: Array, sources: list[SceneObject], requested: int
-    ) -> tuple[Array, tuple[SceneObject, ...]]:
-        measures = {name: np.array([found.measures[name] for found in sources]) for name in sources[0].measures}
-        held = np.zeros(len(sources), bool)
-        segments = Segments(labels, np.array([found.goodness for found in sources]), measures, requested, held)
-        return choose_target(result.cloud, result.support, segments, self.pipeline.params.gripper)
+    def _regrasp(self, result: Result, index: int, track: Track) -> SceneObject:
+        """An object without the grasps that failed on it, and if it is the target, with the grasp that it had."""
+        found, is_target, to_view = result.objects[index], track is self._target.track, Motion(self._to_view)
+        if is_target and self._target.is_requested and found.passed_over == DOUBTFUL:
+            found = vouch_for(self.pipeline, result, found)
+        failed = []
+        for grasp, centroid in track.failures:  # where it was, and where it is if it has moved with the object
+            failed.append(grasp := to_view.grasp(grasp))
+            failed.append(replace(grasp, position=grasp.position + found.centroid - to_view.points(centroid)))
+        kept = to_view.grasp(self._target.grasp) if is_target and self._target.grasp else None
+        if not (kept or failed):
+            return found
+        seen = result.cloud, result.support, result.working_labels
+        return revise_grasps(*seen, found, self.pipeline.params.gripper, kept, failed)
 
 
-def _requested_label(result: Result, labels: Array) -> int:
-    """Of the new labels on the object that was asked for, the one nearest to the fixation."""
-    if not (result.objects and result.objects[0].requested):
-        return 0
-    rows, columns = np.nonzero(make_view(result).range.working_labels() == 1)
-    u, v = result.fixations.pixels[result.fixations.requested][0] * labels.shape[1] / result.cloud.frame.depth.shape[1]
-    nearest = np.argmin((columns - u) ** 2 + (rows - v) ** 2)
-    return int(labels[rows[nearest], columns[nearest]])
-
-
-def _revised(found: SceneObject, label: int, id: int, passed_over: str, requested: bool) -> SceneObject:
-    grasps = () if passed_over else found.grasps
-    return replace(found, label=label, id=id, grasps=grasps, passed_over=passed_over, requested=requested)
+def _passed_over(found: SceneObject, reason: str) -> SceneObject:
+    return replace(found, grasps=(), passed_over=reason, refusal=None)

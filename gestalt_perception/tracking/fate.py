@@ -8,9 +8,9 @@ import numpy as np
 from gestalt_perception.geometry.level import level_frame
 from gestalt_perception.tracking.motion import Comparison, Move, separate
 from gestalt_perception.tracking.odometry import align, misfit
-from gestalt_perception.tracking.verdicts import Verdict, enforce
-from gestalt_perception.tracking.views import STILL, View, carry, emptied, probe
-from gestalt_perception.types import Array, SceneObject
+from gestalt_perception.tracking.verdicts import Regrouping, Verdict, enforce
+from gestalt_perception.tracking.views import STILL, View, carry, emptied, labels_at
+from gestalt_perception.types import Array
 
 DECISIVE = 0.02  # how far a thing must move for a verdict
 _LOOSE = 0.012  # a join ends sooner than that: a wrong one is worse than none
@@ -30,25 +30,24 @@ class CommonFate:
     """Follows the camera, and remembers which parts moved together and which moved apart."""
 
     def __init__(self) -> None:
-        self.pose = STILL  # of the camera, in the frame of the first view
+        self.step: Array | None = None  # the camera's pose in its frame of the view before; None if unknown
         self._key: View | None = None
-        self._key_pose = STILL
         self._forward = STILL  # from the key frame to the latest view
         self._age = 0
         self._verdicts: list[Verdict] = []  # in the key frame
 
-    def forget(self) -> None:
-        """Drop the verdicts and the key frame."""
-        self._key, self._verdicts = None, []
+    def update(self, view: View, hint: Array, judge: bool) -> Regrouping | None:
+        """Take the next view, to which `hint` takes the last one's points as far as is known.
 
-    def update(self, view: View, judge: bool) -> tuple[Array, list[SceneObject]] | None:
-        """Take the next view. If `judge` is set and verdicts contradict its labels, return what `enforce` gives."""
-        forward = None if self._key is None else align(self._key, view, self._forward)
+        If `judge` is set and verdicts contradict its labels, return what `enforce` gives.
+        """
+        forward = None if self._key is None else align(self._key.landmarks, view, hint @ self._forward)
         if self._key is None or forward is None:
+            self.step = None
             self._renew(view, [])
             return None
         backward = np.linalg.inv(forward)
-        self._forward, self.pose, self._age = forward, self._key_pose @ backward, self._age + 1
+        self.step, self._forward, self._age = self._forward @ backward, forward, self._age + 1
         is_due = self._age > _KEY_FRAMES or np.abs(forward - STILL).max() > _KEY_SHIFT
         verdicts: list[Verdict] = []
         if judge and len(view.planes):
@@ -57,11 +56,10 @@ class CommonFate:
             is_due |= is_settled
         if is_due:
             self._renew(view, [verdict for verdict in verdicts if not verdict.is_void(view)])
-        return enforce(verdicts, view)
+        return enforce(verdicts, view) if verdicts else None
 
     def _renew(self, view: View, verdicts: list[Verdict]) -> None:
-        self._key, self._key_pose, self._forward, self._age = view, self.pose, STILL, 0
-        self._verdicts = verdicts[-_MOST_VERDICTS:]
+        self._key, self._forward, self._age, self._verdicts = view, STILL, 0, verdicts[-_MOST_VERDICTS:]
 
 
 def _review(pair: Comparison, earlier: list[Verdict]) -> tuple[list[Verdict], bool]:
@@ -98,7 +96,7 @@ def _find_moves(pair: Comparison) -> tuple[dict[int, Move | None], dict[int, lis
     left, entered = emptied(pair.new.range, pair.forward, old), emptied(pair.old.range, pair.backward, new)
     if left.max() < _CHANGED:
         return {}, {}, bool(entered.max() >= _REPLACED)
-    labels = probe(pair.new.range, pair.forward, old.reshape(-1, 3))[1].reshape(len(old), -1)
+    labels = labels_at(pair.new.range, pair.forward, old.reshape(-1, 3)).reshape(len(old), -1)
     successors, change = {}, {}
     for i in range(len(old)):
         after = np.flatnonzero(np.bincount(labels[i], minlength=2)[1:] >= _SUCCESSOR * old.shape[1]).tolist()
@@ -160,7 +158,8 @@ def _joins(
         linked |= {j for contact in contacts if linked & set(contact) for j in contact}
     if linked != party:
         return []
-    if misfit(pair.old, pair.new, first @ pair.forward) < _CLEARLY * misfit(pair.old, pair.new, pair.forward):
+    before = pair.old.landmarks
+    if misfit(before, pair.new, first @ pair.forward) < _CLEARLY * misfit(before, pair.new, pair.forward):
         return []  # it may as well have been the camera that moved
     judged = [set(verdict.labels(pair.new.range)) for verdict in known]
     return [Verdict.between(samples[a], samples[b], None) for a, b in contacts if {a + 1, b + 1} not in judged]
@@ -178,6 +177,6 @@ def _agree(first: Array, second: Array, points: Array) -> bool:
 
 def _touch(view: View, first: int, second: int) -> bool:
     """Whether two segments meet in the image without a step in depth."""
-    depth, labels = view.range.depth, view.range.working_labels()
+    depth, labels = view.range.depth, view.range.labels
     nearby = cv2.dilate(depth * (labels == first), np.ones((5, 5), np.uint8))
     return int((np.abs(nearby - depth)[labels == second] < _CONTACT_DEPTH).sum()) >= _CONTACT_PIXELS

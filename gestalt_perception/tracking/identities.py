@@ -1,106 +1,94 @@
 """Giving each object the id that it had before."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from gestalt_perception.geometry.sight import pixel_of
-from gestalt_perception.kernels.jit import kernel
-from gestalt_perception.kernels.vectors import row
-from gestalt_perception.tracking.views import View, carry, emptied
-from gestalt_perception.types import Array
+from gestalt_perception.tracking.sightings import Evidence, Sighting
+from gestalt_perception.types import Array, Grasp
 
 # The differences at which two sightings stop being the same object; they add as a vector.
 _REACH, _COLOR, _LOG_SIZE = 0.15, 45.0, 1.6
+_TOUCHING, _SLACK = 1.2, 0.02  # the reach, in radii and metres, for an object that is not seen to have left its place
 _STALE = 0.25  # by this much an object that the last frame saw is preferred
-_LIGHTNESS = 0.5  # counts for less than hue, since shadows change it
+_LEAST_OVERLAP = 0.02  # share of an object's witnesses that must be in sight for them to name its segment
+_MOST_TRACKS = 2000
 
 
 @dataclass(eq=False)
 class Track:
-    """An object, as it was last seen."""
+    """An object through time."""
 
     id: int
-    features: Array  # centroid in the frame of the first view, Lab colour, and the logarithm of its size
-    samples: Array  # in the frame of the camera that saw it
-    pose: Array  # of that camera
+    sighting: Sighting  # the last that a frame made unaided
     seen: float
     sightings: float = 1  # infinite for those of a first frame, which has nothing to be compared with
+    credit: int = 0  # frames that agreed with its mask, less those that did not
+    missed: float = 0.0  # for how long frames have shown its place without it
+    skips: int = 0
     skipped_until: float = -math.inf
-
-    def is_gone(self, view: View, pose: Array) -> bool:
-        """Whether the view shows its place empty, and not just hidden."""
-        return bool(emptied(view.range, np.linalg.inv(pose) @ self.pose, self.samples[None])[0] > 0.5)
+    failures: list[tuple[Grasp, Array]] = field(default_factory=list)  # each with the centroid then, in the world
 
 
 class Identities:
-    """The objects seen lately."""
+    """The objects that are remembered."""
 
     def __init__(self) -> None:
         self.tracks: list[Track] = []
         self._last_id = 0
 
-    def expire(self, since: float, now: float, keep: Track | None) -> None:
-        """Forget the objects not seen since a time, but for those that are skipped and the one to keep."""
-        self.tracks = [
-            track for track in self.tracks if track.seen >= since or track.skipped_until > now or track is keep
-        ]
+    def assign(
+        self, sightings: Sequence[Sighting], evidence: Evidence, now: float, lapsed: Collection[Track], is_first: bool
+    ) -> list[Track]:
+        """The track of each sighting: the best matches first, then new ones.
 
-    def assign(self, view: View, pose: Array, now: float) -> list[Track]:
-        """The track of each of the view's objects: the best matches first, then new ones."""
-        features = np.empty((len(view.objects), 7))
-        _describe(view.samples, view.lab, view.range.lens, features)
-        features[:, :3] = carry(pose, features[:, :3])
-        costs = _costs(features, np.array([track.features for track in self.tracks]).reshape(-1, 7))
+        A lapsed track keeps others from its object, which then gets a new id all the same.
+        """
         matches: dict[int, Track] = {}
-        pairs, taken = np.flatnonzero(costs < 1), set()
-        latest = max((track.seen for track in self.tracks), default=now)
-        costs += [_STALE * (track.seen < latest) for track in self.tracks]
-        for pair in pairs[costs.ravel()[pairs].argsort()].tolist():
-            i, j = divmod(pair, len(self.tracks))
-            if i not in matches and j not in taken:
-                matches[i] = track = self.tracks[j]
-                track.features, track.samples, track.pose, track.seen = features[i], view.samples[i], pose, now
-                track.sightings += 1
-                taken.add(j)
-        for i in range(len(features)):
-            if i not in matches:
+        if sightings and self.tracks:
+            costs, taken = _costs(sightings, self.tracks, evidence), set()
+            pairs, latest = np.flatnonzero(costs < 1), max(track.seen for track in self.tracks)
+            costs += [_STALE * (track.seen < latest) for track in self.tracks]
+            for pair in pairs[costs.ravel()[pairs].argsort()].tolist():
+                i, j = divmod(pair, len(self.tracks))
+                if i not in matches and j not in taken:
+                    matches[i] = self.tracks[j]
+                    taken.add(j)
+        for i, sighting in enumerate(sightings):
+            if i in matches and matches[i] not in lapsed:
+                matches[i].seen, matches[i].missed, matches[i].sightings = now, 0.0, matches[i].sightings + 1
+            else:
                 self._last_id += 1
-                matches[i] = Track(
-                    self._last_id, features[i], view.samples[i], pose, now, 1 if costs.size else math.inf
-                )
+                matches[i] = Track(self._last_id, sighting, now, math.inf if is_first else 1)
                 self.tracks.append(matches[i])
-        return [matches[i] for i in range(len(features))]
+        return [matches[i] for i in range(len(sightings))]
+
+    def forget(self, gone: Collection[Track], dear: Collection[Track]) -> None:
+        """Drop these tracks. If there are still too many, drop the oldest, and the dear ones last."""
+        self.tracks = [track for track in self.tracks if track not in gone]
+        if len(self.tracks) > _MOST_TRACKS:
+            self.tracks = sorted(self.tracks, key=lambda track: (track in dear, track.seen))[-_MOST_TRACKS:]
+
+    def rewind(self, sightings: Mapping[Track, Sighting], kept: Collection[Track]) -> None:
+        """Go back to what was known at an earlier viewpoint. Of the other tracks, only the kept ones stay."""
+        self.tracks = [*sightings, *(track for track in self.tracks if track in kept and track not in sightings)]
+        for track, sighting in sightings.items():
+            track.sighting, track.credit = sighting, 0
 
 
-@kernel
-def _describe(samples: Array, lab: Array, lens: Array, features: Array) -> None:
-    count = samples.shape[1] // 2
-    for k in range(len(samples)):
-        squares = 0.0
-        for i in range(6):
-            features[k, i] = 0
-        for j in range(count):
-            u, v = pixel_of(lens, row(samples[k], j, 0))
-            x, y = min(max(int(u + 0.5), 0), lab.shape[2] - 1), min(max(int(v + 0.5), 0), lab.shape[1] - 1)
-            for i in range(3):
-                features[k, i] += samples[k, j, i] / count
-                features[k, 3 + i] += lab[i, y, x] / count
-                squares += samples[k, j, i] ** 2 / count
-        features[k, 6] = math.log(squares - features[k, 0] ** 2 - features[k, 1] ** 2 - features[k, 2] ** 2 + 1e-5) / 2
+def _costs(sightings: Sequence[Sighting], tracks: Sequence[Track], evidence: Evidence) -> Array:
+    """(sightings, tracks): under 1 where they may be one object."""
+    new, old = np.array([each.features for each in sightings]), np.array([each.sighting.features for each in tracks])
+    reach = np.where(evidence.has_stirred, _REACH, _TOUCHING * (new[:, 7:] + old[:, 7]) + _SLACK)
+    near, far = (_squares(new[:, part], old[:, part]) for part in (slice(0, 3), slice(3, 6)))
+    looks = far / _COLOR**2 + (np.log(new[:, 7:] / old[:, 7]) / _LOG_SIZE) ** 2
+    costs = np.sqrt(near / _REACH**2 + looks)
+    overlaps = evidence.votes[:, 1:].T > np.maximum(evidence.visible / 2, _LEAST_OVERLAP)
+    return np.where(overlaps, costs / (1 + costs), np.where(near < reach**2, costs, 1))
 
 
-@kernel
-def _costs(new: Array, old: Array) -> Array:
-    costs = np.empty((len(new), len(old)))
-    for i in range(len(new)):
-        for j in range(len(old)):
-            distance = color = 0.0
-            for axis in range(3):
-                distance += (new[i, axis] - old[j, axis]) ** 2
-                color += ((new[i, 3 + axis] - old[j, 3 + axis]) * (_LIGHTNESS if axis == 0 else 1.0)) ** 2
-            costs[i, j] = math.sqrt(
-                distance / _REACH**2 + color / _COLOR**2 + ((new[i, 6] - old[j, 6]) / _LOG_SIZE) ** 2
-            )
-    return costs
+def _squares(new: Array, old: Array) -> Array:
+    gaps = new[:, None] - old
+    return np.einsum("ijk,ijk->ij", gaps, gaps)

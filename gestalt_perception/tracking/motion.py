@@ -8,7 +8,7 @@ import numpy as np
 from gestalt_perception.geometry.sight import EMPTY, ON_SURFACE, look
 from gestalt_perception.kernels.jit import kernel
 from gestalt_perception.kernels.vectors import row
-from gestalt_perception.tracking.views import STILL, Range, View, carried, carry, emptied, probe, spread
+from gestalt_perception.tracking.views import STILL, Range, View, carried, carry, probe, spread
 from gestalt_perception.types import Array
 
 _DENSE = 1500  # points from which a seam is placed
@@ -102,7 +102,6 @@ def warm_up_search(view: View) -> None:
     points = np.ones((1, 3))
     _search(view.range, view.range, STILL, points, points, np.eye(3), points[0], np.ones((2, 3)))
     probe(view.range, STILL, points)
-    emptied(view.range, STILL, points[None])
 
 
 def separate(moved: Array, stayed: Array, axes: Array, shift: Array) -> Array | None:

@@ -7,7 +7,7 @@ from gestalt_perception.geometry.sight import pixel_of
 from gestalt_perception.kernels.jit import helper, kernel
 from gestalt_perception.kernels.rows import add_to
 from gestalt_perception.kernels.vectors import Vector, cross, dot, minus, times
-from gestalt_perception.tracking.views import SHRINK, View, carried
+from gestalt_perception.tracking.views import SHRINK, Landmarks, View, carried
 from gestalt_perception.types import Array
 
 _STEP = 3  # pixels of the grey image between samples
@@ -19,7 +19,7 @@ _TRUST_IN_OBJECTS = 0.1  # they may move by themselves, so they decide only wher
 _LEAST_AGREEMENT = 0.4
 
 
-def align(old: View, new: View, guess: Array) -> Array | None:
+def align(old: Landmarks, new: View, guess: Array) -> Array | None:
     """The 4×4 motion that takes points from the old camera's frame to the new one's, or None if none fits."""
     motion = guess
     for _ in range(_MAX_ITERATIONS):
@@ -33,13 +33,13 @@ def align(old: View, new: View, guess: Array) -> Array | None:
     return motion if agreement > _LEAST_AGREEMENT else None
 
 
-def misfit(old: View, new: View, motion: Array) -> float:
+def misfit(old: Landmarks, new: View, motion: Array) -> float:
     """How badly two views agree if the camera moved so."""
     return float(_compare(old, new, motion)[0][6, 6])
 
 
-def _compare(old: View, new: View, motion: Array) -> tuple[Array, float]:
-    sums, images = np.zeros((7, 7)), (old.points, old.grey, old.near_objects, new.points, new.normals, new.grey)
+def _compare(old: Landmarks, new: View, motion: Array) -> tuple[Array, float]:
+    sums, images = np.zeros((7, 7)), (*old, new.points, new.normals, new.landmarks.grey)
     return sums, _accumulate(*images, new.range.lens, motion, sums)
 
 
@@ -59,9 +59,8 @@ def _accumulate(
     tried = agreed = 0
     for j in range(1, old_grey.shape[0] - 1, _STEP):
         for i in range(1 + j % _STEP, old_grey.shape[1] - 1, _STEP):
-            y, x = SHRINK * j + SHRINK // 2, SHRINK * i + SHRINK // 2
-            point = carried(motion, (old_points[0, y, x], old_points[1, y, x], old_points[2, y, x]))
-            if old_points[2, y, x] == 0 or point[2] <= 0:
+            point = carried(motion, (old_points[0, j, i], old_points[1, j, i], old_points[2, j, i]))
+            if old_points[2, j, i] == 0 or point[2] <= 0:
                 continue
             u, v = pixel_of(lens, point)
             s, t = (u - SHRINK // 2) / SHRINK, (v - SHRINK // 2) / SHRINK

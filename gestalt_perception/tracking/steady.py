@@ -1,11 +1,10 @@
-"""Keeping the target until it is gone or clearly beaten."""
+"""Keeping the target until it is gone, cannot be picked or is clearly beaten."""
 
 from collections.abc import Sequence
 
 from gestalt_perception.params import TrackingParams
 from gestalt_perception.tracking.identities import Track
-from gestalt_perception.tracking.masks import TRUSTED
-from gestalt_perception.types import SceneObject
+from gestalt_perception.types import Grasp
 
 
 class SteadyTarget:
@@ -13,36 +12,33 @@ class SteadyTarget:
 
     def __init__(self) -> None:
         self.track: Track | None = None
-        self.is_requested = False
-        self._doubts = 0  # frames in a row in which it was hidden, beaten or could not be picked
+        self.is_requested = False  # without a track: what was asked for is no object
+        self.grasp: Grasp | None = None  # the last one offered on it, in the world
+        self._doubts = 0  # frames in a row in which it was hidden or beaten
 
     def release(self) -> None:
         """Let the next frame choose afresh."""
-        self.track, self.is_requested, self._doubts = None, False, 0
+        self.track, self.is_requested, self.grasp, self._doubts = None, False, None, 0
 
-    def choose(
-        self, objects: Sequence[SceneObject], tracks: Sequence[Track], now: float, params: TrackingParams
-    ) -> tuple[list[int], list[str]]:
-        """The order of the objects, less doubtful newcomers, and why each is passed over."""
-        for found, track in zip(objects, tracks, strict=True):
-            if found.requested:
-                self.track, self.is_requested, track.skipped_until = track, True, now
-        reasons = ["skipped" if t.skipped_until > now else o.passed_over for o, t in zip(objects, tracks, strict=True)]
-        listed = [
-            i
-            for i, track in enumerate(tracks)
-            if objects[i].goodness >= TRUSTED or track.sightings >= params.patience or track is self.track
-        ]
-        best = max((i for i in listed if not reasons[i]), key=lambda i: objects[i].goodness, default=None)
-        held = tracks.index(self.track) if self.track in tracks else None
-        if not self.is_requested:
-            is_doubted = held is None or bool(reasons[held])
-            if held is not None and best is not None:
-                is_doubted |= objects[best].goodness > objects[held].goodness + params.switch_margin
-            self._doubts = self._doubts + 1 if is_doubted else 0
-            if self.track is None or self._doubts >= params.patience:
-                self.track, held, self._doubts = None if best is None else tracks[best], best, 0
-        order = sorted(listed, key=lambda i: (i != held, bool(reasons[i]), -objects[i].goodness))
-        if self.track is not None and held is None:
-            reasons = [why or "waiting for the target" for why in reasons]
-        return order, reasons
+    def request(self, track: Track | None) -> None:
+        """Offer this object and no other; or none at all."""
+        if track is not self.track:
+            self.release()
+        self.track, self.is_requested = track, True
+
+    def choose(self, tracks: Sequence[Track], merits: Sequence[float | None], params: TrackingParams) -> None:
+        """Keep or replace the target, given the merit of each object in view that can be picked."""
+        if self.is_requested:
+            return
+        pickable = {track: merit for track, merit in zip(tracks, merits, strict=True) if merit is not None}
+        best = max(pickable, key=pickable.__getitem__, default=None)
+        if best is not None and self.track in pickable:
+            is_beaten = pickable[best] > pickable[self.track] + params.switch_margin
+            self._doubts = self._doubts + 1 if is_beaten else 0
+        elif self.track is None or (self.track in tracks and best is not None):
+            self._doubts = params.patience
+        else:
+            self._doubts += 1
+        if self._doubts >= params.patience:
+            self.release()
+            self.track = best

@@ -2,15 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from gestalt_perception.tracking.views import STILL, Range, View, carry, emptied, probe, spread
-from gestalt_perception.types import Array, SceneObject
+from gestalt_perception.tracking.views import STILL, Range, View, carry, emptied, labels_at, spread
+from gestalt_perception.types import Array
 
 _WITNESSES = 32
 _PRESENT, _GONE = 0.25, 0.6  # shares of a part's witnesses
 _LEAST_PIXELS = 20
+
+
+class Regrouping(NamedTuple):
+    """Other labels for a view. Its own keep their numbers, though some may be left without a pixel."""
+
+    labels: Array
+    floors: list[float]  # least goodness of each: one frame cannot see the seam that motion has shown in a segment
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +42,7 @@ class Verdict:
 
     def labels(self, seen: Range) -> list[int]:
         """The label that each part has in a view, or 0."""
-        votes = [np.bincount(probe(seen, STILL, part)[1], minlength=2)[1:] for part in self.parts]
+        votes = [np.bincount(labels_at(seen, STILL, part), minlength=2)[1:] for part in self.parts]
         return [int(each.argmax()) + 1 if each.max() >= _PRESENT * _WITNESSES else 0 for each in votes]
 
     def is_void(self, view: View) -> bool:
@@ -42,24 +50,28 @@ class Verdict:
         return bool(emptied(view.range, STILL, self.parts).max() > _GONE)
 
 
-def enforce(verdicts: Sequence[Verdict], view: View) -> tuple[Array, list[SceneObject]] | None:
-    """The view's labels as the verdicts have them, and the object that each label comes from.
+def enforce(verdicts: Sequence[Verdict], view: View) -> Regrouping | None:
+    """The view's labels as the verdicts have them.
 
-    None if the view already agrees. A label that a join has emptied keeps its place in the list.
+    None if the view already agrees.
     """
-    seen, parents = view.range, list(view.objects)
+    seen, floors = view.range, [0.0] * len(view.objects)
+    goodness = [found.goodness for found in view.objects]
     for verdict in sorted(verdicts, key=lambda verdict: verdict.seam is not None):
         first, second = verdict.labels(seen)
         if not (first and second) or (first == second) == (verdict.seam is None):
             continue
-        labels = seen.working_labels()
+        labels = seen.labels.copy()
         seen = seen._replace(labels=labels)
         if verdict.seam is None:
             labels[labels == max(first, second)] = min(first, second)
+            goodness[min(first, second) - 1] = 0.0
             continue
         pixels = np.flatnonzero(labels == first)
         beyond = pixels[verdict.seam[:3] @ view.points.reshape(3, -1).take(pixels, axis=1) > -verdict.seam[3]]
         if _LEAST_PIXELS <= len(beyond) <= len(pixels) - _LEAST_PIXELS:
-            parents.append(parents[first - 1])
-            labels.ravel()[beyond] = len(parents)
-    return None if seen is view.range else (seen.labels, parents)
+            floors[first - 1] = goodness[first - 1]
+            floors.append(goodness[first - 1])
+            goodness.append(goodness[first - 1])
+            labels.ravel()[beyond] = len(floors)
+    return None if seen is view.range else Regrouping(seen.labels, floors)

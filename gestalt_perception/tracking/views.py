@@ -13,51 +13,60 @@ from gestalt_perception.types import Array, Result, SceneObject
 
 SHRINK = 4  # of the grey image that aligns views
 STILL = np.eye(4)
-_SAMPLES = 128
+SAMPLES = 128
 _SPREAD = np.arange(2048) * 0.6180339887498949 % 1
 
 
 class Range(NamedTuple):
-    """A depth image at working resolution, in the form that kernels take."""
+    """A depth image and its labels at working resolution, in the form that kernels take."""
 
     depth: Array
-    labels: Array  # of any size
+    labels: Array
     lens: Array
 
-    def working_labels(self) -> Array:
-        """The labels at the depth image's size, as a new array."""
-        return cv2.resize(self.labels, self.depth.shape[::-1], interpolation=cv2.INTER_NEAREST)
+
+class Landmarks(NamedTuple):
+    """What a later view is aligned with, at a `SHRINK`th of the working resolution."""
+
+    points: Array
+    grey: Array  # smooth, and without the slow changes that exposure and vignetting bring
+    near_objects: Array  # non-zero on and around the objects
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """One frame's cloud, without the far larger frame itself, and its objects."""
+    """One frame's cloud and support, without the far larger frame itself, and its objects."""
 
     lab: Array
     points: Array
     normals: Array
-    objects: tuple[SceneObject, ...]
+    excluded: Array
+    height: Array
+    planes: Array
+    landmarks: Landmarks
     range: Range
-    grey: Array  # small, smooth, and without the slow changes that exposure and vignetting bring
-    near_objects: Array  # of the size of `grey`; non-zero on and around the objects
-    samples: Array  # (k, n, 3) points on each object
-    planes: Array  # of the support
+    objects: tuple[SceneObject, ...]
+    samples: Array  # (k, SAMPLES, 3) points on each object
 
 
 def make_view(result: Result) -> View:
-    """Keep what later frames are compared with."""
-    cloud = result.cloud
-    grey = cv2.resize(cv2.resize(cloud.lab[0], None, fx=0.5, fy=0.5), None, fx=0.5, fy=0.5)
-    samples = np.array([spread(found.points) for found in result.objects], np.float64).reshape(-1, _SAMPLES, 3)
-    seen = Range(cloud.points[2], result.working_labels, lens_of(cloud))
-    small = cv2.resize(result.working_labels, grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    near, grey = cv2.dilate(small, np.ones((7, 7), np.uint8)), cv2.blur(grey, (3, 3)) - cv2.blur(grey, (11, 11))
-    return View(
-        cloud.lab, cloud.points, cloud.normals, result.objects, seen, grey, near, samples, result.support.planes
+    """Keep what later frames are compared with, of a result in the optical frame."""
+    cloud, support, labels = result.cloud, result.support, result.working_labels
+    rows, columns = (slice(SHRINK // 2, side - side % SHRINK, SHRINK) for side in labels.shape)
+    whole = cloud.lab[0, : rows.stop, : columns.stop]
+    grey = cv2.resize(cv2.resize(whole, None, fx=0.5, fy=0.5), None, fx=0.5, fy=0.5)
+    landmarks = Landmarks(
+        cloud.points[:, rows, columns].copy(),
+        cv2.blur(grey, (3, 3)) - cv2.blur(grey, (11, 11)),
+        cv2.dilate(labels[rows, columns].copy(), np.ones((7, 7), np.uint8)),
     )
+    samples = np.array([spread(found.points) for found in result.objects], np.float64).reshape(-1, SAMPLES, 3)
+    images = cloud.lab, cloud.points, cloud.normals, cloud.excluded, support.height
+    seen = Range(cloud.points[2], labels, lens_of(cloud))
+    return View(*images, support.planes, landmarks, seen, result.objects, samples)
 
 
-def spread(points: Array, count: int = _SAMPLES) -> Array:
+def spread(points: Array, count: int = SAMPLES) -> Array:
     """This many of the points, spread evenly."""
     return points.take((_SPREAD[:count] * len(points)).astype(np.intp), axis=0)
 
@@ -75,22 +84,22 @@ def carried(motion: Array, point: Vector) -> Vector:
 
 @kernel
 def probe(seen: Range, motion: Array, points: Array) -> tuple[Array, Array]:
-    """For each of the (n, 3) points after a motion: what the view says, and the label of the surface that it is on."""
-    states, labels = np.empty(len(points), np.int64), np.empty(len(points), np.int64)
-    depth, image, lens = seen
-    down, across = image.shape[0] / depth.shape[0], image.shape[1] / depth.shape[1]
+    """For (n, 3) points after a motion: what the view says, and the flat index of the surface that each is on, or 0."""
+    states, pixels = np.empty(len(points), np.int64), np.empty(len(points), np.int64)
+    depth, _, lens = seen
     for i in range(len(points)):
         states[i], x, y = look(depth, lens, carried(motion, row(points, i, 0)))
-        labels[i] = image[int(y * down), int(x * across)] * (states[i] == ON_SURFACE)
-    return states, labels
+        pixels[i] = (y * depth.shape[1] + x) * (states[i] == ON_SURFACE)
+    return states, pixels
 
 
-@kernel
+def labels_at(seen: Range, motion: Array, points: Array) -> Array:
+    """The label of the surface that each of (n, 3) points is on after a motion, or 0."""
+    pixels = probe(seen, motion, points)[1]
+    return seen.labels.take(pixels) * (pixels > 0)
+
+
 def emptied(seen: Range, motion: Array, samples: Array) -> Array:
     """For (k, n, 3) samples after a motion, the share of each object's that the view shows as empty space."""
-    (depth, _, lens), shares = seen, np.zeros(len(samples))
-    for k in range(len(samples)):
-        for j in range(samples.shape[1]):
-            point = carried(motion, (samples[k, j, 0], samples[k, j, 1], samples[k, j, 2]))
-            shares[k] += (look(depth, lens, point)[0] == EMPTY) / samples.shape[1]
-    return shares
+    states = probe(seen, motion, samples.reshape(-1, 3))[0]
+    return (states == EMPTY).reshape(samples.shape[:2]).sum(axis=1) / samples.shape[1]

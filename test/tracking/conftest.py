@@ -4,24 +4,21 @@ import cv2
 import numpy as np
 import pytest
 
-from gestalt_perception.geometry.borders import refine_labels
-from gestalt_perception.geometry.cloud import make_cloud
 from gestalt_perception.geometry.heights import lay_support
-from gestalt_perception.manipulation import choose_target
 from gestalt_perception.params import Params
-from gestalt_perception.pipeline import Pipeline
+from gestalt_perception.pipeline import Pipeline, Stages
 from gestalt_perception.simulation import render
 from gestalt_perception.tracker import Tracker
-from gestalt_perception.types import Fixations, Result, Segments
+
+TABLE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
 
 
 class Film:
-    """Feeds a tracker with rendered worlds, segmented as the test dictates."""
+    """Feeds a tracker with rendered worlds, segmented and rated as the test dictates."""
 
-    def __init__(self, sensor="structured_light", size=(320, 240), **tracking):
-        self.params = Params().override({"tracking": tracking})
-        self.tracker = Tracker(Pipeline(self.params))
-        self.sensor, self.size, self.stamp, self.frames = sensor, size, 0.0, 0
+    def __init__(self, sensor="structured_light", size=(320, 240), posed=False, **tracking):
+        self.tracker = Tracker(Pipeline(Params().override({"tracking": tracking, "gripper.opening": 0.14})))
+        self.sensor, self.size, self.posed, self.stamp, self.frames = sensor, size, posed, 0.0, 0
 
     def show(self, world, groups=None, goodness=None, at=None, wait=1 / 30):
         """`groups` lists the true objects of each segment, best first; `at` is a true object to ask for, or -1."""
@@ -31,19 +28,23 @@ class Film:
         table = np.zeros(len(world.objects) + 1, np.uint16)
         for label, group in enumerate(groups, 1):
             table[np.add(group, 1)] = label
-        cloud = make_cloud(shot.frame, self.params.workspace)
-        support = lay_support(cloud, shot.supports)
-        labels = cv2.resize(table[shot.labels], cloud.allowed.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-        goodness = np.array(goodness or np.linspace(0.9, 0.85, len(groups)))
-        segments = Segments(labels * cloud.allowed, goodness, {"symmetry": goodness}, 0, goodness < 0)
-        pixels = np.zeros((0, 2))
-        if at is not None:
-            segments = replace(segments, requested=int(table[at + 1]))
-            pixels = np.median(np.argwhere(shot.labels == at + 1), axis=0)[None, ::-1]
-        fixations = Fixations(pixels, None, None, None, np.ones(len(pixels), bool))
-        labels, objects = choose_target(cloud, support, segments, self.params.gripper)
-        self.raw = Result(labels, objects, None, cloud, support, fixations, None, None, refine_labels)
-        self.result = self.tracker.update(shot.frame, self.raw)
+        pixel = (
+            None if at is None else (5, 200) if at < 0 else np.median(np.argwhere(shot.labels == at + 1), axis=0)[::-1]
+        )
+        frame = replace(shot.frame, pose=world.pose if self.posed else None)
+        stages = Stages(self.tracker.pipeline, frame, pixel, table[shot.labels])
+        stages.support = lay_support(
+            stages.cloud, shot.supports, (np.float32((TABLE - world.pose[:3, 3]) @ world.pose[:3, :3]),)
+        )
+        cloud = stages.cloud
+        labels = cv2.resize(stages.masks, cloud.allowed.shape[::-1], interpolation=cv2.INTER_NEAREST) * cloud.allowed
+        rated, indices = stages.pipeline.rate(cloud, stages.support, stages.superpixels, labels, len(groups))
+        goodness = np.array(goodness or np.linspace(0.9, 0.85, len(groups)))[indices]
+        order = np.argsort(-goodness)
+        labels = np.append(0, np.argsort(order) + 1).astype(np.uint16)[rated.labels]
+        requested = cloud.sample(labels, stages.fixations.pixels[stages.fixations.requested]).max(initial=0)
+        stages.segments = replace(rated, labels=labels, goodness=goodness[order], requested=int(requested))
+        self.result = self.tracker.update(frame, stages.result)
         return self.result
 
     def ids(self):

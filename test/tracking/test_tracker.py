@@ -6,7 +6,7 @@ import pytest
 from gestalt_perception import Tracker
 from gestalt_perception.geometry import labels
 from gestalt_perception.simulation import look_at, plain_box, render, table_world
-from gestalt_perception.tracking import identities, masks, motion, odometry, views
+from gestalt_perception.tracking import motion, odometry, sightings, views
 
 SIZE = (0.05, 0.07, 0.08)
 TRIPLETS = table_world([plain_box(SIZE, (x, 0, 0)) for x in (-0.13, 0, 0.13)])
@@ -91,14 +91,14 @@ def test_a_hidden_target_is_waited_for_a_little(film):
 def test_skipped_objects_are_passed_over_across_gaps_until_their_time_is_up(film):
     film = film(skip_time=30.0)
     assert film.tracker.skip_target() is None
-    for index in range(3):
+    for index in range(2):
         film.show(TRIPLETS, wait=5)
         assert film.target() == index
         assert film.tracker.skip_target() == film.result.target.id
     result = film.show(TRIPLETS)
-    assert result.target is None
-    assert {(found.passed_over, found.grasp) for found in result.objects} == {("skipped", None)}
-    film.show(TRIPLETS, wait=22)
+    assert film.target() == 2
+    assert {(found.passed_over, found.grasp) for found in result.objects[1:]} == {("skipped", None)}
+    film.show(TRIPLETS, wait=27)
     assert film.target() == 0
 
 
@@ -117,8 +117,8 @@ def test_a_request_that_hits_nothing_gives_no_target(film):
     assert film.show(TRIPLETS, at=-1).target is None
 
 
-@pytest.mark.parametrize(("wait", "ids"), [(-5, [3, 2, 1]), (5, [6, 5, 4]), (0, [1, 2, 3])])
-def test_a_jump_in_time_resets_but_equal_stamps_do_not(film, wait, ids):
+@pytest.mark.parametrize(("wait", "ids"), [(-5, [3, 2, 1]), (5, [1, 5, 4]), (0, [1, 2, 3])])
+def test_a_jump_back_resets_and_a_gap_leaves_only_the_target_its_id(film, wait, ids):
     film = film()
     film.show(TRIPLETS)
     film.show(TRIPLETS, BACKWARDS, wait=wait)
@@ -137,7 +137,8 @@ def test_empty_frames_and_a_new_resolution_are_no_trouble(film):
 @pytest.mark.parametrize("groups", [[[0, 1], [2]], [[1], [2]]], ids=["merged", "missed"])
 def test_a_still_object_keeps_its_mask_until_frames_have_long_disagreed(film, groups):
     film = film(mask_frames=3)
-    film.show(TRIPLETS)
+    for _ in range(5):
+        film.show(TRIPLETS)
     for _ in range(3):
         assert len(film.show(TRIPLETS, groups).objects) == 3
         assert (film.ids(), film.target()) == ([1, 2, 3], 0)
@@ -158,7 +159,7 @@ def test_a_small_part_that_some_frames_split_off_is_never_an_object(film):
 
 
 def test_after_warming_up_no_kernel_compiles(film):
-    modules = masks, motion, odometry, identities, views, labels
+    modules = motion, odometry, sightings, views, labels
     kernels = [each for module in modules for each in vars(module).values() if hasattr(each, "signatures")]
     film = film()
     film.tracker.warm_up()
@@ -167,7 +168,9 @@ def test_after_warming_up_no_kernel_compiles(film):
     film.show(TRIPLETS, [[2], [0, 1]])
     film.show(TRIPLETS.moved(1, (0, 0.04, 0)), BACKWARDS)
     assert [len(each.signatures) for each in kernels] == before
-    assert all(len(each.signatures) == 1 for each in (masks._paint, masks._merge, motion._search, views.probe))
+    assert all(
+        len(each.signatures) == 1 for each in (sightings._witness, sightings._testify, motion._search, views.probe)
+    )
 
 
 def test_the_whole_pipeline_tells_flush_boxes_apart_once_one_is_pushed():
