@@ -53,7 +53,7 @@ def tray_world(rng: Rng, aspect: float) -> World:
     else:
         ground = [(containers.tote if make < 0.75 else containers.open_box)(rng, size, height)]
         ground += neighbours(rng, ground[0])
-    count = int(log_uniform(rng, 2, 18)) * (rng.random() > 0.05)
+    count = int(log_uniform(rng, 3, 24)) * (rng.random() > 0.05)
     things = [any_object(rng, 0.3) for _ in range(count)]
     things = [body for body in things if np.ptp(body.mesh[0], axis=0).max() < 0.28]
     if rng.random() < 0.5 or not things:

@@ -102,23 +102,28 @@ def _retail_side(rng: Rng, image: Array) -> Array:
     ink = _INKS[rng.integers(1, 4)]
     if rng.random() < 0.55:
         _word(rng, image, _box(rng, image, 0.4, 0.85), ink)
-        for _ in range(rng.integers(0, 4)):
+        for _ in range(rng.integers(1, 6)):
             left, top, right, bottom = box = _box(rng, image, 0.15, 0.4)
             if rng.random() < 0.5:
                 middle, axes = ((left + right) // 2, bottom), ((right - left) // 2, (bottom - top) // 2)
                 cv2.ellipse(image, middle, axes, 0, 0, 360, _INKS[rng.integers(4)], -1)
             _word(rng, image, box, _INKS[rng.integers(4)])
+        if rng.random() < 0.5:
+            _small_print(rng, image, _box(rng, image, 0.12, 0.4), ink)
     else:
-        for _ in range(rng.integers(1, 4)):
+        for _ in range(rng.integers(1, 5)):
             box = _box(rng, image, 0.3, 0.89)
             if rng.random() < 0.5:
                 cv2.rectangle(image, box[:2], box[2:], _INKS[rng.choice([0, 0, 2])], -1)
                 cv2.rectangle(image, box[:2], box[2:], ink, int(rng.integers(1, 3)))
             _small_print(rng, image, box, ink)
-    if rng.random() < 0.35:
+    for _ in range(rng.integers(1, 4) * (rng.random() < 0.3)):  # rules, which are no seams
+        (left, top, _, _), along = _box(rng, image, 0.01, 0.02), rng.random() < 0.5
+        cv2.line(image, (0, top) if along else (left, 0), (width, top) if along else (left, height), ink, 1)
+    if rng.random() < 0.4:
         _barcode(rng, image)
     if rng.random() < 0.25:  # a printed border, or folds that have worn white
-        inset = int(rng.choice([0, 0, rng.integers(4, 12)]))
+        inset = int(rng.integers(4, 12) * (rng.random() < 0.33))
         cv2.rectangle(image, (inset, inset), (width - 1 - inset, height - 1 - inset), ink if inset else _LIGHT, 2)
     return image
 

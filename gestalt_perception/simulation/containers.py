@@ -30,7 +30,7 @@ def tote(rng: Rng, size: Vector, height: float) -> Body:
     rim = flare + ledge
     profile = [(-fillet, 0), (0, fillet), (at * flare, at * height), (at * flare + ledge, at * height), (rim, height)]
     profile += [(rim + lip, height), (rim + lip, 0.88 * height), (rim + 0.003, 0.88 * height), (0.004, -BASE)]
-    mat = black(rng) if rng.random() < 0.25 else surface(rng) if rng.random() < 0.1 else finish
+    mat = black(rng) if rng.random() < 0.3 else surface(rng) if rng.random() < 0.1 else finish
     parts = [_floor(size, mat), basin(size, profile, rng.uniform(0.013, 0.04), finish)]
     lean, slant = turn(y=math.atan2(flare, height)), math.hypot(flare, height)
     if rng.random() < 0.5:

@@ -1,4 +1,4 @@
-"""Large tables from above, with many flat things, and the marks and cables that are not things."""
+"""Large tables from above and open floors, with many flat things, and the marks and cables that are not things."""
 
 import math
 from dataclasses import replace
@@ -16,7 +16,7 @@ from gestalt_perception.simulation.piling import Pile
 from gestalt_perception.simulation.rooms import Desk, furnish
 from gestalt_perception.simulation.staging import Footprints, Glance, aimed, lens
 from gestalt_perception.simulation.wares import WARES, make_ware
-from gestalt_perception.simulation.world import Body, Material, Part, Rng, Vector, World, log_uniform, turn
+from gestalt_perception.simulation.world import Body, Material, Part, Rng, Vector, World, heading, log_uniform, turn
 from gestalt_perception.types import Array
 
 _LEAF = 0.00004  # each mark lies this much over the one before it
@@ -50,6 +50,26 @@ def desk_world(rng: Rng, aspect: float) -> World:
     background += [cable(rng, rng.choice(spots)) for _ in range(rng.integers(1, 4) * (rng.random() < 0.35))]
     world = replace(world, objects=tuple(things), background=tuple(background), span=max(1.4, min(size.max(), 2.2)))
     return furnish(rng, world, Desk(np.zeros(3), size, height, False), agents=False)
+
+
+def corridor_world(rng: Rng, aspect: float) -> World:
+    """A floor between walls, as a mobile robot sees it, with a few things on it or none."""
+    eye = rng.uniform(0.35, 1.3)
+    ahead, half_width = eye * rng.uniform(1.1, 3), rng.uniform(0.5, 2.5)
+    floor = Body("floor", [block((14, 14, 0.02), surface(rng, 0.3), (0, 0, -0.01))])
+    ends = (half_width, log_uniform(rng, 0.35, 5), half_width)
+    walls = [
+        furniture.wall(rng, 12, 3).moved(heading(i * math.pi / 2, ends[i]), (i - 1) * math.pi / 2) for i in range(3)
+    ]
+    distance, elevation = math.hypot(eye, ahead), math.degrees(math.atan2(eye, ahead))
+    world = aimed(
+        rng, (0, 0, 0), distance, elevation, lens(rng), rng.uniform(-1, 1) * min(0.7 * half_width / ahead, 0.6)
+    )
+    room, count = Footprints((0.9, 0.7)), rng.integers(1, 8) * (rng.random() < 0.55 and distance < 2.2)
+    laid = [
+        room.lay(any_object(rng, 0.2).moved(yaw=rng.uniform(0, 7)), rng.normal(0, 0.2, (5, 2))) for _ in range(count)
+    ]
+    return replace(world, objects=tuple(filter(None, laid)), background=(floor, *walls), span=2.2)
 
 
 def any_object(rng: Rng, wares: float) -> Body:
@@ -88,7 +108,7 @@ def markings(rng: Rng, finish: Material, size: Array) -> Body:
             (size[0] + 0.3, rng.uniform(0.001, 0.004), _LEAF), paint(finish.palette[0] * rng.uniform(0.1, 0.7))
         )
         parts.append(joint.at((0, rng.uniform(-0.4, 0.4) * size[1], 0)))
-    for _ in range(int(log_uniform(rng, 1, 10))):
+    for _ in range(int(log_uniform(rng, 2, 13))):
         make = favourite if rng.random() < 0.5 else makers[rng.integers(len(makers))]
         spot, yaw = rng.uniform(-0.5, 0.5, 2) * size, turn(z=rng.choice([0, rng.uniform(0, 7)]))
         for part in make(rng, finish):

@@ -13,8 +13,8 @@ from gestalt_perception.types import Array
 _COARSE = (32, 24)
 
 
-def flawed_light(shot: Exposure, world: World, image: Array, labels: Array) -> Array:
-    """The image with dark seams, contact shadows, shadows of things out of view, and a vignette."""
+def flawed_light(shot: Exposure, world: World, image: Array, labels: Array, gloss: Array) -> Array:
+    """The image with seams, glints, contact shadows, shadows of things out of view, and a vignette."""
     traits, (height, width) = shot.traits, labels.shape
     camera, (v, u) = world.camera((width, height)), np.ogrid[:height, :width]
     up = world.pose[2].astype(np.float32)
@@ -22,8 +22,9 @@ def flawed_light(shot: Exposure, world: World, image: Array, labels: Array) -> A
     heights = shot.depth * (up[0] * across + (up[1] * down + up[2]))
     around = _shifted(cv2.GaussianBlur(heights, (0, 0), 1.5 * shot.pixel), traits.normal(0, 0.9 * shot.pixel, 2))
     hollow = around - heights
-    light = 1 - traits.uniform(0.1, 0.55) * np.clip(np.minimum(hollow * 300 - 0.15, 1.5 - hollow * 25), 0, 1)
-    light *= 1 - _seams(shot, labels)
+    light = 1 - traits.uniform(0.05, 0.45) * np.clip(np.minimum(hollow * 300 - 0.15, 1.5 - hollow * 25), 0, 1)
+    if traits.random() < 0.4:
+        image = image + _glints(shot, gloss, labels > 0)[..., None]
 
     y, x = np.ogrid[-0.75 : 0.75 : _COARSE[1] * 1j, -1 : 1 : _COARSE[0] * 1j]
     middle = traits.normal(0, 0.25, 2)
@@ -32,22 +33,35 @@ def flawed_light(shot: Exposure, world: World, image: Array, labels: Array) -> A
         blotches = cv2.resize(traits.normal(size=(5, 6)), _COARSE, interpolation=cv2.INTER_CUBIC)
         uneven *= 1 - traits.uniform(0.1, 0.45) * np.clip(4 * (blotches - 0.8), 0, 1)
     light *= cv2.resize(uneven.astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC)
-    return cv2.multiply(image, cv2.merge([light] * 3))
+    return _seamed(shot, cv2.multiply(image, cv2.merge([light] * 3)), labels)
 
 
-def _seams(shot: Exposure, labels: Array) -> Array:
-    """The light lost in gaps between objects, which are often thinner than a pixel. It differs from gap to gap."""
-    square, traits = np.ones((2, 2), np.uint8), shot.traits
-    low, high = cv2.erode(labels, square), cv2.dilate(labels, square)
-    v, u = np.nonzero((low > 0) & (low != high))
-    step = cv2.morphologyEx(shot.depth, cv2.MORPH_GRADIENT, square)[v, u]
-    strengths = traits.uniform(0.25, 0.85) * traits.uniform(0.15, 1, 251)
-    lost = np.zeros_like(shot.depth)
-    lost[v, u] = strengths[(low[v, u].astype(int) * 37 + high[v, u]) % 251] * (step < 0.02) * min(shot.pixel, 1)
-    return lost * np.clip(1 + 0.3 * shot.noise(25, traits), 0, 1.15)
+def _seamed(shot: Exposure, image: Array, labels: Array) -> Array:
+    """The image with even, faint lines between flush objects, in place of gaps that rays hit or miss by chance."""
+    pair, window, traits = np.ones((2, 2), np.uint8), np.ones((3, 3), np.uint8), shot.traits
+    low, high = cv2.erode(labels, pair), cv2.dilate(labels, pair)
+    step = cv2.morphologyEx(cv2.morphologyEx(shot.depth, cv2.MORPH_OPEN, window), cv2.MORPH_GRADIENT, pair)
+    seams = (low > 0) & (low != high) & (step < 0.015)
+    beside = np.nonzero(cv2.dilate(seams.view(np.uint8), window))
+    image[beside] += traits.uniform(0.5, 1) * (cv2.morphologyEx(image, cv2.MORPH_CLOSE, window)[beside] - image[beside])
+    at = np.nonzero(seams)
+    strengths = log_uniform(traits, 0.15, 0.8) * traits.uniform(-0.15, 1, 251) * min(shot.pixel, 1)
+    lost = strengths[(low[at].astype(int) * 37 + high[at]) % 251] * np.clip(
+        1 + 0.4 * shot.noise(25, traits)[at], 0, 1.2
+    )
+    image[at] *= 1 - lost[:, None]
+    return image
 
 
-def blunted(shot: Exposure, sensor: str, image: Array) -> Exposure:
+def _glints(shot: Exposure, gloss: Array, wrapped: Array) -> Array:
+    """The light of a lamp beside the camera, which varnish and wrinkled film throw back."""
+    traits = shot.traits
+    wrinkles = shot.noise(traits.uniform(5, 30), traits) * traits.uniform(0, 0.8) * wrapped
+    off = np.abs(1 - shot.facing - traits.uniform(0, 0.015)) / log_uniform(traits, 0.008, 0.05) + wrinkles
+    return gloss * traits.uniform(0.2, 0.9) / (1 + off * off) ** 2
+
+
+def blunted(shot: Exposure, sensor: str, image: Array, labels: Array) -> Exposure:
     """The surface as the sensor's window finds it: without narrow grooves, with thin things sunk, and bent."""
     traits, nearness = shot.traits, shot.nearness()
     coarse = sensor in ("structured_light", "stereo")
@@ -71,6 +85,11 @@ def blunted(shot: Exposure, sensor: str, image: Array) -> Exposure:
     if traits.random() < 0.3:  # dark print seems nearer or farther than light print
         depth += (image[..., 0] - 0.4) * traits.normal(0, 0.0012)
     dropout = shot.dropout
+    if traits.random() < 0.4:  # steep sides and dark patches that return nothing
+        dropout = dropout + traits.uniform(0.2, 1.2) * np.clip(1.6 - 3 * shot.facing, 0, 1)
+        dropout += traits.uniform(0, 1.2) * np.clip(1 - 10 * image[..., 0], 0, 1)
+    if traits.random() < 0.3:  # goods that are shiny in the infrared
+        dropout = dropout + np.append(0, traits.random(int(labels.max())) ** 3).astype(np.float32)[labels]
     if traits.random() < 0.3:  # the projector's glare, where a surface faces it
         glare = np.clip(1 - (1 - shot.facing) / log_uniform(traits, 0.004, 0.08), 0, 1)
         dropout = dropout + glare * traits.uniform(0.3, 1.2)

@@ -47,8 +47,8 @@ def human_arm(rng: Rng, finish: Material, wrist: Array, way: Array, onward: Arra
     dress = rng.random()
     if dress < 0.22:
         return [tube(path, radii, finish, 12)]
-    cloth = black(rng) if dress < 0.65 else printed(rng) if dress < 0.75 else plain(rng)
-    cloth = replace(cloth, gloss=0.03, dropout=BLIND if dress < 0.45 else min(cloth.dropout, 2))
+    cloth = black(rng) if dress < 0.68 else printed(rng) if dress < 0.77 else plain(rng)
+    cloth = replace(cloth, gloss=0.03, dropout=BLIND if dress < 0.52 else min(cloth.dropout, 2))
     cuff = rng.choice([0, 0, 1, 1, 2, 3, 5])
     sleeve = dented(tube(path[cuff:], radii[cuff:] + rng.uniform(0.006, 0.016), cloth, 12), rng, 0.003, 0.05)
     return [tube(path[: cuff + 2], radii[: cuff + 2], finish, 12), sleeve]

@@ -15,8 +15,9 @@ from gestalt_perception.types import Array
 
 ARMS = ("hand", "robot")
 _POSES = {"flat": 0.2, "point": 0.1, "hover": 0.15, "touch": 0.13, "claw": 0.14, "grip": 0.18, "carry": 0.1}
+_ON_WRIST_CHANCE = 0.3
 _TRIES = 40
-_NEAREST = 0.16  # to the camera
+_NEAREST = 0.12  # to the camera
 _TOUCH = 0.008
 _UP = np.array([0.0, 0.0, 1.0])
 
@@ -24,8 +25,14 @@ _UP = np.array([0.0, 0.0, 1.0])
 def with_arm(rng: Rng, world: World, aspect: float, arm: str) -> World:
     """The world with one of the `ARMS` reaching in from the border, unless no way in is found."""
     glance = Glance.at(world, aspect)
+    if arm == "robot" and rng.random() < _ON_WRIST_CHANCE:
+        fingers = _before_camera(rng, world, aspect)
+        if _reaches_in(glance, fingers, fingers):
+            held = [i + 1 for i, other in enumerate(world.objects) if _touches(fingers, other)]
+            return replace(world, background=(*world.background, fingers), held=tuple(held))
     inner = np.zeros_like(glance.border)
-    inner[3:-3, 3:-3] = True
+    margin = min(inner.shape) // (20 if rng.random() < 0.3 else 6)
+    inner[margin : len(inner) - margin, margin : inner.shape[1] - margin] = True
     goods = (glance.labels > 0) & (glance.labels <= len(world.objects)) & inner
     bare = glance.bare & inner
     for attempt in range(_TRIES if (goods | bare).any() else 0):
@@ -41,7 +48,9 @@ def with_arm(rng: Rng, world: World, aspect: float, arm: str) -> World:
             objects = (*objects, thing)
         elif pose in ("claw", "grip"):
             thing = objects[glance.labels[pixel] - 1]
-        tool, rest = (_hand if arm == "hand" else _robot)(rng, pose, spot, thing)
+        inward = glance.points[len(inner) // 2, inner.shape[1] // 2] - spot
+        yaw = math.atan2(inward[1], inward[0]) + rng.normal(0, 0.7 if rng.random() < 0.7 else 3)
+        tool, rest = (_hand if arm == "hand" else _robot)(rng, pose, spot, thing, yaw)
         body = Body(arm, [*tool, *rest], role="arm")
         if _reaches_in(glance, Body(arm, tool), body):
             held = [i + 1 for i, other in enumerate(objects) if other is thing or _touches(body, other)]
@@ -63,9 +72,9 @@ def with_long_goods(rng: Rng, world: World, aspect: float) -> World:
     return world
 
 
-def _hand(rng: Rng, pose: str, spot: Array, thing: Body | None) -> tuple[list[Part], list[Part]]:
+def _hand(rng: Rng, pose: str, spot: Array, thing: Body | None, yaw: float) -> tuple[list[Part], list[Part]]:
     """A hand in this pose at a spot or on a thing, and its arm."""
-    skin, yaw = limbs.skin(rng), rng.uniform(0, 2 * math.pi)
+    skin = limbs.skin(rng)
     glove = skin if rng.random() < 0.75 else black(rng) if rng.random() < 0.15 else plain(rng, color(rng) ** 0.6)
     curls, opposed = rng.uniform(0, 0.5 if rng.random() < 0.85 else 1.3) + rng.uniform(0, 0.1, 4), rng.uniform(0, 0.8)
     pitch, roll, rise = rng.uniform(0, 0.7), rng.normal(0, 0.4), rng.uniform(0.1, 0.9)
@@ -98,9 +107,9 @@ def _hand(rng: Rng, pose: str, spot: Array, thing: Body | None) -> tuple[list[Pa
     return [part.at(position, rotation) for part in parts], arm
 
 
-def _robot(rng: Rng, pose: str, spot: Array, thing: Body | None) -> tuple[list[Part], list[Part]]:
+def _robot(rng: Rng, pose: str, spot: Array, thing: Body | None, yaw: float) -> tuple[list[Part], list[Part]]:
     """A gripper over a spot or on a thing, and its arm."""
-    yaw, pitch = rng.uniform(0, 2 * math.pi), rng.triangular(0.2, 1.5, math.pi / 2)
+    pitch = rng.triangular(0.2, 1.5, math.pi / 2)
     rotation, opening = turn(z=yaw) @ turn(y=pitch), rng.uniform(0.01, 0.09) * (rng.random() < 0.75)
     tip = spot + _UP * (0 if pose == "touch" else log_uniform(rng, 0.015, 0.2))
     if thing is not None:
@@ -111,6 +120,15 @@ def _robot(rng: Rng, pose: str, spot: Array, thing: Body | None) -> tuple[list[P
     onward = _rising(yaw + math.pi + rng.normal(0, 0.4), rng.uniform(-0.1, 0.6))
     arm = limbs.robot_arm(rng, tip + rotation @ flange, -rotation[:, 0], onward)
     return [part.at(tip, rotation) for part in parts], arm
+
+
+def _before_camera(rng: Rng, world: World, aspect: float) -> Body:
+    """The gripper of the wrist that bears the camera, with its fingers over the image's lower border."""
+    parts, _ = limbs.gripper(rng, rng.uniform(0.02, 0.12))
+    tip = np.array([rng.normal(0, 0.05), rng.uniform(0.3, 0.85) * math.tan(world.field_of_view / 2) / aspect, 1])
+    rotation = turn(x=rng.uniform(0.1, 0.6)) @ np.array([(0, 1, 0), (0, 0, 1), (1, 0, 0)])
+    position = world.pose[:3, :3] @ tip * rng.uniform(0.2, 0.3) + world.pose[:3, 3]
+    return Body("robot", parts, position, world.pose[:3, :3] @ rotation, role="arm")
 
 
 def _rising(azimuth: float, elevation: float) -> Array:

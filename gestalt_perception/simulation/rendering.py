@@ -17,7 +17,10 @@ _FLOOR_RELIEF = 0.003
 
 @dataclass(frozen=True, eq=False)
 class Shot:
-    """A simulated frame and the truth about it. Label images follow the noise-free depth."""
+    """A simulated frame and the truth about it. Label images follow the noise-free depth.
+
+    In the shots of `simulate` they follow the colour too, and it is the sensor's depth that lies a few pixels off.
+    """
 
     frame: Frame
     labels: Array  # uint16: i + 1 on `world.objects[i]`, 0 elsewhere; an object may be hidden or out of view
@@ -70,9 +73,11 @@ def render(
         image, seen_through = _through_glass(world, view, exposure)
         exposure = exposure if sensor == "perfect" else seen_through
     if flawed:
-        image = flawed_light(exposure, world, image, labels)
-    color = sense_color(exposure, image, aligned=flawed or sensor == "perfect", neutral=not world.lighting)
-    depth = sense_depth(blunted(exposure, sensor, image) if flawed else exposure, sensor)
+        image = flawed_light(exposure, world, image, labels, _of_materials(world, "gloss", view.hit))
+    color = sense_color(
+        exposure, image, aligned=flawed or sensor in ("perfect", "rendered"), neutral=not world.lighting
+    )
+    depth = sense_depth(blunted(exposure, sensor, image, labels) if flawed else exposure, sensor)
     frame = Frame(color, misregistered(exposure, depth) if flawed else depth, camera, stamp)
     supports = np.array([(*world.pose[2, :3], world.pose[2, 3] - level) for level in world.levels], np.float32)
     arms = np.array([False, *(body.role == "arm" for body in bodies)]).take(parts)

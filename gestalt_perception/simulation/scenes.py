@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gestalt_perception.simulation.bins import parts_world, plain_world, rack_world, tray_world
-from gestalt_perception.simulation.desks import cable, desk_world
+from gestalt_perception.simulation.desks import cable, corridor_world, desk_world
 from gestalt_perception.simulation.layouts import SETTINGS, random_world
 from gestalt_perception.simulation.reaching import ARMS, with_arm, with_long_goods
 from gestalt_perception.simulation.rendering import Shot, render
@@ -21,11 +21,13 @@ _BUILDERS: dict[str, tuple[Callable[[Rng, float], World], float]] = {
     "parts": (parts_world, 0.055),
     "tray": (tray_world, 0.05),
     "rack": (rack_world, 0.025),
-    "plain": (plain_world, 0.04),
+    "plain": (plain_world, 0.035),
+    "corridor": (corridor_world, 0.015),
 }
 _REST = 1 - sum(share for _, share in _BUILDERS.values())
 KINDS = {name: share for name, (_, share) in _BUILDERS.items()} | {name: _REST * s for name, s in SETTINGS.items()}
 _ARM_CHANCE, _HAND_SHARE, _LONG_GOODS_CHANCE = 0.18, 0.72, 0.2
+_EMPTY_CHANCE = 0.02
 _WORLDS_TRIED = 20
 
 
@@ -50,18 +52,18 @@ def simulate(
         if arm or (arm is None and reaches < _ARM_CHANCE):
             world = with_arm(rng, world, aspect, arm if isinstance(arm, str) else ARMS[sort > _HAND_SHARE])
         if not arm or world.background[-1].role == "arm":
-            sensor = "clean" if kind == "plain" and rng.random() < 0.7 else None
-            return render(world, size, seed, sensor)
+            flawed = kind != "plain" or rng.random() < 0.3
+            return render(replace(world, flawed=flawed), size, seed, None if flawed else "rendered")
     raise InputError(f"no arm can reach into an image of {size[0]}×{size[1]} pixels")
 
 
 def _world(rng: Rng, kind: str, aspect: float, agents: bool) -> World:
     seed = int(rng.integers(1, 1 << 62))
     if kind in _BUILDERS:
-        world = replace(_BUILDERS[kind][0](rng, aspect), kind=kind, lighting=seed, flawed=kind != "plain")
+        world = replace(_BUILDERS[kind][0](rng, aspect), kind=kind, lighting=seed)
     else:
-        world = _with_equipment(random_world(seed, kind, aspect=aspect, agents=agents and rng.random() < 0.6))
-        world = replace(world, flawed=rng.random() < 0.5)
+        count = 0 if rng.random() < _EMPTY_CHANCE else None
+        world = _with_equipment(random_world(seed, kind, count, aspect, agents and rng.random() < 0.6))
         if kind == "floor" or (kind == "table" and rng.random() < 0.1):
             world = replace(world, background=(*world.background, cable(rng, rng.normal(0, 0.15, 2))))
     if kind in ("desk", "table", "floor") and rng.random() < _LONG_GOODS_CHANCE:

@@ -134,12 +134,13 @@ def _clean(shot: Exposure) -> Array:
     return np.where(lost, np.float32(0), depth)
 
 
-# Each model, and how often it is drawn. "perfect" has no noise, holes or offset at all.
+# Each model, and how often it is drawn. "rendered" has white noise and no holes, and "perfect" no fault at all.
 SENSORS: dict[str, tuple[Callable[[Exposure], Array], float]] = {
     "structured_light": (_structured_light, 0.42),
     "stereo": (_stereo, 0.3),
     "time_of_flight": (_time_of_flight, 0.17),
     "clean": (_clean, 0.11),
+    "rendered": (lambda shot: (shot.depth + shot.noise(1) * shot.traits.uniform(0, 0.0012)) * (shot.depth > 0), 0.0),
     "perfect": (lambda shot: shot.depth, 0.0),
 }
 
@@ -150,7 +151,7 @@ def sense_depth(shot: Exposure, sensor: str) -> Array:
     if sensor == "perfect":
         return depth
     depth *= 1 + shot.noise(shot.traits.uniform(150, 400), shot.traits) * shot.traits.uniform(0, 0.002)
-    if sensor != "clean":  # ripples that, unlike the noise of disparity, do not fade at close range
+    if sensor not in ("clean", "rendered"):  # ripples that, unlike the noise of disparity, do not fade at close range
         depth += (depth > 0) * shot.noise(shot.traits.uniform(5, 16)) * (0.0013 * shot.traits.random() ** 1.5)
     depth[(depth < 0) | (depth > shot.traits.uniform(3, _FARTHEST))] = 0
     return np.rint(depth * 1000).astype(np.uint16)

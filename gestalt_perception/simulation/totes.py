@@ -25,17 +25,17 @@ def tote_world(rng: Rng, aspect: float) -> World:
     size, height = rng.uniform((0.3, 0.22), (0.58, 0.38)), rng.uniform(0.1, 0.28)
     box = (containers.tote if rng.random() < 0.8 else containers.open_box)(rng, size, height)
     assorted, style = rng.random() < 0.25, rng.random()
-    products = [_product(rng, 0.45 if assorted else 0.08) for _ in range(9 if assorted else rng.integers(1, 5))]
+    products = [_product(rng, 0.45 if assorted else 0.08) for _ in range(9 if assorted else rng.integers(2, 5))]
     goods: list[Body] = []
     if style < 0.66:
-        area = (size - 0.015) * np.minimum(rng.uniform(0.6, 1.3, 2), 1)
+        area = (size - 0.015) * np.minimum(rng.uniform(0.65, 1.4, 2), 1)
         shift = np.append((size - 0.015 - area) * rng.choice([-0.5, 0.5, 0.2], 2), 0)
         change = 0.8 if assorted else rng.uniform(0.05, 0.3)
         goods = [body.moved(shift) for body in _packed(rng, products, area, height * rng.uniform(0.3, 1), change)]
-    loose = rng.integers(1, 4) if style < 0.2 else rng.integers(5, 26) if 0.66 < style < 0.96 else 0
+    loose = rng.integers(1, 4) if style < 0.2 else rng.integers(7, 28) if 0.66 < style < 0.96 else 0
     goods += heaped(rng, [box, *goods], products, int(loose), size, height + 0.06)
     field_of_view = lens(rng)
-    width = max(size[0], size[1] * aspect) * log_uniform(rng, 0.85, 2.0 if rng.random() < 0.4 else 1.25)
+    width = max(size[0], size[1] * aspect) * log_uniform(rng, 0.9, 2.0 if rng.random() < 0.4 else 1.25)
     distance = max(width / 2 / math.tan(field_of_view / 2), height + 0.18)
     world = aimed(rng, (0, 0, 0.06), distance, rng.triangular(48, 80, 90), field_of_view)
     world = replace(world, objects=tuple(goods), background=(box, *neighbours(rng, box)))
@@ -69,7 +69,7 @@ def heaped(
         return []
     pile, spread = Pile(ground), rng.uniform(0.6, 1)
     for _ in range(2 * count):
-        body = products[rng.integers(len(products))]
+        body = products[int(rng.integers(len(products)))]
         tipped = _ON_EDGE if rng.random() < 0.25 and body.name != "part" else np.eye(3)
         rotation = turn(*rng.normal(0, 0.12, 2)) @ turn(z=rng.uniform(0, 7)) @ tipped @ _FLIPS[rng.integers(4)]
         body = replace(body, rotation=rotation @ body.rotation)
@@ -93,11 +93,12 @@ def _product(rng: Rng, other: float) -> Body:
 def _lots(rng: Rng, products: Sequence[Body], ceiling: float, upright: float) -> Iterator[tuple[Body, Array, int]]:
     """Without end: a product as it is to lie, its extent, and the number of its layers."""
     while True:
-        body = products[rng.integers(len(products))]
+        body = products[int(rng.integers(len(products)))]
         tipped = np.eye(3) if rng.random() < upright else _ON_EDGE if rng.random() < 0.75 else _ON_END
         body = replace(body, rotation=turn(z=rng.integers(2) * math.pi / 2) @ tipped)
         extent = np.ptp(body.mesh[0], axis=0)
-        yield body, extent, int(np.clip(ceiling / extent[2] + rng.uniform(-0.5, 0.5), 1, 3))
+        most = 1 if body.name == "bottle" else 3
+        yield body, extent, int(np.clip(ceiling / extent[2] + rng.uniform(-0.5, 0.5), 1, most))
 
 
 def _packed(
@@ -110,8 +111,8 @@ def _packed(
     slack: float = 1.0,
 ) -> list[Body]:
     """Strips of goods side by side. At each row the lot changes with the chance `change`; `slack` widens the seams."""
-    lots, goods = _lots(rng, products, ceiling, upright), []
-    gap, untidy = slack * log_uniform(rng, 0.0004, 0.003), slack * log_uniform(rng, 0.0002, 0.0016)
+    lots, goods = _lots(rng, products, ceiling, upright), list[Body]()
+    gap, untidy = slack * log_uniform(rng, 0.0003, 0.003), slack * log_uniform(rng, 0.0002, 0.0016)
     flipped, taken = rng.choice([0, 0.15, 0.7]), rng.choice([0, 0.08, 0.35])
     lot, left = next(lots), -area[0] / 2
 
@@ -130,7 +131,7 @@ def _packed(
                     spot = (left, near, 0) + extent / 2 + (extent + np.array([gap, 0, 0])) * (column, 0, layer)
                     spot += untidy * np.array([0.4 * rng.normal(), 0.7 * rng.normal(), abs(rng.normal())])
                     flip = _FLIPS[rng.integers(4 if upright < 0.9 else 2) * (rng.random() < flipped)]
-                    askew = turn(*rng.normal(0, untidy / extent[[1, 0, extent[:2].argmax()]]))
+                    askew = turn(*rng.normal(0, untidy / np.array([extent[1], extent[0], extent[:2].max()])))
                     goods.append(replace(body, position=spot, rotation=askew @ flip @ body.rotation))
             near, used = near + extent[1] + gap * rng.uniform(0.5, 1.5), max(used, across * (extent[0] + gap))
             found = fitting(np.array([width, area[1] / 2 - near]))
