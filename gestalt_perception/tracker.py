@@ -229,8 +229,9 @@ class Tracker:
         if result.fixations.requested.any():
             self._request(tracks[0] if tracks and result.objects[0].requested else None)
         objects = self._revise(result, tracks)
-        merits = [None if found.passed_over else preference(found) for found in objects]
-        target.choose(tracks, merits, params)
+        merits = [(preference(found), found.goodness) for found in objects]
+        pickable = {tracks[i]: merits[i] for i, found in enumerate(objects) if not found.passed_over}
+        target.choose(pickable, target.track in tracks, params)
 
         held = tracks.index(target.track) if target.track in tracks else None
         listed = [
@@ -238,7 +239,7 @@ class Tracker:
             for i, track in enumerate(tracks)
             if objects[i].goodness >= TRUSTED or track.sightings >= params.patience or i == held
         ]
-        order = sorted(listed, key=lambda i: (i != held, merits[i] is None, -(merits[i] or objects[i].goodness)))
+        order = sorted(listed, key=lambda i: (i == held, tracks[i] in pickable, merits[i]), reverse=True)
         if target.track and held is None:
             objects = [
                 found if found.passed_over else _passed_over(found, "waiting for the target") for found in objects

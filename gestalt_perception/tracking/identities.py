@@ -85,7 +85,7 @@ def _costs(sightings: Sequence[Sighting], tracks: Sequence[Track], evidence: Evi
     near, far = (_squares(new[:, part], old[:, part]) for part in (slice(0, 3), slice(3, 6)))
     looks = far / _COLOR**2 + (np.log(new[:, 7:] / old[:, 7]) / _LOG_SIZE) ** 2
     costs = np.sqrt(near / _REACH**2 + looks)
-    overlaps = evidence.votes[:, 1:].T > np.maximum(evidence.visible / 2, _LEAST_OVERLAP)
+    overlaps = np.maximum(evidence.visible / 2, _LEAST_OVERLAP) < evidence.votes[:, 1:].T
     return np.where(overlaps, costs / (1 + costs), np.where(near < reach**2, costs, 1))
 
 

@@ -12,8 +12,7 @@ from gestalt_perception.types import Array
 
 TRUSTED = 0.6  # goodness from which a mask is worth keeping
 _PLAUSIBLE, _JOINING_MARGIN = 0.3, 0.1  # of goodness
-_IN_PLACE = 0.6  # share of an object's witnesses that must be the same
-_WHOLE = 0.7  # share of those that one segment must hold
+_WHOLE = 0.7  # share of an object's visible witnesses that one segment must hold
 _SPLINTER = 0.04  # share of its witnesses on a segment of their own, from which it counts as broken up
 _REMNANT = 0.25  # a segment that keeps less of its pixels than this is dropped
 
@@ -22,7 +21,7 @@ def disputed(evidence: Evidence, is_recent: Array) -> Array:
     """Which of the last frame's objects the view merges with another, breaks up or misses."""
     votes, choices = evidence.votes, evidence.votes.shape[1]
     main = votes.argmax(axis=1)
-    is_merged = np.bincount(main, is_recent & (evidence.same > _IN_PLACE), choices)[main] > 1
+    is_merged = np.bincount(main, is_recent & evidence.is_unchanged, choices)[main] > 1
     is_new = np.bincount(main, is_recent, choices) == 0
     is_new[0] = False
     is_broken = (votes.max(axis=1) < _WHOLE * evidence.same) | (votes[:, is_new] >= _SPLINTER).any(axis=1)

@@ -1,6 +1,6 @@
 """Keeping the target until it is gone, cannot be picked or is clearly beaten."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from gestalt_perception.params import TrackingParams
 from gestalt_perception.tracking.identities import Track
@@ -14,11 +14,12 @@ class SteadyTarget:
         self.track: Track | None = None
         self.is_requested = False  # without a track: what was asked for is no object
         self.grasp: Grasp | None = None  # the last one offered on it, in the world
+        self._was_good = False  # it has had a good grasp
         self._doubts = 0  # frames in a row in which it was hidden or beaten
 
     def release(self) -> None:
         """Let the next frame choose afresh."""
-        self.track, self.is_requested, self.grasp, self._doubts = None, False, None, 0
+        self.track, self.is_requested, self.grasp, self._was_good, self._doubts = None, False, None, False, 0
 
     def request(self, track: Track | None) -> None:
         """Offer this object and no other; or none at all."""
@@ -26,19 +27,21 @@ class SteadyTarget:
             self.release()
         self.track, self.is_requested = track, True
 
-    def choose(self, tracks: Sequence[Track], merits: Sequence[float | None], params: TrackingParams) -> None:
-        """Keep or replace the target, given the merit of each object in view that can be picked."""
+    def choose(self, pickable: Mapping[Track, tuple[float, float]], in_view: bool, params: TrackingParams) -> None:
+        """Keep or replace the target, given the preference and the goodness of each object that can be picked."""
         if self.is_requested:
             return
-        pickable = {track: merit for track, merit in zip(tracks, merits, strict=True) if merit is not None}
         best = max(pickable, key=pickable.__getitem__, default=None)
-        if best is not None and self.track in pickable:
-            is_beaten = pickable[best] > pickable[self.track] + params.switch_margin
-            self._doubts = self._doubts + 1 if is_beaten else 0
-        elif self.track is None or (self.track in tracks and best is not None):
+        if best and self.track in pickable:
+            preference, goodness = pickable[self.track]
+            merit = goodness if self._was_good else preference  # or a grasp's score would decide, which noise sways
+            self._doubts = self._doubts + 1 if pickable[best][0] > merit + params.switch_margin else 0
+        elif self.track is None or (in_view and best):
             self._doubts = params.patience
         else:
             self._doubts += 1
         if self._doubts >= params.patience:
             self.release()
             self.track = best
+        if self.track in pickable:
+            self._was_good |= pickable[self.track][0] >= pickable[self.track][1]
