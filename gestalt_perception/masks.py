@@ -14,7 +14,7 @@ _MAX_TAKEN = 0.5  # share of a mask that better ones may have taken; beyond it, 
 
 def mask_patches(cloud: Cloud, masks: Array) -> tuple[Array, list[Patch]]:
     """Which of (n, h, w) masks cover any depth, and the patches of those."""
-    masks, shape = np.asarray(masks), cloud.frame.depth.shape
+    masks, shape = _as_array(masks), cloud.frame.depth.shape
     if masks.shape != (0,) and masks.shape[1:] != shape:
         raise InputError(f"masks must have the shape (n, {shape[0]}, {shape[1]}), not {masks.shape}")
     if masks.dtype.kind == "f" and not np.isin(masks, (0, 1)).all():
@@ -30,15 +30,22 @@ def working_labels(cloud: Cloud, masks: Array, rate: Callable[[Sequence[Patch]],
 
     Where masks overlap, the one that `rate` gives the higher goodness wins.
     """
-    if np.ndim(masks) == 2:
-        labels, count = _renumbered(cloud, np.asarray(masks))
+    masks = _as_array(masks)
+    if masks.ndim == 2:
+        labels, count = _renumbered(cloud, masks)
     else:
-        count = _counted(len(masks))
         patches = mask_patches(cloud, masks)[1]
+        count = _counted(len(patches))
         labels = _painted(cloud, patches)
         if np.count_nonzero(labels) < sum(cv2.countNonZero(patch.mask) for patch in patches):
             labels = _painted(cloud, [patches[i] for i in np.argsort(-rate(patches), kind="stable")])
     return labels * cloud.allowed, count
+
+
+def _as_array(masks: Array) -> Array:
+    if isinstance(masks, list | tuple) and len({np.shape(mask) for mask in masks}) > 1:
+        raise InputError("the masks differ in shape: give each at the frame's size")
+    return np.asarray(masks)
 
 
 def _renumbered(cloud: Cloud, image: Array) -> tuple[Array, int]:

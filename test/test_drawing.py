@@ -36,7 +36,8 @@ def count(picture, color):
 
 
 def test_the_overlay_says_why_there_is_no_target():
-    shot = render(table_world([plain_box((0.12, 0.13, 0.12), rgb=(0.1, 0.2, 0.8))]), sensor="clean")
+    world = table_world([plain_box((0.12, 0.13, 0.05), rgb=(0.1, 0.2, 0.8))])
+    shot = render(replace(world, pose=look_at((0, -0.01, 0.6), (0, 0, 0))), sensor="clean")
     wide, narrow = (
         Pipeline(Params().override({"gripper.opening": opening})).process(shot.frame, masks=shot.labels)
         for opening in (0.2, 0.085)

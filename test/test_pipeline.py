@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from dataclasses import replace
 
 import cv2
@@ -11,7 +12,8 @@ from gestalt_perception import Camera, Frame, InputError, Params, Pipeline, rate
 from gestalt_perception.evaluation.cameras import CAMERA_CHANGES
 from gestalt_perception.evaluation.scores import best_overlap_f, score
 from gestalt_perception.io.images import write_image
-from gestalt_perception.simulation import SENSORS, demo_world, plain_box, random_world, render, simulate, table_world
+from gestalt_perception.pipeline import Stages
+from gestalt_perception.simulation import SENSORS, demo_world, plain_box, random_world, render, table_world
 
 UNSEEN = 950_000_000
 
@@ -35,7 +37,7 @@ def test_touching_objects_come_apart_and_the_target_is_the_first(shot):
 
 
 def test_unseen_rooms_are_segmented_well():
-    shots = [simulate(UNSEEN + seed) for seed in range(30)]
+    shots = [render(random_world(UNSEEN + seed), seed=UNSEEN + seed) for seed in range(30)]
     overlap, _, _, pick = np.mean([scores_of(shot.frame, shot.labels) for shot in shots], axis=0)
     assert overlap > 0.8
     assert pick > 0.85
@@ -114,6 +116,65 @@ def test_nothing_is_found_outside_the_workspace_or_under_the_exclusion_mask(shot
         result = Pipeline(Params().override(values)).process(shot.frame)
         assert result.objects
         assert not result.labels[:, :318].any()
+
+
+def test_each_stage_runs_once_and_one_that_is_given_does_not_run(two_boxes):
+    pipeline, ran = Pipeline(), []
+    first = Stages(pipeline, two_boxes.frame)
+    second = Stages(pipeline, two_boxes.frame, clock=lambda name: nullcontext(ran.append(name)))
+    second.support, second.superpixels, second.candidates = first.support, first.superpixels, first.candidates
+    assert second.result is second.result
+    assert sorted(ran) == ["attend", "check", "plan", "prepare", "rank"]
+    np.testing.assert_array_equal(second.result.labels, pipeline.process(two_boxes.frame).labels)
+
+
+def test_a_base_frame_without_a_pose_is_refused(two_boxes):
+    with pytest.raises(InputError, match="base_link"):
+        Pipeline(Params(base_frame="base_link")).process(two_boxes.frame)
+
+
+def test_the_saliency_of_a_result_in_the_base_frame_is_that_of_its_stages(two_boxes):
+    stages = Stages(Pipeline(), replace(two_boxes.frame, pose=two_boxes.world.pose))
+    np.testing.assert_array_equal(stages.pipeline.saliency(stages.result.cloud, stages.result.support), stages.saliency)
+
+
+def test_masks_from_outside_become_the_objects(shot):
+    masks = np.array([shot.labels == label for label in (1, 2, 3)])
+    result = Pipeline().process(shot.frame, masks=masks)
+    assert len(result.objects) == 3 and result.target
+    assert score(result.labels, shot.labels * (shot.labels <= 3), shot.frame.depth).overlap_f > 0.97
+    expected = sorted(rate_masks(shot.frame, masks))
+    assert sorted(found.goodness for found in result.objects) == pytest.approx(expected, abs=0.03)
+    image = np.where(shot.labels <= 3, shot.labels.astype(np.int64) * 100_000, -1)
+    np.testing.assert_array_equal(Pipeline().process(shot.frame, masks=image).labels, result.labels)
+
+
+def test_of_overlapping_masks_the_better_figures_win_and_one_can_be_pointed_at(two_boxes):
+    labels, at = two_boxes.labels, np.argwhere(two_boxes.labels == 2).mean(axis=0)[::-1]
+    result = Pipeline().process(two_boxes.frame, at, [labels > 0, labels == 1, labels < 0, labels == 2])
+    assert len(result.objects) == 2 and result.target.requested
+    assert (result.labels[labels == 2] == 1).mean() > 0.95
+
+
+@pytest.mark.parametrize("masks", [[], np.zeros((0, 240, 320), bool), np.zeros((240, 320), np.uint8)])
+def test_no_masks_give_no_objects(two_boxes, masks):
+    assert Pipeline().process(two_boxes.frame, masks=masks).why_no_target == "no object in view"
+
+
+@pytest.mark.parametrize(
+    ("masks", "cause"),
+    [
+        (np.zeros((1, 24, 32), bool), "shape"),
+        (np.zeros((24, 32), int), "32x24"),
+        (np.full((1, 240, 320), 0.3), "scores"),
+        (np.full((240, 320), 0.3), "scores"),
+        (np.arange(240 * 320).reshape(240, 320), "limit"),
+        ([np.zeros((240, 320), bool), np.zeros((24, 32), bool)], "shape"),
+    ],
+)
+def test_unusable_masks_are_refused_with_the_cause(two_boxes, masks, cause):
+    with pytest.raises(InputError, match=cause):
+        Pipeline().process(two_boxes.frame, masks=masks)
 
 
 def test_the_result_is_the_same_on_any_number_of_threads_and_the_input_is_untouched(shot):
