@@ -2,6 +2,7 @@
 
 from gestalt_perception.checks.camera import axes_problem, intrinsics_problem
 from gestalt_perception.checks.depth import range_problem, ray_length_problem
+from gestalt_perception.checks.registration import registration_problem, warm_up
 from gestalt_perception.params.checks import CheckParams
 from gestalt_perception.params.perception import WorkspaceParams
 from gestalt_perception.types import Cloud
@@ -13,6 +14,7 @@ def find_problem(cloud: Cloud, params: CheckParams, workspace: WorkspaceParams) 
         "intrinsics": lambda: intrinsics_problem(cloud.frame),
         "depth_range": lambda: range_problem(cloud, workspace),
         "ray_length": lambda: ray_length_problem(cloud),
+        "registration": lambda: registration_problem(cloud),
         "axes": lambda: axes_problem(cloud),
     }
     for name, check in checks.items():
@@ -21,4 +23,4 @@ def find_problem(cloud: Cloud, params: CheckParams, workspace: WorkspaceParams) 
     return ""
 
 
-__all__ = ["find_problem"]
+__all__ = ["find_problem", "warm_up"]
