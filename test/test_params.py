@@ -1,6 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from gestalt_perception import InputError, Params
+from gestalt_perception.io.documents import read_parameters
+from gestalt_perception.params.nodes import NodeParams
 
 
 def test_dotted_and_nested_names_set_the_same_parameter():
@@ -10,6 +14,19 @@ def test_dotted_and_nested_names_set_the_same_parameter():
     )
     assert dotted == nested != Params()
     assert isinstance(dotted.goodness.min_goodness, float)
+
+
+def test_quoted_values_are_read_as_their_type():
+    plain = {"goodness.min_goodness": 0.25, "attention.max_fixations": 9, "segmentation.use_color": False}
+    assert Params().override({name: str(value) for name, value in plain.items()}) == Params().override(plain)
+
+
+def test_a_parameter_file_of_version_1_opens_whole():
+    values = read_parameters(Path(__file__).parent / "stored" / "parameters_1.yaml")
+    held = {name: value for name, value, _ in NodeParams().override(values).items()}
+    assert {name: held[name] for name in values} == {
+        n: tuple(v) if isinstance(v, list) else v for n, v in values.items()
+    }
 
 
 @pytest.mark.parametrize(

@@ -45,3 +45,26 @@ def test_an_unusable_frame_is_refused_with_its_cause(color, depth, camera, cause
 def test_an_impossible_camera_is_refused(values):
     with pytest.raises(InputError):
         Camera(*values)
+
+
+@pytest.mark.parametrize(
+    ("pose", "cause"),
+    [
+        (np.eye(3), "4x4"),
+        ("base_link", "4x4"),
+        (np.eye(4) * np.nan, "finite"),
+        (np.eye(4) + np.eye(4, k=-3), "transposed"),
+        (np.diag([1000, 1000, 1000, 1]), "rotation"),
+        (np.diag([1, 1, -1, 1]), "rotation"),
+    ],
+)
+def test_a_pose_that_is_no_rigid_motion_is_refused(pose, cause):
+    with pytest.raises(InputError, match=cause):
+        Frame(COLOR, DEPTH, CAMERA, pose=pose)
+
+
+def test_a_pose_typed_to_three_decimals_becomes_rigid():
+    pose = Frame(
+        COLOR, DEPTH, CAMERA, pose=[[0.707, -0.707, 0, 1], [0.707, 0.707, 0, 2], [0, 0, 1, 3], [0, 0, 0, 1]]
+    ).pose
+    assert np.allclose(pose[:3, :3] @ pose[:3, :3].T, np.eye(3), atol=1e-6) and pose[:3, 3].tolist() == [1, 2, 3]

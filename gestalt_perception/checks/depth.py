@@ -14,11 +14,10 @@ _OUT_OF_REACH = 2.0  # metres; where all is farther and most is beyond the defau
 _NEAREST_SHARE = 0.02
 _UNIT = "give the metres in one depth step with --depth-unit (depth_unit for the nodes)"
 
-_SPAN = 0.15  # of the image's longer side, from the middle of three pixels to each end
+_SPANS = 0.1, 0.22  # of the image's longer side, from the middle of three pixels to each end
 _TOLERANCE = 0.25  # of the bend that ray lengths give a plane
-_MIN_TRIPLES = 15
-_MIN_FLAT_SHARE = 0.1
-_MIN_GAIN = 3
+_BY_CHANCE, _SHARE_BY_CHANCE = 5, 0.02  # triples that are straight in a scene without planes
+_MIN_GAIN = 1.15  # sound frames that were tried reach 0.75
 
 
 def range_problem(cloud: Cloud, workspace: WorkspaceParams) -> str:
@@ -38,12 +37,10 @@ def range_problem(cloud: Cloud, workspace: WorkspaceParams) -> str:
 
 def ray_length_problem(cloud: Cloud) -> str:
     """Ray lengths bend every plane, so count the rows and columns that are straight under each reading."""
-    span = round(_SPAN * max(cloud.seen.shape))
-    counts = [_count_straight(cloud.points, cloud.seen, *step) for step in ((span, 0), (0, span))]
-    if all(
-        as_length >= max(_MIN_TRIPLES, _MIN_FLAT_SHARE * triples, _MIN_GAIN * as_z)
-        for triples, as_z, as_length in counts
-    ):
+    spans = [round(share * max(cloud.seen.shape)) for share in _SPANS]
+    counts = [_count_straight(cloud.points, cloud.seen, *step) for span in spans for step in ((span, 0), (0, span))]
+    triples, as_z, as_length = map(sum, zip(*counts, strict=True))
+    if as_length > _MIN_GAIN * (as_z + _BY_CHANCE + _SHARE_BY_CHANCE * triples):
         return (
             "flat surfaces are curved, because the depth is the length of the ray: give z, the distance from the "
             "image plane"

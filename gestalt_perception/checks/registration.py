@@ -13,9 +13,11 @@ from gestalt_perception.checks.steps import find_steps, share_on_edges, with_dir
 from gestalt_perception.kernels.jit import f32, kernel, unsigned
 from gestalt_perception.types import Array, Cloud
 
-_MIN_STEPS, _QUICK_STEPS, _MAX_STEPS = 30, 64, 300
+_QUICK_STRIDE, _STRIDE = 8, 3
+_MIN_STEPS, _QUICK_STEPS, _MAX_STEPS = 30, 100, 300
 _PLAINLY_FITS = 0.36  # share of the steps that lie on an edge; frames above it are spared the search
-_MIN_GAIN = 1.2  # of `_score`; no sound frame that was tried gains more than 1.0
+_DOUBT = 0.08  # more of that share, at the first look
+_MIN_GAIN = 1.2  # of `_score`; no sound frame that was tried gains more than 1.1
 
 _CHANNEL_WEIGHTS = 1, 1.5, 1.5
 _FAINT = 4.0  # Lab contrast at which an edge counts half
@@ -25,7 +27,7 @@ _ZOOMS = 1.02 ** np.arange(-27, 28)
 _MAPPINGS = np.array([*zip(_ZOOMS, _ZOOMS, strict=True), (1, -1), (-1, 1), (-1, -1)], f32)
 _REACH_X, _REACH_Y = 10, 2  # cells; lenses stand side by side
 _COLUMNS, _ROWS = 2 * _REACH_X + 1, 2 * _REACH_Y + 1
-_NEAR = 2  # cells and steps of zoom by which drivers' own registration is off
+_NEAR = 2  # cells and steps of zoom by which drivers' own registration is off, and at times twice that
 _SAME_LINE, _SAME_DIRECTION = 5.0, 0.7  # working pixels, and the cosine of twice the angle
 
 
@@ -33,10 +35,14 @@ def registration_problem(cloud: Cloud) -> str:
     """Compare the steps in depth with the edges in colour."""
     if np.ptp(cloud.lab[0, ::8, ::8]) == 0:  # there is no colour image
         return ""
-    found = find_steps(cloud)
-    if len(found) < _MIN_STEPS:
+    some = find_steps(cloud, _QUICK_STRIDE)
+    if (
+        2 * len(some) >= _MIN_STEPS
+        and share_on_edges(cloud, some[:: len(some) // _QUICK_STEPS + 1]) > _PLAINLY_FITS + _DOUBT
+    ):
         return ""
-    if share_on_edges(cloud, found[:: len(found) // _QUICK_STEPS + 1]) > _PLAINLY_FITS:
+    found = find_steps(cloud, _STRIDE)
+    if len(found) < _MIN_STEPS or share_on_edges(cloud, found[:: len(found) // _MAX_STEPS + 1]) > _PLAINLY_FITS:
         return ""
     gain, cause = best_gain(cloud, found)
     if gain < _MIN_GAIN:
@@ -49,8 +55,9 @@ def best_gain(cloud: Cloud, found: Array) -> tuple[float, str]:
     steps = _weighted(with_directions(cloud, found[:: len(found) // _MAX_STEPS + 1]))
     scores = _score(*_edge_field(cloud.lab), steps, _MAPPINGS, f32(cloud.camera.cx), f32(cloud.camera.cy))
     scores = scores.reshape(-1, _COLUMNS, _ROWS)
-    zoomed, flipped = scores[: len(_ZOOMS)], scores[len(_ZOOMS) :, _around(_REACH_X)]
-    given = max(zoomed[_around(len(_ZOOMS) // 2), _around(_REACH_X)].max(), 0)
+    zoomed, flipped = scores[: len(_ZOOMS)], scores[len(_ZOOMS) :, _around(_REACH_X, _NEAR)]
+    nearby = (zoomed[_around(len(_ZOOMS) // 2, reach), _around(_REACH_X, reach)] for reach in (_NEAR, 2 * _NEAR))
+    given = sum(max(scores.max(), 0) for scores in nearby) / 2
     if flipped.max() > zoomed.max():
         return flipped.max() - given, "it fits better when flipped"
     return (
@@ -65,8 +72,8 @@ def warm_up(cloud: Cloud) -> None:
     best_gain(cloud, steps)
 
 
-def _around(middle: int) -> slice:
-    return slice(middle - _NEAR, middle + _NEAR + 1)
+def _around(middle: int, reach: int) -> slice:
+    return slice(middle - reach, middle + reach + 1)
 
 
 def _edge_field(lab: Array) -> tuple[Array, Array]:

@@ -7,7 +7,6 @@ import numpy as np
 from gestalt_perception.kernels.jit import f32, helper, i32, kernel, unsigned
 from gestalt_perception.types import Array, Cloud
 
-_LINE_STRIDE = 3
 _MIN_STEP, _NOISES = 0.012, 5  # a share of the depth, and standard deviations
 _MAX_GAP = 12  # pixels that a step and the shadow beside it may take up
 _RADIUS = 4  # of the disc that gives a step's direction
@@ -15,11 +14,11 @@ _ACROSS = 3  # pixels to each side of a step at which colours are compared
 _STANDS_OUT, _MIN_CONTRAST = 1.3, 1.0
 
 
-def find_steps(cloud: Cloud) -> Array:
-    """(n, 2) x and y of the near side of steps, along some rows and columns."""
+def find_steps(cloud: Cloud, stride: int) -> Array:
+    """(n, 2) x and y of the near side of steps, along one in `stride` of the rows and of the columns."""
     depth, seen, (height, width) = cloud.points[2].ravel(), cloud.seen.ravel(), cloud.seen.shape
-    along_rows = _scan(depth, seen, height, width, width, 1, f32(cloud.noise))
-    along_columns = _scan(depth, seen, width, height, 1, width, f32(cloud.noise))
+    along_rows = _scan(depth, seen, height, width, width, 1, stride, f32(cloud.noise))
+    along_columns = _scan(depth, seen, width, height, 1, width, stride, f32(cloud.noise))
     return np.concatenate([along_rows, along_columns[:, ::-1]])
 
 
@@ -34,13 +33,15 @@ def share_on_edges(cloud: Cloud, steps: Array) -> float:
 
 
 @kernel
-def _scan(depth: Array, seen: Array, lines: int, length: int, line_step: int, step: int, noise: float) -> Array:
-    found, count = np.empty((depth.size // _LINE_STRIDE + length, 2), f32), 0
+def _scan(
+    depth: Array, seen: Array, lines: int, length: int, line_step: int, step: int, stride: int, noise: float
+) -> Array:
+    found, count = np.empty((depth.size // stride + length, 2), f32), 0
     at, w = (
         np.empty(length, i32),
         np.empty(length, f32),
     )  # the pixels that have depth, and 1/z, which planes keep linear
-    for line in range(1, lines, _LINE_STRIDE):
+    for line in range(stride // 2, lines, stride):
         n = 0
         for i in range(length):
             place = unsigned(line * line_step + i * step)

@@ -18,7 +18,9 @@ _PADDING = 80  # a fitted image's half width and half height are multiples of th
 _MAX_HALF_SIDE = 1040
 _GOOD_RESIDUAL, _MAX_RESIDUAL = 0.3, 3.0  # pixels, root mean square, of an organised cloud from its camera
 _SAME_DENSITY = 1.3  # a stream's grid is kept while the number of points stays within this factor
-_HIDDEN_GAP, _MAX_HIDDEN = 1.015, 0.004  # a ratio of depths, and a share of the points
+_HIDDEN_GAP = 1.015  # a ratio of depths
+_MAX_HIDDEN, _MAX_HIDDEN_BY_TABLE = 0.1, 0.0005  # shares of the points; coarse thinning hides 6% of a true view
+_LEVEL = 0.025  # metres
 _NOT_OPTICAL = (
     "the cloud is not one camera's view in its optical frame (x right, y down, z forward): give it as the camera "
     "sent it"
@@ -84,7 +86,7 @@ class Reprojector:
         if not (self.calibration or self._is_lattice):
             source = _fill_pinholes(source)
         depth = np.append(seen[:, 2], 0).astype(np.float32).take(source)
-        if self.check_axes and not self._is_lattice and _hidden_share(depth, places, seen[:, 2]) > _MAX_HIDDEN:
+        if self.check_axes and not self._is_lattice and _is_seen_from_elsewhere(depth, places, seen[:, 2]):
             raise InputError(f"points hide one another, so {_NOT_OPTICAL} (or set checks.axes to false)")
         color = np.vstack([colors.take(ahead, axis=0), np.zeros(3, np.uint8)]).take(source, axis=0)
         index = np.full(len(points), -1, np.int32)
@@ -164,6 +166,12 @@ def _fill_pinholes(source: Array) -> Array:
     closed = cv2.morphologyEx((source >= 0).view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
     nearest = distance_transform_edt(source < 0, return_distances=False, return_indices=True)
     return np.where(closed > 0, source[tuple(nearest)], -1)
+
+
+def _is_seen_from_elsewhere(depth: Array, places: Array, z: Array) -> bool:
+    """In a robot's frame, z is up: from the origin, a level table comes first and hides what stands on it."""
+    nearest, fifth = np.quantile(z[:: len(z) // _SAMPLES + 1], (0.01, 0.2))
+    return _hidden_share(depth, places, z) > (_MAX_HIDDEN_BY_TABLE if fifth - nearest < _LEVEL else _MAX_HIDDEN)
 
 
 def _hidden_share(depth: Array, places: Array, z: Array) -> float:

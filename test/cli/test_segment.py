@@ -135,6 +135,31 @@ def test_an_input_is_never_overwritten(capfd):
     assert Path("frames/a.1/color.png").read_bytes() == before
 
 
+@pytest.mark.parametrize("colours", [False, True])
+def test_label_images_take_the_segmenters_place(two_boxes, capfd, colours):
+    write_frame("frames/a.0", two_boxes.frame)
+    Path("masks").mkdir()
+    mask = (two_boxes.labels == 2).astype(np.uint8)
+    write_image("masks/a.1.png", mask[..., None] * np.uint8([0, 90, 200]) if colours else mask * 255)
+    assert segment("frames", "--masks", "masks") == 1
+    assert errors(capfd) == ["gestalt: masks/a.0.png: No such file or directory"]
+    assert len(document("a.1")["objects"]) == 1 and np.mean(read_array("out/a.1.png") == mask) > 0.995
+
+
+def test_a_base_frame_needs_each_frames_pose(two_boxes, capfd):
+    write_frame("frames/a.2", replace(two_boxes.frame, pose=two_boxes.world.pose))
+    assert segment("frames", "--set", "base_frame=table") == 1
+    assert "a.1/pose.txt is missing" in errors(capfd)[0] and document("a.2")["frame_id"] == "table"
+    centres = sorted(found["box"]["center"] for found in document("a.2")["objects"])
+    assert np.allclose(centres, [(-0.11, 0, 0.05), (0.11, 0, 0.035)], atol=0.005)
+
+
+def test_a_faulty_frame_is_a_failure_with_its_cause(capfd):
+    assert segment("frames", "--depth-unit", "0.01") == 1
+    (line,) = errors(capfd)
+    assert "outside the workspace" in line and document("a.1")["problem"] in line
+
+
 def test_one_bad_frame_does_not_stop_the_rest(two_boxes, capfd):
     write_frame("frames/a.0", two_boxes.frame)
     Path("frames/a.0/depth.png").unlink()

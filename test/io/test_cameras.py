@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 from gestalt_perception import Camera, InputError
 from gestalt_perception.geometry.projection import pixel_rays, project
@@ -25,7 +26,19 @@ FILES = {
     "echo.yaml": f"height: 480\nwidth: 640\nd: []\nk: {K}\n---\n",
     "four.txt": "500 510 319.5 239.5\n",
     "matrix.txt": "5.0e+02 0 319.5\n0 510 239.5\n0 0 1\n",
+    "tabs.txt": " 5.0e+02\t 0\t 319.5\t\n 0\t 510\t 239.5\t\n 0\t 0\t 1\t\n",
+    "printed.txt": "# K of the colour camera\n[[500.    0.  319.5]\n [  0.  510.  239.5]\n [  0.    0.    1. ]]",
+    "scannet.txt": "500 0 319.5 0\n0 510 239.5 0\n0 0 1 0\n0 0 0 1\n",
+    "realsense.json": '{"fx": 500, "fy": 510, "ppx": 319.5, "ppy": 239.5, "model": "distortion.none", "coeffs": [0]}',
+    "both.json": json.dumps({"depth": {"K": [1, 1, 1, 1]}, "color": {"intrinsics": {"K": K}}, "depth_scale": 0.001}),
+    "bop.json": json.dumps({"cam_K": K, "depth_scale": 1.0}),
+    "scene_camera.json": json.dumps({"0": {"cam_K": K}, "1": {"cam_K": K}}),
+    "opencv.yml": f"%YAML:1.0\n---\ncameraMatrix: !!opencv-matrix\n   rows: 3\n   cols: 3\n   dt: d\n   data: {K}\n",
+    "slam.yaml": "%YAML:1.0\nCamera.fx: 500\nCamera.fy: 510.0\nCamera.cx: 319.5\nCamera.cy: 239.5\n",
+    "kalibr.yaml": "cam0:\n  intrinsics: [500, 510, 319.5, 239.5]\n  resolution: [640, 480]\n",
 }
+PINHOLE = {"fx": 500, "fy": 510, "cx": 319.5, "cy": 239.5}
+TERMS = (-0.05, 0.06, 0.001, 0.002, -0.02)
 
 
 def info(roi=(0, 0, 0, 0), **fields):
@@ -54,13 +67,48 @@ def test_four_numbers_are_a_camera(text):
         ('{"fx": "500,5", "fy": 1, "cx": 1, "cy": 1}', "500,5"),
         ('{"k": [500, 0, 0, 0, 510, 0, 319.5, 239.5, 1]}', "transposed"),
         ("[1, 2, 3]", "four numbers"),
-        ('{"fx": ', "not valid JSON"),
+        ('{"fx": ', "not valid JSON.*fx, fy"),
+        (json.dumps(PINHOLE | {"radial_terms": [0.1, 0.2]}), "looks like distortion"),
+        (json.dumps(PINHOLE | {"model": "ftheta", "coeffs": [0.9, 0, 0, 0, 0]}), "'ftheta' is not known"),
+        (json.dumps({"left": PINHOLE, "right": PINHOLE | {"cx": 300}}), "several cameras"),
+        ('{"name": "head"}', "no 'fx'.*OpenCV"),
     ],
 )
 def test_a_bad_file_names_the_cause(tmp_path, text, words):
     (tmp_path / "camera.json").write_text(text)
     with pytest.raises(InputError, match=words):
         read_calibration(tmp_path / "camera.json")
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        {"coeffs": TERMS, "model": "distortion.inverse_brown_conrady"},
+        {"coeffs": TERMS, "distortion": "Brown Conrady"},
+        {"dist_coeffs": [TERMS]},
+        dict(zip(("k1", "k2", "p1", "p2", "k3"), TERMS, strict=True)),
+        {"distortion": dict(zip(("k1", "k2", "p1", "p2", "k3"), TERMS, strict=True))},
+    ],
+)
+def test_distortion_is_kept_under_any_of_its_names(tmp_path, terms):
+    (tmp_path / "camera.json").write_text(json.dumps(PINHOLE | terms))
+    assert read_calibration(tmp_path / "camera.json").camera.distortion == TERMS
+
+
+@pytest.mark.parametrize("name", ["c.yml", "c.xml", "c.json", "c.npz", "c.mat"])
+def test_the_files_of_opencv_numpy_and_matlab_are_read(tmp_path, name):
+    path, arrays = tmp_path / name, {"camera_matrix": np.reshape(K, (3, 3)), "dist_coeffs": np.array([TERMS])}
+    if path.suffix in (".npz", ".mat"):
+        np.savez(path, **arrays) if path.suffix == ".npz" else savemat(path, arrays)
+    else:
+        storage = cv2.FileStorage(str(path), cv2.FILE_STORAGE_WRITE)
+        for key, value in arrays.items():
+            storage.write(key, value)
+        storage.release()
+    assert read_calibration(path).camera == Camera(*PINHOLE.values(), TERMS)
+    path.write_bytes(b"\x89 not that")
+    with pytest.raises(InputError, match="fx, fy, cx and cy"):
+        read_calibration(path)
 
 
 def test_an_uncalibrated_camera_info_is_refused():
@@ -76,6 +124,7 @@ def test_a_half_size_image_gets_half_the_camera(message):
 def test_a_region_of_interest_moves_the_principal_point_before_binning():
     calibration = decode_calibration(info((100, 40, 400, 400), binning_x=2, binning_y=1))
     assert calibration.for_image(200, 400) == Camera(250, 510, 109.5, 199.5)
+    assert calibration.cropped and not decode_calibration(info((0, 0, 640, 480))).cropped
 
 
 def test_camera_info_of_another_aspect_ratio_is_refused():

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from gestalt_perception import Camera, InputError
-from gestalt_perception.io.cameras import Calibration
-from gestalt_perception.io.encodings import decode_color, decode_depth, decode_frame
+from gestalt_perception.io.calibration import Calibration
+from gestalt_perception.io.encodings import decode_color, decode_depth, decode_frame, decode_labels
 from gestalt_perception.io.messages.rvl import decode_rvl
 
 RAMP = np.dstack([*np.meshgrid(np.arange(64) * 2 + 100, np.arange(48) * 2 + 40), np.full((48, 64), 30)]).astype("u1")
@@ -101,6 +101,22 @@ def test_every_colour_encoding_gives_the_same_picture(encoding, padding, big_end
 
 def test_twelve_bits_in_sixteen_are_not_left_black():
     assert np.abs(decode_color(raw(RAMP.astype(np.uint16) * 16, "rgb16")).astype(int) - RAMP).max() <= 1
+
+
+@pytest.mark.parametrize("encoding", ["nv12", "nv21"])
+@pytest.mark.parametrize(("padding", "step"), [(0, 64), (8, 72), (0, 96)])
+def test_planar_yuv_becomes_rgb(encoding, padding, step):
+    luma, u, v = np.split(cv2.cvtColor(RAMP, cv2.COLOR_RGB2YUV_I420).ravel(), (48 * 64, 60 * 64))
+    chroma = np.column_stack((u, v) if encoding == "nv12" else (v, u))
+    message = raw(np.append(luma, chroma).reshape(72, 64), encoding, padding)
+    message.height, message.step = 48, step
+    assert np.abs(decode_color(message).astype(int) - RAMP).max() <= 4
+
+
+def test_labels_are_read_as_they_are():
+    assert np.array_equal(decode_labels(raw(DEPTH.astype(np.int32), "32SC1", 4)), DEPTH)
+    with pytest.raises(InputError, match="mono8"):
+        decode_labels(raw(RAMP, "rgb8"))
 
 
 def test_grey_becomes_three_equal_channels():

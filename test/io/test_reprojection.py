@@ -1,4 +1,4 @@
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -64,3 +64,22 @@ def test_a_cloud_in_the_robots_axes_is_refused(request, cloud):
     cloud = request.getfixturevalue(cloud)
     with pytest.raises(InputError, match="optical frame"):
         reproject(cloud._replace(points=cloud.points[:, [2, 0, 1]] * (1, -1, -1)))
+
+
+def test_a_cloud_over_a_robots_base_is_refused(two_boxes, shuffled):
+    pose = two_boxes.world.pose
+    points = shuffled.points @ pose[:3, :3].T + pose[:3, 3]
+    near = np.linalg.norm(points[:, :2], axis=1) < 0.3
+    with pytest.raises(InputError, match="optical frame"):
+        reproject(PointCloud(points[near] + (0.4, 0, 0.75), shuffled.colors[near], 1))
+
+
+def test_a_view_that_was_thinned_to_voxels_is_read(shuffled):
+    _, kept = np.unique(shuffled.points // 0.008, axis=0, return_index=True)
+    assert (reproject(PointCloud(shuffled.points[kept], shuffled.colors[kept], 1))[1] >= 0).all()
+
+
+def test_the_distortion_of_an_organised_clouds_lens_is_fitted(two_boxes, organised):
+    bent = replace(two_boxes.frame, camera=replace(two_boxes.frame.camera, distortion=(-0.2, 0.05, 0, 0)))
+    frame, _ = reproject(organised._replace(points=points_of(bent)))
+    assert np.abs(points_of(frame) - points_of(bent)).max() < 0.001
