@@ -10,8 +10,8 @@ from gestalt_perception.geometry.projection import pixel_rays
 from gestalt_perception.kernels.jit import f32, i32, kernel, unsigned
 from gestalt_perception.types import Array, Camera
 
-_OVERLAP = 1.15  # of neighbouring depth pixels' footprints, so that slanted surfaces have no cracks
-_MAX_FOOTPRINT = 16  # pixels
+_STRETCH = 1.15  # of the spacing of depth pixels in the colour image, which parallax widens on slanted surfaces
+_MAX_SPACING = 16  # pixels
 _SAME_SURFACE = 1.02
 _NOTHING = 1e9
 
@@ -21,16 +21,16 @@ def register(depth: Array, lens: Camera, extrinsics: Array, camera: Camera, size
 
     `extrinsics` is the 4×4 that takes points from the depth's optical frame to the colour's.
     """
-    footprint = min(math.ceil(_OVERLAP * max(camera.fx / lens.fx, camera.fy / lens.fy)), _MAX_FOOTPRINT)
-    shift = 0.5 * (footprint % 2)  # to the pixel at which OpenCV anchors a square of this size
+    spacing = min(_STRETCH * max(camera.fx / lens.fx, camera.fy / lens.fy), _MAX_SPACING)
+    gaps = np.ones((math.ceil(spacing) | 1,) * 2, np.uint8)
     terms = (*camera.distortion, *[0.0] * 8)[:8]
-    pinhole: tuple = camera.fx, camera.fy, camera.cx + shift, camera.cy + shift, _widest_ray(camera, *size)
+    pinhole: tuple = camera.fx, camera.fy, camera.cx + 0.5, camera.cy + 0.5, _widest_ray(camera, *size)
     nearest = np.full(size[0] * size[1], _NOTHING, f32)
     rays = pixel_rays(lens, depth.shape[1], depth.shape[0])
     motion, pinhole, terms = (tuple(map(f32, row)) for row in (extrinsics[:3].ravel(), pinhole, terms))
     _scatter(depth, rays, motion, pinhole, terms, *size, nearest)
     hits = nearest.reshape(size[::-1])
-    covered = cv2.erode(hits, np.ones((footprint, footprint), np.uint8))  # what is near hides what shows through it
+    covered = cv2.morphologyEx(hits, cv2.MORPH_OPEN, gaps)  # what is near closes over what shows through its gaps
     _prefer_hits(hits.ravel(), covered.ravel())
     return covered
 

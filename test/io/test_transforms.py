@@ -21,8 +21,8 @@ def test_each_link_is_interpolated_by_itself_the_shorter_way(sign):
     turns, mount = Rotation.random(2, random_state=1), ((0.3, 0, 0.1), TO_OPTICAL)
     first, last = turns.as_quat()
     transforms = tree(
-        ("world", "hand", 3 * S, (4, 0, 0), sign * last),
         ("world", "hand", S, (0, 0, 0), first),
+        ("world", "hand", 3 * S, (4, 0, 0), sign * last),
         static=[("hand", "lens", 99 * S, *mount), ("world", "base", 0, (0, 2, 0), STILL)],
     )
     expected = matrix_of((1, -2, 0), Slerp([0, 1], turns)(0.25).as_quat()) @ matrix_of(*mount)
