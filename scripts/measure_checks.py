@@ -1,4 +1,4 @@
-"""How often the checks refuse sound frames, and faulty ones: `python -m scripts.measure_checks FOLDER --simulated N`."""
+"""How often the checks refuse sound and faulty frames: `python -m scripts.measure_checks FOLDER --simulated N`."""
 
 import argparse
 import time
