@@ -8,16 +8,19 @@ from gestalt_perception.kernels.jit import f32, helper, kernel
 from gestalt_perception.kernels.vectors import Vector, column, cross, dot, minus, norm, row, times
 from gestalt_perception.manipulation import trials as tr
 from gestalt_perception.manipulation.boxes import HIGH, LOW, middle, place
-from gestalt_perception.manipulation.pinch import GRAZING, MOST_BINS, PROFILE_ROWS, Pose, Site, try_pinch
+from gestalt_perception.manipulation.pinch import GRAZING, LOCAL, MOST_BINS, PROFILE_ROWS, Pose, Site, try_pinch
 from gestalt_perception.manipulation.surroundings import REACH, Surroundings, axes_of, offset, tiles_near
 from gestalt_perception.manipulation.trials import square_to, unit
 from gestalt_perception.types import Array
 from gestalt_perception.types.gripper import Gripper
 
 _ALONG_BOX = 6  # the first poses run along the box's axes, and say why an object has no grasp
-_ENOUGH, _SAFE = 40, 0.05  # after this many poses, a grasp of this risk ends the search
+_FEWEST, _PER_RISK = 16, 500  # poses: the riskier the best grasp so far, the longer the search goes on
+_SPARE = 40  # poses for an object that comes after one with a safe grasp
+_SAFE = 0.1
 _STEEP = 0.75  # most that the closing axis may rise
-_LOCAL = 0.005  # span of a pose on the surface
+_FIRST_VARIED = 12
+_HIGH = 0.04  # over the fingertips, from which an obstacle meets the palm, and can be dodged by leaning
 _NEIGHBOURHOOD = 0.035
 
 
@@ -27,14 +30,15 @@ def search_fingers(
 ) -> Array:
     """The (k, t) trials of each object. Trial 0 says why there may be no grasp; the `given` ones follow it.
 
+    The first of those is tested just as it is. Of the others, only the pose is taken.
     A row of `sites` holds the object's label, its centre of mass and the height of its support.
     """
     count = len(given) + search.last - search.first
     trials, profile = np.zeros((len(sites), count + 2, tr.COLUMNS)), np.empty((PROFILE_ROWS, MOST_BINS), f32)
-    near = np.empty(around.tiles.shape, f32)
+    near, scratch, is_served = np.empty(around.tiles.shape, f32), np.empty((2, MOST_BINS), f32), False
     for k in range(len(sites)):
         table, box, mass = trials[k], boxes[k], row(sites, k, 1)
-        site, best = Site(int(sites[k, 0]), mass, unit(mass), sites[k, 4]), 0
+        site, best, blocked = Site(int(sites[k, 0]), mass, unit(mass), sites[k, 4]), 0, 0
         tiles = near[: tiles_near(around.tiles, mass, REACH + norm(_sides(box)) / 2, near)]
         table[0, tr.RISK] = np.inf
         for t in range(1, count + 1):
@@ -42,25 +46,33 @@ def search_fingers(
             if t <= len(given):
                 opened = given[t - 1, tr.WIDTH] + given[t - 1, tr.CLEARANCE]
                 axes = axes_of(row(given, t - 1, tr.CLOSING), row(given, t - 1, tr.APPROACH))
-                pose = Pose(row(given, t - 1, tr.POSITION), axes, opened / 2, opened)
-            elif t > _ENOUGH and table[best, tr.RISK] < _SAFE:
+                pose = Pose(row(given, t - 1, tr.POSITION), axes, opened / 2, opened * (t == 1))
+            elif t > _FEWEST + _PER_RISK * table[best, tr.RISK] or (is_served and t > _SPARE):
                 break
             else:
-                pose = _propose(number, site, samples[k], box, gripper.opening, table, best)
+                is_varied = number % 6 >= 4 and number > _FIRST_VARIED
+                dodges = blocked > 0 and (best == 0 or number % 6 == 4) and table[best, tr.RISK] > _SAFE
+                if is_varied and (dodges or best > 0):
+                    pose = _vary(number, table, blocked if dodges else best, dodges)
+                else:
+                    pose = _propose(number, site, samples[k], box, gripper.opening)
                 if abs(pose.axes[1][2]) > _STEEP or dot(pose.axes[2], site.sight) < GRAZING or pose.axes[2][2] > 0.05:
                     continue
-            try_pinch(around, tiles, site, pose, gripper, search, profile, table, t)
+            try_pinch(around, tiles, site, pose, gripper, search, profile, scratch, table, t)
             if table[t, tr.RISK] < min(table[best, tr.RISK], search.most_risk + 1):
                 best = t
+            if table[t, tr.OUTCOME] == tr.BLOCKED and table[t, tr.OBSTACLE + 2] > table[t, tr.POSITION + 2] + _HIGH:
+                blocked = t
             says_why = t > len(given) and number < _ALONG_BOX and tr.NO_HOLD < table[t, tr.OUTCOME] < tr.FOUND
             if says_why and (table[0, tr.WIDTH] == 0 or table[t, tr.WIDTH] < table[0, tr.WIDTH]):
                 for i in range(tr.TERMS):
                     table[0, i] = np.inf if i == tr.RISK else table[t, i]
+        is_served |= table[best, tr.RISK] < _SAFE
     return trials
 
 
 @helper
-def _propose(number: int, site: Site, sample: Array, box: Array, opening: float, trials: Array, best: int) -> Pose:
+def _propose(number: int, site: Site, sample: Array, box: Array, opening: float) -> Pose:
     """The pose with this number. Its approach is turned towards the line of sight if it would graze."""
     sides, kind = _sides(box), number % 6
     center = place(box, (middle(box, 0), middle(box, 1), middle(box, 2)))
@@ -73,12 +85,6 @@ def _propose(number: int, site: Site, sample: Array, box: Array, opening: float,
         deep = 2 - number // 2
         closing, approach = row(box, (deep + 1 + number % 2) % 3, 0), row(box, deep, 0)
         approach = times(approach, math.copysign(1.0, dot(approach, site.sight)))
-    elif kind >= 4 and best > 0 and number > 20:
-        step = 0.05 + 0.3 * _spread(number, 11) ** 2
-        axes = axes_of(row(trials, best, tr.CLOSING), row(trials, best, tr.APPROACH))
-        origin = offset(row(trials, best, tr.POSITION), axes, 0.06 * step * _spread(number, 13), 0.0, 0.0)
-        closing = unit(offset(axes[1], axes, step * jitter[0], 0.0, step * jitter[1] / 2))
-        approach, span = offset(axes[2], axes, step * jitter[2], 0.0, 0.0), trials[best, tr.WIDTH] / 2 + _LOCAL
     elif kind == 0 and sides[side] < opening and abs(box[side, 2]) < _STEEP:
         closing = row(box, side, 0)
         shift = 0.3 * _spread(number, 11)
@@ -91,16 +97,34 @@ def _propose(number: int, site: Site, sample: Array, box: Array, opening: float,
         origin = site.mass
     else:
         j = _pick(sample, site.mass, number)
-        origin, span = _widened(column(sample, j)), _LOCAL
+        origin, span = _widened(column(sample, j)), LOCAL
         normal = _widened((sample[3, j], sample[4, j], sample[5, j]))
         if kind % 2 and abs(normal[2]) < _STEEP + 0.1:
             closing = unit((normal[0], normal[1], normal[2] * (number // 6 % 3) / 2))
         else:
             closing = _narrow_way(sample, origin)
+    if number >= _ALONG_BOX and number // 6 % 4 == 3:
+        closing = square_to(closing, approach)
     approach = square_to(approach, closing)
     if number >= _ALONG_BOX and dot(approach, site.sight) < GRAZING:
         approach = square_to(minus(approach, times(site.sight, -0.5)), closing)
     return Pose(origin, axes_of(closing, approach), span, 0.0)
+
+
+@helper
+def _vary(number: int, trials: Array, t: int, dodges: bool) -> Pose:
+    """A pose near that of an earlier trial. One that dodges leans away from what was in that one's way."""
+    position, step = row(trials, t, tr.POSITION), 0.05 + 0.3 * _spread(number, 11) ** 2
+    axes = axes_of(row(trials, t, tr.CLOSING), row(trials, t, tr.APPROACH))
+    origin = offset(position, axes, 0.06 * step * _spread(number, 13), 0.0, -0.01)
+    closing = unit(offset(axes[1], axes, step * _spread(number, 2), 0.0, step * _spread(number, 3) / 2))
+    approach = offset(axes[2], axes, step * _spread(number, 5), 0.0, 0.0)
+    if dodges:
+        toward, lean = minus(row(trials, t, tr.OBSTACLE), position), 0.45 + 0.3 * _spread(number, 7)
+        x, y = math.copysign(lean, dot(toward, axes[0])), math.copysign(lean, dot(toward, axes[1]))
+        approach = unit(offset(approach, axes, x * (number // 6 % 3 != 0), y * (number // 6 % 3 != 1), 0.0))
+        closing = square_to(closing, approach)
+    return Pose(origin, axes_of(closing, square_to(approach, closing)), trials[t, tr.WIDTH] / 2 + LOCAL, 0.0)
 
 
 @helper

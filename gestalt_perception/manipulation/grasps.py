@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from gestalt_perception.types.result import Refusal
 GOOD_SCORE = 0.88
 _POSES, _FEWEST_POSES, _ALL_POSES = 120, 16, 720  # for one object at most and at least, and for a frame
 _MORE_POSES = 600  # for a frame in which the first search has found no good grasp
-_KEPT_RISK = 0.3  # by which a grasp that is kept may be riskier than others, and than `min_score` allows
+_KEPT_RISK = 0.4  # by which a grasp that is kept may be riskier than others, and than `min_score` allows
 
 
 class Subjects(NamedTuple):
@@ -63,13 +64,23 @@ def plan_grasps(
     return plans
 
 
-def score_again(
+def try_again(
     cloud: Cloud, around: Surroundings, subjects: Subjects, params: GripperParams, kept: Grasp, rivals: Sequence[Grasp]
-) -> float:
-    """The score of an earlier grasp of one object in this frame; 0 if it is unsafe now, or clearly beaten."""
-    trial = _search(cloud, around, subjects, params, range(0), [kept])[0, 1]
-    score = math.exp(-trial[tr.RISK]) if trial[tr.OUTCOME] == tr.FOUND else 0.0
-    return score if all(score > rival.score * math.exp(-_KEPT_RISK) for rival in rivals) else 0.0
+) -> Grasp | None:
+    """An earlier grasp of one object in this frame: as it was, or else with its bite and opening fitted anew.
+
+    None if it is unsafe now, or clearly beaten.
+    """
+    trials = _search(cloud, around, subjects, params, range(0), [kept, kept])
+    least = max((rival.score for rival in rivals), default=0.0) * math.exp(-_KEPT_RISK)
+    for t in (1, 2):
+        width, clearance, risk, outcome = trials[0, t, tr.WIDTH : tr.TERMS].tolist()
+        if outcome == tr.FOUND and (score := math.exp(-risk)) > least:
+            if t == 1:
+                return replace(kept, score=score)
+            pose = tr.choose_distinct(trials[:, t : t + 1].copy(), trials[0, :0], around.level, True)[1][0, 0]
+            return Grasp(pose[:3], pose[3:], width, clearance, score, params.shape)
+    return None
 
 
 def unlike(grasps: Sequence[Grasp], others: Sequence[Grasp]) -> tuple[Grasp, ...]:

@@ -7,13 +7,14 @@ gets before it meets one. The object's run of bins, the gaps beside it and the s
 import math
 from typing import NamedTuple
 
-from gestalt_perception.kernels.jit import f32, helper, unsigned
+from gestalt_perception.kernels.jit import f32, helper, i32, unsigned
 from gestalt_perception.kernels.rows import put
 from gestalt_perception.kernels.vectors import Vector, column, dot, minus, row, single
 from gestalt_perception.manipulation import trials as tr
 from gestalt_perception.manipulation.surroundings import (
     DROPOUT,
     HOLE,
+    LANES,
     OUT_OF_VIEW,
     OWN_SHADOW,
     SHADOW,
@@ -28,32 +29,39 @@ from gestalt_perception.types.gripper import WRIST_LENGTH, Gripper
 
 # The terms of the risk, in the order in which a trial holds them, and their weights.
 RISKS = {
-    "shallow": 0.6,  # the fingers hardly reach past the object's front
-    "flare": 0.8,  # it still widens at the fingertips, so they squeeze it out
-    "wedge": 0.4,  # its sides are not parallel across the pads
-    "skew": 0.15,  # its sides are not square to the closing axis
-    "tight": 0.3,  # the open fingers have little play
-    "thin": 0.1,  # they close on next to nothing
-    "lever": 0.1,  # its weight twists it out of them
-    "tilt": 0.05,  # the approach is not from above
-    "guess": 0.15,  # its far side is inferred
-    "own shadow": 0.1,  # a finger goes behind the object
-    "shadow": 0.8,  # a finger goes behind something else, or where single pixels lack depth
-    "blind palm": 0.6,  # the palm goes where the camera does not see
+    "shallow": 0.35,  # the fingers hardly reach past the object's front
+    "flare": 5.0,  # it still widens at the fingertips, so they squeeze it out
+    "wedge": 4.0,  # its sides are not parallel across the pads
+    "skew": 0.08,  # its sides are not square to the closing axis
+    "tight": 0.2,  # the open fingers have little play
+    "thin": 0.08,  # they close on next to nothing
+    "lever": 0.06,  # its weight twists it out of them
+    "tilt": 0.04,  # the approach is not from above
+    "guess": 0.08,  # its far side is inferred
+    "own shadow": 0.3,  # a finger goes behind the object
+    "shadow": 0.9,  # a finger goes behind something else, or where single pixels lack depth
+    "blind palm": 0.3,  # the palm goes where the camera does not see
 }
 BIN, MOST_BINS = 0.002, 512
 MAX_CLEARANCE = 0.04
+LOCAL = 0.005  # the span of a pose on the surface
 GRAZING = 0.35  # least cosine between the approach and the line of sight: the side that the hand meets must be seen
-_OWN, _OTHER = 3, 4  # rows of the profile; the first three are the object in three strips across the pads
-PROFILE_ROWS = 5
+_STRIPS = 5  # the profile's first rows: the object in three strips across the pads, and one more on either side
+_OWN, _OTHER, PROFILE_ROWS = range(_STRIPS, _STRIPS + 3)  # the object and all else, between the pads
+_AHEAD = 0.008  # beyond the fingertips, up to which the object's sides are followed
 _NOTHING = 9.0  # in a bin without points
 _MARGIN = 0.003  # kept around points, for the gaps between them and for noise
 _PALM_MARGIN = 0.005
 _TIP_GAP = 0.003  # between the fingertips and the support
+_BITES = 7  # that are tried at most, from the deepest
 _LEAST_BITE = 0.004
+_CORNER = 0.5  # slope that is assumed where the object ends under the pads
+_DOUBT = 0.03  # risk from unseen places for which a shallower bite is tried
+_SHELL = 6.0  # what looks like a thin wall may be the face of a solid, so its shadow counts this much more
 _FINE = 0.0003  # less than this is rounding
 _LID = 0.004  # depth of the object's front, whose middle is taken for the middle of the object
 _SLACK = 0.003  # by which a grasp that is kept from an earlier frame may eat into margins
+_OFF_CENTER = 0.006  # by which the object may have moved between the fingers of such a grasp
 
 
 class Site(NamedTuple):
@@ -83,24 +91,27 @@ def try_pinch(
     gripper: Gripper,
     search: tr.Search,
     profile: Array,
+    scratch: Array,
     trials: Array,
     t: int,
 ) -> None:
     """Write the best bite in this pose as trial `t`, or else what stopped the deepest. The next row is scratch."""
     origin, axes, is_given = pose.origin, pose.axes, pose.opened > 0
     slack, finger = _SLACK * is_given, gripper.finger_thickness + gripper.finger_taper
-    half_range = max(pose.span, min(gripper.opening, 0.15)) + finger + MAX_CLEARANCE / 2
+    half_range = max(pose.span, min(gripper.opening, 0.15) * (0.6 if pose.span > LOCAL else 1)) + finger + 0.012
     middle = min(int(half_range / BIN), MOST_BINS // 2 - 1)
-    _fill(around, tiles, site.label, pose, gripper.finger_width / 2 + _MARGIN - slack, middle, profile)
+    slab = gripper.finger_width / 2 + _MARGIN - slack, middle * BIN, gripper.finger_length + _AHEAD
+    _fill(around.points, around.owners, tiles, site.label, pose, slab, middle, profile, scratch)
     start, stop = max(middle - int(pose.span / BIN), 0), min(middle + int(pose.span / BIN), 2 * middle)
     front = _first(profile, _OWN, start, stop)
-    tip = 0.0 if is_given else front + gripper.finger_length - _PALM_MARGIN - 0.001
+    tip = 0.0 if is_given else min(front, _PALM_MARGIN) + gripper.finger_length - _PALM_MARGIN - 0.001
     if not is_given:
         tip -= max(site.ground + _TIP_GAP - origin[2] - tip * axes[2][2], 0.0) / max(-axes[2][2], 0.01)
     trials[t, tr.OUTCOME], trials[t, tr.RISK], trials[t, tr.WIDTH] = tr.NO_HOLD, search.most_risk + 1, 0.0
     need, weights = 0.0 if is_given else search.min_clearance + _MARGIN / 2, search.weights
+    flare = _NOTHING
 
-    for _ in range(1 if is_given else 10):
+    for _ in range(1 if is_given else _BITES):
         if front == _NOTHING or tip - front < _LEAST_BITE or weights[0] * _shallow(tip - front) > trials[t, tr.RISK]:
             break
         low, high = _ends(profile, _OWN, start, stop, tip)
@@ -120,36 +131,41 @@ def try_pinch(
             play = (
                 min(min(half - right, half + left), min(right + high_room - half, low_room - left - half)) + slack / 2
             )
-        position, retreat = offset(origin, axes, 0.0, center, tip), max((tip - front) / 5, _MARGIN)
-        outcome, obstacle, risk = tr.FOUND, position, 0.0
+        position, retreat = offset(origin, axes, 0.0, center, tip), max((tip - front) / 4, _MARGIN)
+        outcome, obstacle, risk, is_last = tr.FOUND, position, 0.0, False
         if width + search.min_clearance > gripper.opening + 2 * slack:
-            outcome = tr.TOO_WIDE
+            outcome, retreat = tr.TOO_WIDE, 2 * retreat
+        elif is_given and abs(left + right) / 2 > _OFF_CENTER:
+            outcome = tr.WEAK
         elif other >= 0 or play < search.min_clearance / 2 - slack:
             outcome = tr.BLOCKED
             if other >= 0:
                 obstacle = offset(origin, axes, 0.0, (other - middle) * BIN, profile[_OTHER, other])
         else:
-            hold = _hold(profile, low, high, tip, gripper.finger_width, beyond)
+            hold = _hold(profile, low, high, 2 * middle, tip, gripper.finger_width, beyond)
             lever = (position[0] - site.mass[0]) ** 2 + (position[1] - site.mass[1]) ** 2
             tight, thin = math.exp(-play / 0.003), math.exp(-width / 0.01)
             put(trials, t + 1, tr.TERMS, (*hold, tight, thin, lever / 0.01, 1 + axes[2][2], abs(beyond) / 0.02))
             for i in range(9):
                 risk += weights[i] * trials[t + 1, tr.TERMS + i]
-            if risk > trials[t, tr.RISK]:
+            if risk > trials[t, tr.RISK] or risk > search.most_risk:
                 outcome = tr.WEAK
+            is_last = weights[1] * hold[1] < weights[0] * (_shallow(tip - retreat - front) - hold[0]) or hold[1] > flare
+            flare = hold[1]
         if outcome == tr.FOUND:
             excess, index = _excess(around, tiles, position, axes, half, gripper, site.ground)
             if excess > slack + _FINE:
-                outcome, retreat = tr.BLOCKED, excess
+                outcome, retreat, is_last = tr.BLOCKED, excess, False
                 if index >= 0:
                     obstacle = offset(column(around.points, index), axes, 0.0, 0.0, 0.0)
                 if index < 0 or around.owners[index] == site.label:
                     outcome = tr.NO_HOLD
         if outcome == tr.FOUND:
             unseen, obstacle, holes = _unseen(around, site, position, axes, half, tip - front, gripper)
+            unseen = unseen[0] * (1 + _SHELL * math.exp(-width / 0.025)), unseen[1], unseen[2]
             put(trials, t + 1, tr.TERMS + 9, unseen)
             doubt = weights[9] * unseen[0] + weights[10] * unseen[1] + weights[11] * unseen[2]
-            risk += doubt
+            risk, is_last = risk + doubt, is_last and doubt < _DOUBT and not holes
             if holes > 2 * is_given or risk > search.most_risk:
                 outcome = tr.UNSEEN if holes or doubt > risk / 2 else tr.WEAK
                 risk = risk if holes <= 2 * is_given else _NOTHING
@@ -162,33 +178,39 @@ def try_pinch(
             trials[t, tr.RISK] = risk
             for i in range(tr.TERMS, tr.COLUMNS):
                 trials[t, i] = trials[t + 1, i]
+        if is_last:  # a shallower bite would be no better
+            break
         tip -= retreat
 
 
 @helper
 def _fill(
-    around: Surroundings, tiles: Array, label: int, pose: Pose, half_width: float, middle: int, profile: Array
+    points: Array, owners: Array, tiles: Array, label: int, pose: Pose, slab: Vector, middle: int, profile: Array, scratch: Array
 ) -> None:
+    """Make the profile of the points in a slab, which is given by its half width, its half length and its depth."""
     for strip in range(PROFILE_ROWS):
-        for i in range(2 * middle + 1):
+        for i in range(unsigned(2 * middle + 1)):
             profile[strip, i] = _NOTHING
     x, y, z, origin = single(pose.axes[0]), single(pose.axes[1]), single(pose.axes[2]), single(pose.origin)
-    half, reach, points, owners = f32(half_width), f32(middle * BIN), around.points, around.owners
+    (half, reach, depth), cells, depths = single(slab), scratch[0].view(i32), scratch[1]
+    wide, flat = half * f32(_STRIPS / 3), profile.reshape(-1)
     for tile in range(len(tiles)):
         center, radius = minus(row(tiles, tile, 0), origin), tiles[tile, 3]
-        if (abs(dot(x, center)) > half + radius) | (abs(dot(y, center)) > reach + radius):
+        if max(max(abs(dot(x, center)) - wide, abs(dot(y, center)) - reach), dot(z, center) - depth) > radius:
             continue
-        for j in range(unsigned(tiles[tile, 4]), unsigned(tiles[tile, 5])):
-            point = minus(column(points, j), origin)
-            across = dot(x, point)
-            if abs(across) < half:
-                along = dot(y, point)
-                if abs(along) < reach:
-                    strip = unsigned((across + half) * (f32(1.499) / half) if owners[j] == label else f32(_OTHER))
-                    i = unsigned((along + reach) * f32(1 / BIN) + f32(0.5))
-                    profile[strip, i] = min(profile[strip, i], dot(z, point))
+        first = unsigned(tiles[tile, 4])
+        count = unsigned(tiles[tile, 5]) - first
+        for j in range((count + unsigned(LANES - 1)) & ~unsigned(LANES - 1)):  # whole vectors
+            point, is_own = minus(column(points, first + j), origin), owners[first + j] == label
+            across, along = dot(x, point), dot(y, point)
+            strip = i32((across + wide) * (f32(1.499) / half)) if is_own else i32(_OTHER)
+            cell = i32(strip * i32(MOST_BINS) + i32((along + reach) * f32(1 / BIN) + f32(0.5)))
+            is_in = (abs(across) < (wide if is_own else half)) & (abs(along) < reach)
+            cells[j], depths[j] = cell if is_in else i32(i32(_OWN * MOST_BINS) + i32(j)), dot(z, point)
+        for j in range(count):  # what is outside the slab goes to a row that is written anew below
+            flat[unsigned(cells[j])] = min(flat[unsigned(cells[j])], depths[j])
     for i in range(2 * middle + 1):
-        profile[_OWN, i] = min(profile[0, i], min(profile[1, i], profile[2, i]))
+        profile[_OWN, i] = min(profile[1, i], min(profile[2, i], profile[3, i]))
 
 
 @helper
@@ -250,21 +272,35 @@ def _shallow(bite: float) -> float:
 
 @helper
 def _hold(
-    profile: Array, low: int, high: int, tip: float, pad: float, beyond: float
+    profile: Array, low: int, high: int, end: int, tip: float, pad: float, beyond: float
 ) -> tuple[float, float, float, float]:
-    """The terms shallow, flare, wedge and skew; the last three are squared slopes."""
-    bite = tip - _first(profile, 1, low, high)
-    window = min(max(0.6 * bite, BIN), 0.012)
-    first, last = _ends(profile, _OWN, low, high, tip - window)
-    rise_low, rise_high = max(first - low - 1, 0) * BIN / window, max(high - last - 1, 0) * BIN / window
-    flare = min(max(rise_low, rise_high), 2.0) ** 2 if abs(beyond) > _MARGIN else (rise_low**2 + rise_high**2) / 2
-    (low_0, high_0), (low_2, high_2) = _ends(profile, 0, low, high, tip), _ends(profile, 2, low, high, tip)
-    per_bin = BIN / 2 / (2 / 3 * (pad + 2 * _MARGIN))
-    wedge = max(abs(high_0 - low_0 - high_2 + low_2) - 1, 0) * per_bin
-    skew = max(abs(high_0 + low_0 - high_2 - low_2) - 1, 0) * per_bin
-    if low_0 > high_0 or low_2 > high_2:  # the object ends under the pads
-        wedge, skew = max(wedge, 0.5), 0.0
-    return _shallow(bite), min(flare, 4.0), min(wedge, 2.0) ** 2, min(skew, 2.0) ** 2
+    """The terms shallow, flare, wedge and skew. The last three are powers of slopes, on the pads and past them."""
+    bite = tip - _first(profile, 2, low, high)
+    behind, further = min(max(0.5 * bite, BIN), _AHEAD), int(1.5 * _AHEAD / BIN)
+    start, stop = max(low - further, 0), min(high + further, end)
+    first, last = _ends(profile, _OWN, low, high, tip - behind)
+    next_first, next_last = _ends(profile, _OWN, start, stop, tip + _AHEAD)
+    rise_low = _slope(first - next_first, behind + _AHEAD)
+    rise_high = _slope(next_last - last, behind + _AHEAD)
+    rise = max(rise_low, rise_high) if abs(beyond) > _MARGIN else (rise_low + rise_high) / 2
+
+    strip = (pad + 2 * _MARGIN) / 3
+    (low_1, high_1), (low_3, high_3) = _ends(profile, 1, low, high, tip), _ends(profile, 3, low, high, tip)
+    (low_0, high_0), (low_4, high_4) = _ends(profile, 0, start, stop, tip), _ends(profile, 4, start, stop, tip)
+    on_pads = _slope(abs(high_1 - low_1 - high_3 + low_3), 4 * strip)
+    past_pads = _slope(abs(max(high_0 - low_0, high - low) - max(high_4 - low_4, high - low)), 2 * strip)
+    skew, wedge = _slope(abs(high_1 + low_1 - high_3 - low_3), 4 * strip), (on_pads + past_pads) / 2
+    if low_1 > high_1 or low_3 > high_3:  # the object ends under the pads: it is tiny, or they have only a corner
+        skew, wedge = 0.0, wedge + _CORNER * (low_0 <= high_0 or low_4 <= high_4)
+    elif (low_0 > high_0) != (low_4 > high_4):
+        wedge += _CORNER / 4
+    return _shallow(bite), rise**2, wedge**3, skew**2
+
+
+@helper
+def _slope(bins: int, run: float) -> float:
+    """Half a bin is put down to rounding."""
+    return min(max(bins - 0.5, 0.0) * BIN / run, 1.5)
 
 
 @helper
@@ -310,7 +346,7 @@ def _unseen(
         state = state_of(around, point, site.label, site.ground)
         if i < 16:
             own += (state == OWN_SHADOW) / 8
-            other += (state == SHADOW) / 8 + (state == DROPOUT) / 80
+            other += (state == SHADOW) / 8 + (state == DROPOUT) / 48
             holes += state >= HOLE
         else:
             palm += (state in (SHADOW, HOLE)) / 4 + (state == OWN_SHADOW) / 16 + (state == OUT_OF_VIEW) / 100

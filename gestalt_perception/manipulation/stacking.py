@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import helper, kernel
-from gestalt_perception.kernels.vectors import Vector, column, dot, norm, row
-from gestalt_perception.manipulation.boxes import HIGH, LOW, middle, place
+from gestalt_perception.kernels.jit import helper, i32, kernel
+from gestalt_perception.kernels.vectors import Vector, column, dot, fixed, norm, row
+from gestalt_perception.manipulation.boxes import FAR, HIGH, LOW, middle, place
 from gestalt_perception.types import Array
 
-_GRID = 5
+CLEAR, OVERLAPPED, COVERED = range(3)  # another object reaches over its edge, or lies mostly on it or in it
+_GRID, _WITNESSES = 5, 32
 _SLACK = 0.003
-_COVERS, _CARRIES, _HOLDS = 0.15, 0.4, 0.9  # shares of the smaller footprint
+_COVERS, _CARRIES, _BURIES, _HOLDS = 0.15, 0.4, 0.6, 0.9  # shares of the smaller footprint
 _LEANS = 0.04  # share of an object's points
 _STEP = 0.005  # heights closer than this are level
 _SUNK = 0.015  # how far noise may put an object into what it stands on
@@ -17,9 +18,9 @@ _SUNK = 0.015  # how far noise may put an object into what it stands on
 
 @kernel
 def stack(samples: Array, upright: Array, levels: Array) -> tuple[Array, Array, Array]:
-    """Per object: the height of its support, the height of what it stands on, and whether another lies on it."""
+    """Per object: the height of its support, the height of what it stands on, and how another lies on it."""
     count = len(upright)
-    ground, base, covered = np.empty(count), np.empty(count), np.zeros(count, np.bool_)
+    ground, base, covered = np.empty(count), np.empty(count), np.zeros(count, np.int64)
     circles = np.empty((count, 3))  # around the footprints
     for i in range(count):
         box = upright[i]
@@ -43,22 +44,42 @@ def stack(samples: Array, upright: Array, levels: Array) -> tuple[Array, Array, 
             is_raised = low > max(other_low + _STEP, ground[i] + _SUNK)
             is_on = shared > _COVERS and high > other_high + _STEP and is_raised
             is_in = shared > _HOLDS and is_smaller and low > other_low - _STEP
-            covered[j] |= is_on or is_in or (shared > 0 and _leans_over(samples[i], upright[j]))
+            over = _reaches_over(samples[i], upright[j]) if shared > 0 else 0.0
+            if (is_on or is_in or over > _LEANS) and not _is_higher(samples[i], samples[j], upright[j]):
+                continue
+            if is_in or over > _CARRIES or (is_on and shared > _BURIES):
+                covered[j] = COVERED
+            elif is_on or over > _LEANS:
+                covered[j] = max(covered[j], OVERLAPPED)
             if (is_on and shared > _CARRIES) or is_in:
                 base[i] = max(base[i], other_high if other_high < min(low + _SUNK, high - _STEP) else low)
     return ground, base, covered
 
 
 @helper
-def _leans_over(sample: Array, other: Array) -> bool:
-    """Whether an object reaches over the top of a box, and does not just stand within its footprint."""
+def _reaches_over(sample: Array, other: Array) -> float:
+    """The share of an object that is over the top of a box, and does not just stand within its footprint."""
     above = below = 0
     for j in range(sample.shape[1]):
         point = column(sample, j)
         is_over = _beyond(other, point) < -_STEP
         above += is_over & (point[2] > other[2, HIGH])
         below += is_over & (point[2] < other[2, HIGH] - _STEP)
-    return above > _LEANS * sample.shape[1] + 3 * below
+    return (above - 3 * below) / sample.shape[1]
+
+
+@helper
+def _is_higher(sample: Array, other: Array, box: Array) -> bool:
+    """Whether, within another's footprint, an object is mostly higher than the nearest of that one's points."""
+    votes = 0
+    for j in range(_WITNESSES):
+        point, nearest = column(sample, j), i32(FAR)
+        if _beyond(box, point) < _SLACK:
+            for i in range(other.shape[1]):
+                apart = abs(other[0, i] - point[0]) + abs(other[1, i] - point[1])
+                nearest = min(nearest, i32(fixed(apart) * i32(2) + i32(other[2, i] < point[2])))
+            votes += 2 * (nearest & 1) - 1
+    return votes >= 0
 
 
 @helper

@@ -66,7 +66,7 @@ def search_suction(
             if search.weights[4] * lever > least + 0.3:
                 continue
             contact, fitted, terms, outcome = _seal(around, cloud, lightness, label, point, approach, gripper)
-            if t <= len(given):
+            if t == 1 and len(given):
                 outcome = outcome if norm(minus(contact, point)) < _MARGIN and dot(fitted, approach) > 0.95 else tr.WEAK
             else:
                 point, approach = contact, fitted

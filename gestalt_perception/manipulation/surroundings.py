@@ -14,7 +14,8 @@ from gestalt_perception.types import Array, Cloud
 APPROACH = 0.1  # length of the straight approach that is kept free
 REACH = 0.4  # from an object, beyond which nothing is in a gripper's way
 FREE, OWN_SHADOW, SHADOW, DROPOUT, HOLE, OUT_OF_VIEW = range(6)  # what the camera says about a place
-_TILE = 16  # pixels; a tile's points are numbered in one byte
+TILE = 10  # pixels; a tile's points are numbered in one byte
+LANES = 16  # a loop over a tile may read this many points too far
 _VOXEL = 0.004
 _SLOTS = 2048  # of the table that remembers the last voxels
 _HALO = 3  # pixels by which sensors fatten and smear an outline
@@ -49,8 +50,8 @@ def _thin(
     cloud: Array, labels: Array, level: Array, lens: Array, floor: float, farthest: float
 ) -> tuple[Array, Array, Array]:
     height, width = labels.shape
-    points, owners = np.empty((3, labels.size), f32), np.empty(labels.size, i32)
-    tiles, voxels = np.empty(((height // _TILE + 1) * (width // _TILE + 1), 6), f32), np.zeros(_SLOTS, np.int64)
+    points, owners = np.empty((3, labels.size + LANES), f32), np.empty(labels.size + LANES, i32)
+    tiles, voxels = np.empty(((height // TILE + 1) * (width // TILE + 1), 6), f32), np.zeros(_SLOTS, np.int64)
     right, ahead, upward = single(row(level, 0, 0)), single(row(level, 1, 0)), single(row(level, 2, 0))
     xs, ys, zs, raised = cloud[0], cloud[1], cloud[2], np.empty(labels.shape, np.uint8)
     for y in range(height):
@@ -59,11 +60,11 @@ def _thin(
             over = dot(upward, (xs[y, x], ys[y, x], z)) - f32(floor) - f32(2.5 * lens[12]) * z * z
             raised[y, x] = (z > 0) & (z < f32(farthest)) & (over > f32(0 if labels[y, x] else _TOLERANCE))
     n = m = 0
-    for top in range(1, height - 1, _TILE):
-        for left in range(1, width - 1, _TILE):
+    for top in range(1, height - 1, TILE):
+        for left in range(1, width - 1, TILE):
             first = n
-            for y in range(unsigned(top), unsigned(min(top + _TILE, height - 1))):
-                for x in range(unsigned(left), unsigned(min(left + _TILE, width - 1))):
+            for y in range(unsigned(top), unsigned(min(top + TILE, height - 1))):
+                for x in range(unsigned(left), unsigned(min(left + TILE, width - 1))):
                     if not raised[y, x]:
                         continue
                     seen = xs[y, x], ys[y, x], zs[y, x]
@@ -93,10 +94,11 @@ def _owner(labels: Array, depth: Array, x: int, y: int, focal: float) -> int:
     """The segment that a pixel is in, or in whose smeared outline it lies; -1 if it flies between that and the rest."""
     z, owner = depth[y, x], int(labels[y, x])
     jump = _FLYING_JUMP * z / focal
-    for k in range(0 if owner else 4):
-        v = min(max(y + _HALO * (k == 0) - _HALO * (k == 1), 0), labels.shape[0] - 1)
-        u = min(max(x + _HALO * (k == 2) - _HALO * (k == 3), 0), labels.shape[1] - 1)
-        if labels[v, u] and -_TOLERANCE < z - depth[v, u] < _HALO * jump:
+    for k in range(0 if owner else 18):  # nine pixels far around it, then nine close around it, which win
+        step = _HALO if k < 9 else 1
+        v = min(max(y + step * (k % 3 - 1), 0), labels.shape[0] - 1)
+        u = min(max(x + step * (k // 3 % 3 - 1), 0), labels.shape[1] - 1)
+        if labels[v, u] and -jump < z - depth[v, u] < _HALO * jump:
             owner = int(labels[v, u])
     flies = _between(depth[y, x - 1], z, depth[y, x + 1], jump) | _between(depth[y - 1, x], z, depth[y + 1, x], jump)
     return -1 if owner and flies else owner

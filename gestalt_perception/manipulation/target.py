@@ -11,15 +11,16 @@ from gestalt_perception.geometry.labels import relabel
 from gestalt_perception.geometry.level import level_frame
 from gestalt_perception.manipulation.boxes import HIGH, LOW, fit_boxes, to_poses
 from gestalt_perception.manipulation.cuts import cut_by_border, cut_by_exclusion
-from gestalt_perception.manipulation.grasps import GOOD_SCORE, Plan, Subjects, plan_grasps, score_again, unlike
+from gestalt_perception.manipulation.grasps import GOOD_SCORE, Plan, Subjects, plan_grasps, try_again, unlike
 from gestalt_perception.manipulation.points import gather_points, sample_points
-from gestalt_perception.manipulation.stacking import stack
+from gestalt_perception.manipulation.stacking import CLEAR, COVERED, OVERLAPPED, stack
 from gestalt_perception.manipulation.surroundings import Surroundings, survey
 from gestalt_perception.manipulation.trials import MOST_GRASPS
 from gestalt_perception.params import GripperParams
 from gestalt_perception.types import Array, Box, Cloud, Grasp, SceneObject, Segments, Support
 
 DOUBTFUL = "doubtful segment"
+_UNDER = "under another object"
 _PLANNED = ("", "too wide", "no free grasp")  # the reasons that follow from the search for grasps
 _LEAST_MEASURED = 0.3  # share of an object's points whose depth must be measured for a grasp
 
@@ -49,10 +50,14 @@ def choose_target(
     shapes = _describe(cloud, support, labels, count)
     plans = [Plan((), reason) for reason in _rule_out(cloud, support, segments, shapes, params)]
     present = np.flatnonzero(np.diff(shapes.starts)).tolist()
-    if wanted := [i for i in present if not plans[i].passed_over]:
-        around, subjects = _prepare(cloud, labels, shapes, wanted, [i + 1 for i in wanted])
-        for i, plan in zip(wanted, plan_grasps(cloud, around, subjects, params), strict=True):
-            plans[i] = plan
+    waiting = [i for i in present if not plans[i].passed_over]
+    for cover in (CLEAR, OVERLAPPED):  # what another object overlaps is taken only when nothing else can be
+        wanted = [i for i in waiting if shapes.covered[i] == cover]
+        found = [Plan((), _UNDER)] * len(wanted)
+        if wanted and not any(plan.grasps for plan in plans):
+            found = plan_grasps(cloud, *_prepare(cloud, labels, shapes, wanted, [i + 1 for i in wanted]), params)
+        for i, plan in zip(wanted, found, strict=True):
+            plans[i] = plan if plan.grasps or cover == CLEAR else Plan((), _UNDER)
 
     goodness, starts, poses = segments.goodness.tolist(), shapes.starts.tolist(), to_poses(shapes.boxes, shapes.level)
     order = sorted(present, key=lambda i: (i + 1 != segments.requested, -_preference(goodness[i], plans[i].grasps)))
@@ -102,9 +107,9 @@ def revise_grasps(
     plan = Plan(found.grasps, found.passed_over, found.refusal)
     if len(unlike(found.grasps, failed)) < len(found.grasps):
         (plan,) = plan_grasps(cloud, around, subjects, params, failed)
-    if kept and is_kept and (score := score_again(cloud, around, subjects, params, kept, plan.grasps)):
-        others = (replace(other, score=min(other.score, score)) for other in unlike(plan.grasps, [kept]))
-        plan = Plan((replace(kept, score=score), *others)[:MOST_GRASPS])
+    if kept and is_kept and (kept := try_again(cloud, around, subjects, params, kept, plan.grasps)):
+        others = (replace(other, score=min(other.score, kept.score)) for other in unlike(plan.grasps, [kept]))
+        plan = Plan((kept, *others)[:MOST_GRASPS])
     return replace(found, **plan._asdict())
 
 
@@ -131,7 +136,7 @@ def _rule_out(cloud: Cloud, support: Support, segments: Segments, shapes: _Shape
     images = cloud.excluded.ravel(), points, cloud.normals.reshape(3, -1), support.height.ravel()
     facts = {
         "held or touched by an arm": segments.held,
-        "under another object": shapes.covered,
+        _UNDER: shapes.covered == COVERED,
         "cut off by the image border": cut_by_border(labels, count, points[2]),
         "cut by the workspace or the mask": cut_by_exclusion(labels, count, *images, cloud.camera.fx),
         DOUBTFUL: (segments.goodness < params.min_goodness) & (np.arange(1, count + 1) != segments.requested),
