@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from gestalt_perception import checks
 from gestalt_perception.attention import find_fixations, saliency_map
-from gestalt_perception.checks import find_problem
 from gestalt_perception.geometry.borders import refine_labels
 from gestalt_perception.geometry.cloud import make_cloud
 from gestalt_perception.goodness import describe_patches, predict_goodness, rank_candidates, rate_labels
@@ -93,10 +93,11 @@ class Stages:
     @cached_property
     def result(self) -> Result:
         earlier = self.cloud, self.support, self.fixations, self.superpixels, self.candidates
-        result = Result(np.zeros(self.cloud.allowed.shape, np.uint16), (), None, *earlier, refine_labels, self.problem)
+        nothing = np.zeros(self.cloud.allowed.shape, np.uint16)
+        result = Result(nothing, (), None, *earlier, refine_labels, self.problem, self.masks is not None)
         if not self.problem:
             result = self._run(self.pipeline.plan, result, self.segments)
-        return self.pipeline.offer(result, self.fixations.requested.any())
+        return self.pipeline.offer(result, bool(self.fixations.requested.any()))
 
     @cached_property
     def saliency(self) -> Array:
@@ -138,7 +139,7 @@ class Pipeline:
 
     def check(self, cloud: Cloud, support: Support) -> str:
         """What is wrong with a frame that would give wrong poses; empty for a sound one."""
-        return find_problem(cloud, self.params.checks, self.params.workspace)
+        return checks.find_problem(cloud, self.params.checks, self.params.workspace)
 
     def attend(self, cloud: Cloud, support: Support, at: tuple[float, float] | None = None) -> Fixations:
         """Where to look."""
@@ -224,7 +225,9 @@ class Pipeline:
 
     def warm_up(self) -> None:
         """Compile or load every kernel, so that the first real frame is as quick as the rest."""
-        Pipeline().process(warm_up_frame()).labels  # noqa: B018
+        result = Pipeline().process(warm_up_frame())
+        refine_labels(result.cloud, result.working_labels)
+        checks.warm_up(result.cloud)
 
 
 def warm_up_frame() -> Frame:

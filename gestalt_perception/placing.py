@@ -67,4 +67,4 @@ class Motion:
 
     def _posed(self, thing: Posed, origin: str) -> Posed:
         moved = {origin: self.points(getattr(thing, origin)), "orientation": self._product @ thing.orientation}
-        return replace(thing, **moved)  # type: ignore[arg-type]
+        return replace(thing, **moved)

@@ -1,7 +1,6 @@
 """Rating and planning a result again, once the tracker has cut its objects otherwise."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -26,7 +25,7 @@ def regroup(pipeline: Pipeline, result: Result, regrouping: Regrouping, bars: Se
     if (rated.goodness < np.pad(bars, (count - len(bars), 0))[indices]).any():
         return result
     same = [found for found in result.objects if not is_changed[found.label]]
-    old = _segments(labels, same, list(rated.measures))
+    old = segments_of(labels, same, list(rated.measures))
 
     # What an arm touches stays so, however it is cut.
     touched = np.isin(before, [found.label for found in result.objects if found.passed_over == _HELD])
@@ -38,15 +37,8 @@ def regroup(pipeline: Pipeline, result: Result, regrouping: Regrouping, bars: Se
     return pipeline.plan(result, Segments(labels, goodness[order], measures, _requested(result, labels), held[order]))
 
 
-def vouch_for(pipeline: Pipeline, result: Result, found: SceneObject) -> SceneObject:
-    """One of a result's objects as it would be if it were requested, which lifts the doubt about its segment."""
-    segments = replace(
-        _segments(result.working_labels, list(result.objects), list(found.measures)), requested=found.label
-    )
-    return replace(pipeline.plan(result, segments).objects[0], label=found.label, requested=found.requested)
-
-
-def _segments(labels: Array, objects: list[SceneObject], names: list[str]) -> Segments:
+def segments_of(labels: Array, objects: Sequence[SceneObject], names: list[str]) -> Segments:
+    """The segments that these objects were made of, with the measures of these names."""
     measures = {name: np.array([found.measures[name] for found in objects]) for name in names}
     held = np.array([found.passed_over == _HELD for found in objects], bool)
     return Segments(labels, np.array([found.goodness for found in objects]), measures, 0, held)

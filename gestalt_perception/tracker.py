@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from gestalt_perception.geometry.labels import relabel
-from gestalt_perception.manipulation import DOUBTFUL, preference, revise_grasps
+from gestalt_perception.manipulation import preference
 from gestalt_perception.pipeline import Pipeline, warm_up_frame
 from gestalt_perception.placing import Motion
-from gestalt_perception.regrouping import regroup, vouch_for
+from gestalt_perception.regrasping import pass_over, regrasp
+from gestalt_perception.regrouping import regroup
 from gestalt_perception.tracking import (
     STILL,
     TRUSTED,
@@ -30,9 +31,8 @@ from gestalt_perception.tracking import (
     sight,
     warm_up_search,
 )
-from gestalt_perception.types import Array, Frame, InputError, Result, SceneObject
+from gestalt_perception.types import Array, Frame, InputError, Result
 
-COMEBACKS = 2  # of a skipped object
 _PERIOD = 1 / 30  # assumed between frames that have no stamps, or equal ones
 
 
@@ -57,9 +57,10 @@ class Tracker:
     def warm_up(self) -> None:
         """Compile or load every kernel of tracking. This tracker's state stays as it is."""
         frame, tracker = warm_up_frame(), Tracker()
+        tracker.pipeline.warm_up()
         result = tracker.pipeline.process(frame)
         for _ in range(2):
-            tracker.update(frame, result).labels  # noqa: B018
+            tracker.update(frame, result)
         warm_up_search(make_view(result))
         relabel(np.ones((1, 1), np.uint16), [1, 0], 2)
 
@@ -69,7 +70,7 @@ class Tracker:
             self._offers.note([], has_target=False)
             return result
         result = result.optical
-        self._advance(frame, result)
+        self._advance(frame)
         view = make_view(result)
         verdict = self._follow_camera(frame, view)
         result, view, tracks = self._identify(result, view, verdict)
@@ -123,7 +124,7 @@ class Tracker:
         skipped = (track for track in self._identities.tracks if track.skips)
         return self._offers.tracks.union(skipped, [self._target.track] if self._target.track else [])
 
-    def _advance(self, frame: Frame, result: Result) -> None:
+    def _advance(self, frame: Frame) -> None:
         """Move the clock on. Going back resets all; after a gap, masks, verdicts and the target start afresh."""
         elapsed = 0.0 if frame.stamp is None or self._stamp is None else frame.stamp - self._stamp
         setting = frame.camera, frame.depth.shape, frame.pose is None, self.pipeline.params.base_frame
@@ -184,7 +185,7 @@ class Tracker:
     ) -> tuple[Result, list[Track]]:
         """Put back the disputed masks that the frame allows, and return their tracks too."""
         known, rows = self._identities.tracks, np.flatnonzero(is_disputed & evidence.is_unchanged).tolist()
-        owed = {known[i]: evidence.votes[i] for i in rows if self._is_owed(known[i], evidence.votes[i].argmax() == 0)}
+        owed = {known[i]: evidence.votes[i] for i in rows if self._is_owed(known[i], evidence.votes[i], result)}
         if not owed:
             return result, []
         labels = restore(view, [track.sighting for track in owed], self._to_view)
@@ -192,8 +193,11 @@ class Tracker:
         restored = regroup(self.pipeline, result, Regrouping(labels, [0.0] * (len(view.objects) + len(owed))), bars)
         return restored, [] if restored is result else list(owed)
 
-    def _is_owed(self, track: Track, is_missed: bool) -> bool:
+    def _is_owed(self, track: Track, votes: Array, result: Result) -> bool:
         """Whether a disputed mask is put back. One that was asked for may be too poor for any frame to list."""
+        is_missed = votes.argmax() == 0
+        if is_missed and result.has_masks:
+            return False  # the caller has left it out
         if is_missed and self._target.is_requested and track is self._target.track:
             return True
         return track.credit > 0 and track.sighting.found.goodness >= TRUSTED
@@ -228,7 +232,7 @@ class Tracker:
         params, target, earlier = self.pipeline.params.tracking, self._target, self._target.track
         if result.fixations.requested.any():
             self._request(tracks[0] if tracks and result.objects[0].requested else None)
-        objects = self._revise(result, tracks)
+        objects = regrasp(self.pipeline, result, tracks, target, self._now, self._to_view)
         merits = [(preference(found), found.goodness) for found in objects]
         pickable = {tracks[i]: merits[i] for i, found in enumerate(objects) if not found.passed_over}
         target.choose(pickable, target.track in tracks, params)
@@ -241,9 +245,7 @@ class Tracker:
         ]
         order = sorted(listed, key=lambda i: (i == held, tracks[i] in pickable, merits[i]), reverse=True)
         if target.track and held is None:
-            objects = [
-                found if found.passed_over else _passed_over(found, "waiting for the target") for found in objects
-            ]
+            objects = [found if found.passed_over else pass_over(found, "waiting for the target") for found in objects]
         final = tuple(
             replace(objects[i], label=label, id=tracks[i].id, requested=i == held and target.is_requested)
             for label, i in enumerate(order, 1)
@@ -260,39 +262,3 @@ class Tracker:
                 self._whereabouts.mark(view)
             self._whereabouts.note(tracks, self._kept())
         return result
-
-    def _revise(self, result: Result, tracks: list[Track]) -> list[SceneObject]:
-        """The objects with the grasps that they may be offered with. A skipped one has some only if no other has."""
-        objects, skipped = list(result.objects), []
-        for i, track in enumerate(tracks):
-            if track.skipped_until > self._now or track.skips > COMEBACKS:
-                objects[i] = _passed_over(objects[i], "skipped")
-                skipped += [i] * (track.skips <= COMEBACKS)
-            elif track.failures or track is self._target.track:
-                objects[i] = self._regrasp(result, i, track)
-        is_awaited = self._target.is_requested or self._target.track not in (None, *tracks)
-        if not is_awaited and all(found.passed_over for found in objects):
-            for i in sorted(skipped, key=lambda i: (tracks[i] is not self._target.track, tracks[i].skips)):
-                if not (found := self._regrasp(result, i, tracks[i])).passed_over:
-                    objects[i] = found
-                    break
-        return objects
-
-    def _regrasp(self, result: Result, index: int, track: Track) -> SceneObject:
-        """An object without the grasps that failed on it, and if it is the target, with the grasp that it had."""
-        found, is_target, to_view = result.objects[index], track is self._target.track, Motion(self._to_view)
-        if is_target and self._target.is_requested and found.passed_over == DOUBTFUL:
-            found = vouch_for(self.pipeline, result, found)
-        failed = []
-        for grasp, centroid in track.failures:  # where it was, and where it is if it has moved with the object
-            failed.append(grasp := to_view.grasp(grasp))
-            failed.append(replace(grasp, position=grasp.position + found.centroid - to_view.points(centroid)))
-        kept = to_view.grasp(self._target.grasp) if is_target and self._target.grasp else None
-        if not (kept or failed):
-            return found
-        seen = result.cloud, result.support, result.working_labels
-        return revise_grasps(*seen, found, self.pipeline.params.gripper, kept, failed)
-
-
-def _passed_over(found: SceneObject, reason: str) -> SceneObject:
-    return replace(found, grasps=(), passed_over=reason, refusal=None)

@@ -82,13 +82,13 @@ def _costs(sightings: Sequence[Sighting], tracks: Sequence[Track], evidence: Evi
     """(sightings, tracks): under 1 where they may be one object."""
     new, old = np.array([each.features for each in sightings]), np.array([each.sighting.features for each in tracks])
     reach = np.where(evidence.has_stirred, _REACH, _TOUCHING * (new[:, 7:] + old[:, 7]) + _SLACK)
-    near, far = (_squares(new[:, part], old[:, part]) for part in (slice(0, 3), slice(3, 6)))
-    looks = far / _COLOR**2 + (np.log(new[:, 7:] / old[:, 7]) / _LOG_SIZE) ** 2
+    near, color = (_squares(new[:, part], old[:, part]) for part in (slice(0, 3), slice(3, 6)))
+    looks = color / _COLOR**2 + (np.log(new[:, 7:] / old[:, 7]) / _LOG_SIZE) ** 2
     costs = np.sqrt(near / _REACH**2 + looks)
     overlaps = np.maximum(evidence.visible / 2, _LEAST_OVERLAP) < evidence.votes[:, 1:].T
     return np.where(overlaps, costs / (1 + costs), np.where(near < reach**2, costs, 1))
 
 
 def _squares(new: Array, old: Array) -> Array:
-    gaps = new[:, None] - old
-    return np.einsum("ijk,ijk->ij", gaps, gaps)
+    """The squared distances between the rows of two arrays."""
+    return np.abs((new * new).sum(axis=1)[:, None] + (old * old).sum(axis=1) - 2 * new @ old.T)

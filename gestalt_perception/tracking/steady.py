@@ -32,7 +32,7 @@ class SteadyTarget:
         if self.is_requested:
             return
         best = max(pickable, key=pickable.__getitem__, default=None)
-        if best and self.track in pickable:
+        if best and self.track and self.track in pickable:
             preference, goodness = pickable[self.track]
             merit = goodness if self._was_good else preference  # or a grasp's score would decide, which noise sways
             self._doubts = self._doubts + 1 if pickable[best][0] > merit + params.switch_margin else 0
@@ -43,5 +43,5 @@ class SteadyTarget:
         if self._doubts >= params.patience:
             self.release()
             self.track = best
-        if self.track in pickable:
+        if self.track and self.track in pickable:
             self._was_good |= pickable[self.track][0] >= pickable[self.track][1]

@@ -12,7 +12,7 @@ from gestalt_perception.kernels.vectors import Vector, dot, row
 from gestalt_perception.types import Array, Result, SceneObject
 
 SHRINK = 4  # of the grey image that aligns views
-STILL = np.eye(4)
+STILL: Array = np.eye(4)
 SAMPLES = 128
 _SPREAD = np.arange(2048) * 0.6180339887498949 % 1
 

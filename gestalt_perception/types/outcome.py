@@ -26,6 +26,7 @@ class Result:
     candidates: Candidates
     refine: Callable[[Cloud, Array], Array] = field(repr=False)  # makes `labels` of `working_labels`
     problem: str = ""  # what is wrong with the frame, if it cannot be trusted; there are no objects then
+    has_masks: bool = False  # the caller's masks took the segmenter's place
     frame_id: str = ""  # the name of the base frame; empty in the optical frame
     source: "Result | None" = field(default=None, repr=False)  # in the optical frame, if this is not
 

@@ -32,12 +32,14 @@ class Film:
             None if at is None else (5, 200) if at < 0 else np.median(np.argwhere(shot.labels == at + 1), axis=0)[::-1]
         )
         frame = replace(shot.frame, pose=world.pose if self.posed else None)
-        stages = Stages(self.tracker.pipeline, frame, pixel, table[shot.labels])
+        stages = Stages(self.tracker.pipeline, frame, pixel)
         stages.support = lay_support(
             stages.cloud, shot.supports, (np.float32((TABLE - world.pose[:3, 3]) @ world.pose[:3, :3]),)
         )
-        cloud = stages.cloud
-        labels = cv2.resize(stages.masks, cloud.allowed.shape[::-1], interpolation=cv2.INTER_NEAREST) * cloud.allowed
+        cloud, stages.candidates = stages.cloud, None
+        labels = (
+            cv2.resize(table[shot.labels], cloud.allowed.shape[::-1], interpolation=cv2.INTER_NEAREST) * cloud.allowed
+        )
         rated, indices = stages.pipeline.rate(cloud, stages.support, stages.superpixels, labels, len(groups))
         goodness = np.array(goodness or np.linspace(0.9, 0.85, len(groups)))[indices]
         order = np.argsort(-goodness)

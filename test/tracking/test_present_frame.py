@@ -100,3 +100,11 @@ def test_a_frame_with_a_problem_gives_nothing_and_costs_no_id(two_boxes):
     first, faulty, last = (tracker.update(each, tracker.pipeline.process(each)) for each in frames)
     assert faulty.problem and (faulty.objects, faulty.target) == ((), None)
     assert [found.id for found in last.objects] == [found.id for found in first.objects]
+
+
+def test_an_object_that_the_callers_masks_leave_out_is_gone_at_once(two_boxes):
+    tracker, frame, labels = Tracker(), two_boxes.frame, two_boxes.labels
+    shown = [labels] * 3 + [labels * (labels == 1), labels]
+    results = [tracker.update(frame, tracker.pipeline.process(frame, masks=masks)) for masks in shown]
+    assert [len(result.objects) for result in results[2:]] == [2, 1, 2]
+    assert results[3].target and {found.id for found in results[4].objects} == {1, 2}
