@@ -13,11 +13,10 @@ from gestalt_perception.simulation.meshes import block, tray
 from gestalt_perception.simulation.objects import SHAPES, make_object
 from gestalt_perception.simulation.piling import Pile
 from gestalt_perception.simulation.rooms import Desk, furnish
-from gestalt_perception.simulation.staging import Footprints, aimed, lens, set_down
+from gestalt_perception.simulation.staging import aimed, lens, set_down, strewn
 from gestalt_perception.simulation.totes import heaped, neighbours
 from gestalt_perception.simulation.wares import machined
 from gestalt_perception.simulation.world import Body, Material, Rng, World, log_uniform
-from gestalt_perception.types import Array
 
 
 def parts_world(rng: Rng, aspect: float) -> World:
@@ -25,16 +24,16 @@ def parts_world(rng: Rng, aspect: float) -> World:
     size, height = rng.uniform((0.22, 0.15), (0.45, 0.3)), log_uniform(rng, 0.02, 0.14)
     box = containers.tote(rng, size, height)
     count = int(log_uniform(rng, 3, 20) if rng.random() < 0.7 else rng.integers(20, 110))
-    length = np.clip(math.sqrt(size.prod() / count) * rng.uniform(0.35, 0.9), 0.018, 0.13)
-    finishes = [(plain, plain, plain, steel, black)[rng.integers(5)](rng) for _ in range(rng.integers(1, 4))]
+    length = np.clip(math.sqrt(size.prod() / count) * rng.uniform(0.45, 1.05), 0.018, 0.13)
+    finishes = [(plain, plain, plain, steel, black)[rng.integers(5)](rng) for _ in range(rng.choice([1, 1, 2, 3]))]
     finishes = [replace(finish, dropout=min(finish.dropout, 0.6)) for finish in finishes]
     thickness = rng.uniform(0.007, 0.011) if rng.random() < 0.65 else rng.uniform(0.011, 0.03)
     products = [
         machined(rng, length * rng.uniform(0.8, 1.2), thickness, finishes[i % len(finishes)])
         for i in range(rng.integers(1, 6))
     ]
-    loose = min(int(count * rng.choice([0, 0, 0.3, 0.7])), 30)
-    goods = _strewn(rng, [products[i] for i in rng.integers(len(products), size=count - loose)], size - 0.015)
+    loose = min(int(count * rng.choice([0, 0.25, 0.4, 0.7])), 30)
+    goods = strewn(rng, [products[i] for i in rng.integers(len(products), size=count - loose)], size - 0.015)
     goods += heaped(rng, [box, *goods], products, loose, size - 0.015, 0.08)
     field_of_view = lens(rng)
     distance = max(size[0], size[1] * aspect) * rng.uniform(1, 1.8) / 2 / math.tan(field_of_view / 2)
@@ -57,7 +56,7 @@ def tray_world(rng: Rng, aspect: float) -> World:
     things = [any_object(rng, 0.3) for _ in range(count)]
     things = [body for body in things if np.ptp(body.mesh[0], axis=0).max() < 0.28]
     if rng.random() < 0.5 or not things:
-        goods = _strewn(rng, things, size - 0.015)
+        goods = strewn(rng, things, size - 0.015)
     else:
         goods = heaped(rng, ground[:1], things[: rng.choice([1, 2, 20, 20])], count, size, height + 0.12)
     field_of_view = lens(rng)
@@ -109,7 +108,7 @@ def plain_world(rng: Rng, aspect: float) -> World:
         ground.insert(0, Body("bin", [walls], role="container"))
     things = [_untextured(rng, finish if shared else paint(color(rng, 0.8))) for _ in range(count)]
     if rng.random() < 0.35:
-        goods = _strewn(rng, things, size)
+        goods = strewn(rng, things, size)
     else:
         goods = heaped(rng, ground, things, count, size * (1 if in_bin else 0.85), 0.2)
     elevation = rng.uniform(70, 90) if in_bin else rng.uniform(28, 90)
@@ -122,10 +121,3 @@ def _untextured(rng: Rng, finish: Material) -> Body:
         return replace(machined(rng, rng.uniform(0.035, 0.11), rng.uniform(0.018, 0.05), finish), name="block")
     body, scale = make_object(rng, str(rng.choice(list(SHAPES)))), rng.uniform(0.5, 1)
     return replace(body, parts=[replace(p, vertices=p.vertices * scale, material=finish) for p in body.parts])
-
-
-def _strewn(rng: Rng, things: list[Body], size: Array) -> list[Body]:
-    """Those of the things that find room side by side."""
-    room = Footprints(size)
-    laid = [room.lay(body.moved(yaw=rng.uniform(0, 7)), rng.uniform(-0.5, 0.5, (12, 2)) * size) for body in things]
-    return [body for body in laid if body is not None]

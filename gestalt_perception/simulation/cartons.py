@@ -1,5 +1,6 @@
 """Cartons, with artwork that is drawn anew for each product and fits the shape of each side."""
 
+import itertools
 import math
 import string
 from dataclasses import replace
@@ -20,6 +21,9 @@ Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 def retail_size(rng: Rng) -> Array:
     """The sides of a shop's carton, longest first: a stick, a bar or a packet."""
+    if rng.random() < 0.45:
+        bar, stick = ((0.08, 0.05, 0.025), (0.11, 0.07, 0.04)), ((0.16, 0.04, 0.03), (0.23, 0.055, 0.04))
+        return rng.uniform(*(bar if rng.random() < 0.5 else stick))
     length = log_uniform(rng, 0.07, 0.24)
     width = length * (rng.uniform(0.18, 0.35) if length > 0.13 and rng.random() < 0.6 else rng.uniform(0.45, 0.9))
     return np.array([length, width, np.clip(width * rng.uniform(0.35, 1), 0.02, 0.08)])
@@ -32,12 +36,14 @@ def carton(rng: Rng, size: Vector, shipping: bool = False) -> Body:
         base = cardboard(rng) if rng.random() < 0.8 else white
         tape = base * rng.uniform(0.7, 1.2) if rng.random() < 0.8 else color(rng)
         palette = [base, tape, white, color(rng) * 0.3]
-    elif rng.random() < 0.3:
+    elif rng.random() < 0.36:
         palette = [white, color(rng, 0.4) ** 0.5, white * rng.uniform(0.7, 1), color(rng, 0.3) * rng.uniform(0.3, 0.8)]
     else:
         palette = [color(rng, 0.85), color(rng, 0.9), white, color(rng, 0.8) * rng.uniform(0.2, 1)]
     aspects = np.repeat([size[1] / size[2], size[0] / size[2], size[0] / size[1]], 2)
     sides = [(_shipping_side if shipping else _retail_side)(rng, _canvas(aspect)) for aspect in aspects]
+    if palette[0] is white and rng.random() < 0.4:  # nearly plain
+        palette = [white, *(white + rng.uniform(0.15, 0.6) * (tone - white) for tone in palette[1:])]
     material = replace(
         paint(white),
         palette=np.array(palette),
@@ -85,6 +91,18 @@ def _barcode(rng: Rng, image: Array) -> None:
     label[3:-3, 3:-3][:, (rng.random(30) < 0.5).repeat(2)[: label[:, 3:-3].shape[1]]] = _DARK
 
 
+def _panels(rng: Rng, image: Array, ink: tuple[float, ...]) -> None:
+    """Ruled columns and rows of small print, from edge to edge."""
+    xs, ys = (
+        np.linspace(5, side - 5, max(side // rng.integers(35, 130), 1) + 1).astype(int) for side in image.shape[1::-1]
+    )
+    for (left, right), (top, bottom) in itertools.product(
+        itertools.pairwise(xs.tolist()), itertools.pairwise(ys.tolist())
+    ):
+        cv2.rectangle(image, (left + 1, top + 1), (right - 1, bottom - 1), ink, int(rng.integers(1, 3)))
+        _small_print(rng, image, (left + 5, top + 5, right - 5, bottom - 5), ink)
+
+
 def _retail_side(rng: Rng, image: Array) -> Array:
     """Fields of colour that run to the edges, then a brand and a logo, or panels of small print."""
     height, width = image.shape[:2]
@@ -100,7 +118,10 @@ def _retail_side(rng: Rng, image: Array) -> Array:
     if rng.random() < 0.2:
         image = cv2.blur(image, (width // 4, height // 4))
     ink = _INKS[rng.integers(1, 4)]
-    if rng.random() < 0.55:
+    layout = rng.random()
+    if layout < 0.2:
+        _panels(rng, image, ink)
+    elif layout < 0.68:
         _word(rng, image, _box(rng, image, 0.4, 0.85), ink)
         for _ in range(rng.integers(1, 6)):
             left, top, right, bottom = box = _box(rng, image, 0.15, 0.4)
@@ -108,8 +129,8 @@ def _retail_side(rng: Rng, image: Array) -> Array:
                 middle, axes = ((left + right) // 2, bottom), ((right - left) // 2, (bottom - top) // 2)
                 cv2.ellipse(image, middle, axes, 0, 0, 360, _INKS[rng.integers(4)], -1)
             _word(rng, image, box, _INKS[rng.integers(4)])
-        if rng.random() < 0.5:
-            _small_print(rng, image, _box(rng, image, 0.12, 0.4), ink)
+        for _ in range(rng.integers(0, 3)):
+            _small_print(rng, image, _box(rng, image, 0.12, 0.45), ink)
     else:
         for _ in range(rng.integers(1, 5)):
             box = _box(rng, image, 0.3, 0.89)

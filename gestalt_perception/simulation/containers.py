@@ -50,6 +50,15 @@ def tote(rng: Rng, size: Vector, height: float) -> Body:
     return Body("tote", parts, role="container")
 
 
+def tub(rng: Rng, size: Vector, height: float) -> Body:
+    """A plain tray or tub with a thin rim."""
+    finish = plain(rng, color(rng, 0.6) * rng.uniform(0.5, 1))
+    flare, rim = height * rng.uniform(0, 0.4), rng.uniform(0.003, 0.012)
+    profile = [(0, 0), (flare, height), (flare + rim, height), (rim, -BASE)]
+    walls = basin(size, profile, log_uniform(rng, 0.001, 0.03), finish)
+    return Body("tub", [_floor(size, finish), walls], role="container")
+
+
 def open_box(rng: Rng, size: Vector, height: float) -> Body:
     """A box of cardboard, whose flaps may stand open."""
     finish, wall = replace(plain(rng, cardboard(rng)), gloss=0.05, dropout=0.0), rng.uniform(0.003, 0.007)

@@ -13,7 +13,7 @@ from gestalt_perception.simulation.materials import black, color, paint, plain, 
 from gestalt_perception.simulation.meshes import block, prism, tube
 from gestalt_perception.simulation.objects import SHAPES, make_object
 from gestalt_perception.simulation.piling import Pile
-from gestalt_perception.simulation.rooms import Desk, furnish
+from gestalt_perception.simulation.rooms import Desk, crowd, furnish
 from gestalt_perception.simulation.staging import Footprints, Glance, aimed, lens
 from gestalt_perception.simulation.wares import WARES, make_ware
 from gestalt_perception.simulation.world import Body, Material, Part, Rng, Vector, World, heading, log_uniform, turn
@@ -41,6 +41,8 @@ def desk_world(rng: Rng, aspect: float) -> World:
     things, room, flat = list(pile.objects), Footprints(size, pile.objects), rng.uniform(0.35, 0.8)
     for _ in range(count - len(things)):
         body = any_object(rng, flat).moved(yaw=rng.uniform(0, 7))
+        if body.name in ("cutlery", "scissors") and rng.random() < 0.6:
+            body = _mirroring(body, finish.palette[0] * rng.uniform(0.5, 1.15))
         places = spots[rng.integers(len(spots), size=8)]
         if things and rng.random() < 0.15:
             places = things[-1].position + rng.normal(0, 0.07, (8, 3))
@@ -50,6 +52,20 @@ def desk_world(rng: Rng, aspect: float) -> World:
     background += [cable(rng, rng.choice(spots)) for _ in range(rng.integers(1, 4) * (rng.random() < 0.35))]
     world = replace(world, objects=tuple(things), background=tuple(background), span=max(1.4, min(size.max(), 2.2)))
     return furnish(rng, world, Desk(np.zeros(3), size, height, False), agents=False)
+
+
+def bench_world(rng: Rng, aspect: float) -> World:
+    """A small table from the side, with furniture and machines that crowd its edges."""
+    size, height = rng.uniform((0.5, 0.4), (1.3, 0.9)), rng.uniform(0.65, 0.8)
+    table = furniture.table(rng, size, height, surface(rng, 0.05))
+    pile, reach = Pile([table]), np.minimum(rng.uniform(0.1, 0.28, 2), size / 2 - 0.08)
+    arrange(rng, pile, int(rng.integers(3, 13)), reach)
+    distance, field_of_view = rng.uniform(0.45, 1.3), lens(rng) * rng.uniform(1, 1.2)
+    world = aimed(rng, (0, 0.1 * size[1], 0.05), distance, rng.triangular(15, 35, 85), field_of_view)
+    flat = [markings(rng, table.parts[0].material, size - 0.3)] * (rng.random() < 0.3)
+    world = replace(world, objects=tuple(pile.objects), background=(table, *flat))
+    desk = Desk(np.zeros(3), size, height, False)
+    return crowd(rng, furnish(rng, world, desk, agents=False), desk)
 
 
 def corridor_world(rng: Rng, aspect: float) -> World:
@@ -65,7 +81,7 @@ def corridor_world(rng: Rng, aspect: float) -> World:
     world = aimed(
         rng, (0, 0, 0), distance, elevation, lens(rng), rng.uniform(-1, 1) * min(0.7 * half_width / ahead, 0.6)
     )
-    room, count = Footprints((0.9, 0.7)), rng.integers(1, 8) * (rng.random() < 0.55 and distance < 2.2)
+    room, count = Footprints((0.9, 0.7)), rng.integers(1, 8) * (rng.random() < 0.7 and distance < 2.2)
     laid = [
         room.lay(any_object(rng, 0.2).moved(yaw=rng.uniform(0, 7)), rng.normal(0, 0.2, (5, 2))) for _ in range(count)
     ]
@@ -78,6 +94,15 @@ def any_object(rng: Rng, wares: float) -> Body:
         shares = np.array([share for _, share in WARES.values()])
         return make_ware(rng, str(rng.choice(list(WARES), p=shares / shares.sum())))
     return make_object(rng, str(rng.choice(_ROUND if rng.random() < 0.55 else list(SHAPES))))
+
+
+def _mirroring(body: Body, tone: Array) -> Body:
+    """The body with this colour among the reflections of its shiny parts."""
+    shiny = [replace(p.material, palette=np.vstack([tone, p.material.palette[[0, 2, 3]] ** 2])) for p in body.parts]
+    parts = [
+        replace(p, material=m) if m.gloss > 0.5 and m.texture else p for p, m in zip(body.parts, shiny, strict=True)
+    ]
+    return replace(body, parts=parts)
 
 
 def _on_top(body: Body, other: Body) -> Body | None:

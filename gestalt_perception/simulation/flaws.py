@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from gestalt_perception.simulation.sensors import Exposure
-from gestalt_perception.simulation.world import World, log_uniform
+from gestalt_perception.simulation.world import BLIND, World, log_uniform
 from gestalt_perception.types import Array
 
 _COARSE = (32, 24)
@@ -71,8 +71,9 @@ def blunted(shot: Exposure, sensor: str, image: Array, labels: Array) -> Exposur
     kept = traits.uniform(0.1, 0.9) if coarse else 1.0
     thin = cv2.morphologyEx(filled, cv2.MORPH_TOPHAT, window)
     depth = 1 / (filled - (1 - kept) * thin * (thin < 0.02 * filled))
-    if sensor == "stereo" and traits.random() < 0.5:  # a matcher that melts low steps
-        depth = 1 / shot.smoothed(1 / depth, traits.uniform(3, 6), traits.uniform(0.01, 0.04))
+    if sensor == "stereo" and traits.random() < 0.65:  # a matcher that melts low steps, and leaves a swell
+        depth = 1 / shot.smoothed(1 / depth, traits.uniform(2.5, 7.5), traits.uniform(0.01, 0.06))
+        depth += shot.noise(traits.uniform(20, 50), traits) * traits.uniform(0, 0.0018)
 
     y, x = np.ogrid[-0.75 : 0.75 : _COARSE[1] * 1j, -1 : 1 : _COARSE[0] * 1j]
     waves = cv2.resize(traits.normal(size=(4, 5)), _COARSE, interpolation=cv2.INTER_CUBIC)
@@ -99,8 +100,10 @@ def blunted(shot: Exposure, sensor: str, image: Array, labels: Array) -> Exposur
 
 
 def misregistered(shot: Exposure, depth: Array) -> Array:
-    """The depth a few pixels off the colour, perhaps with margins that the depth camera does not cover."""
+    """The depth a few pixels off the colour, without black surfaces, and perhaps with blank margins."""
     traits = shot.traits
+    if traits.random() < 0.85:  # the others fill such holes with a guess
+        depth = depth * shot.ragged((shot.dropout < BLIND).view(np.uint8), 1, 4)
     angle, offset = traits.uniform(0, 2 * math.pi), 4.5 * shot.pixel * traits.random() ** 2
     depth = _shifted(depth, offset * np.array([math.cos(angle), math.sin(angle)]))
     if traits.random() < 0.35:

@@ -74,9 +74,8 @@ def render(
         exposure = exposure if sensor == "perfect" else seen_through
     if flawed:
         image = flawed_light(exposure, world, image, labels, _of_materials(world, "gloss", view.hit))
-    color = sense_color(
-        exposure, image, aligned=flawed or sensor in ("perfect", "rendered"), neutral=not world.lighting
-    )
+    aligned = flawed or sensor in ("perfect", "rendered")
+    color = sense_color(exposure, image, aligned, neutral=not world.lighting, guarded=flawed)
     depth = sense_depth(blunted(exposure, sensor, image, labels) if flawed else exposure, sensor)
     frame = Frame(color, misregistered(exposure, depth) if flawed else depth, camera, stamp)
     supports = np.array([(*world.pose[2, :3], world.pose[2, 3] - level) for level in world.levels], np.float32)

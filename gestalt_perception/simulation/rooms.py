@@ -1,7 +1,7 @@
 """The background around a support: floor, walls, furniture, clutter, a robot and people."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -40,10 +40,40 @@ def furnish(rng: Rng, world: World, desk: Desk, agents: bool = True) -> World:
 
     With `agents`, robots and people may be in it.
     """
+    occupied = merge(world.objects)[0]
+    return _admit(world, chain(_room(rng, desk, occupied), _agents(rng, desk, occupied) if agents else ()))
+
+
+def crowd(rng: Rng, world: World, desk: Desk) -> World:
+    """The world with furniture and machines right at the support's edges, and perhaps a robot that stands on it."""
+    down, bodies = np.array([0, 0, -desk.height]), []
+    for _ in range(rng.integers(4, 12)):
+        angle, kind = rng.uniform(-math.pi, math.pi), rng.random()
+        if kind < 0.25:
+            body = furniture.chair(rng).moved(down, angle - math.pi / 2 + rng.normal(0, 0.3))
+            bodies.append(body.moved(desk.rim(angle, rng.uniform(0, 0.25))))
+            continue
+        if kind < 0.45:
+            body = (furniture.cabinet, _side_table)[rng.integers(2)](rng).moved(down, angle + rng.normal(0, 0.2))
+        elif kind < 0.65:
+            body = furniture.slats(rng).moved((0, 0, rng.uniform(-0.75, -0.58)), rng.integers(2) * math.pi / 2)
+        else:
+            body = (_junk if kind < 0.85 else furniture.machinery)(rng).moved((0, 0, rng.uniform(-0.25, 0.05)))
+        side = heading(round(angle / (math.pi / 2)) * math.pi / 2)
+        gap = log_uniform(rng, 0.06 if body.name == "side table" else 0.01, 0.3)
+        bodies.append(body.moved(desk.rim(angle) + side * (gap - (body.mesh[0] @ side).min())))
+    if rng.random() < 0.5:
+        base = desk.rim(rng.uniform(-math.pi, math.pi), rng.uniform(-0.05, 0.15))
+        tip = base * rng.uniform(0.3, 1.2) + rng.normal((0, 0, 0.4), 0.1)
+        bodies.append(furniture.robot(rng, base, tip, -desk.height))
+    return _admit(world, bodies)
+
+
+def _admit(world: World, bodies: Iterable[Body]) -> World:
     camera, mesh = world.camera(_PREVIEW), merge(world.objects)
     objects, _ = cast(mesh, world.pose, camera, _PREVIEW)
     background = list(world.background)
-    for body in chain(_room(rng, desk, mesh[0]), _agents(rng, desk, mesh[0]) if agents else ()):
+    for body in bodies:
         depth, _ = cast(body.mesh, world.pose, camera, _PREVIEW)
         seen = depth > 0
         if seen.any() and depth[seen].min() > _NEAREST:

@@ -157,14 +157,20 @@ def sense_depth(shot: Exposure, sensor: str) -> Array:
     return np.rint(depth * 1000).astype(np.uint16)
 
 
-def sense_color(shot: Exposure, image: Array, aligned: bool, neutral: bool) -> Array:
-    """The uint8 picture: exposed, tinted, blurred, noisy and, unless `aligned`, a few pixels off the depth."""
+def sense_color(shot: Exposure, image: Array, aligned: bool, neutral: bool, guarded: bool) -> Array:
+    """The uint8 picture: exposed, tinted, blurred, noisy and, unless `aligned`, a few pixels off the depth.
+
+    A `guarded` exposure mostly keeps bright things on a dark ground from burning out.
+    """
     traits, size = shot.traits, (image.shape[1], image.shape[0])
     gain, saturation = np.full(3, 1.2), 1.0
     if not neutral:
         metered = 1.1 * (0.5 / max(float(image[::16, ::16].mean()), 0.05)) ** 0.6
         gain = metered * log_uniform(traits, 0.7, 1.4) * np.exp(traits.normal(0, 0.055, 3))
         saturation = traits.uniform(0.65, 1.2)
+    if guarded:
+        brightest = float(np.percentile(image[::8, ::8].max(axis=2), 96)) * gain.mean()
+        gain = gain * min(log_uniform(traits, 0.8, 1.3) / max(brightest, 0.01), 1)
     mixing = 255 * gain[:, None] * (saturation * np.eye(3) + (1 - saturation) / 3)
     picture = cv2.convertScaleAbs(cv2.max(cv2.transform(image, mixing), 0.0))
     if not aligned:

@@ -107,5 +107,12 @@ class Footprints:
         return None
 
 
+def strewn(rng: Rng, things: list[Body], size: Array) -> list[Body]:
+    """Those of the things that find room side by side."""
+    room = Footprints(size)
+    laid = [room.lay(body.moved(yaw=rng.uniform(0, 7)), rng.uniform(-0.5, 0.5, (30, 2)) * size) for body in things]
+    return [body for body in laid if body is not None]
+
+
 def _hull(body: Body) -> Array:
     return cv2.convexHull(body.mesh[0][:, :2].astype(np.float32))[:, 0]

@@ -1,4 +1,4 @@
-"""Totes and pallets of cartons: packed flush, in layers, or piled."""
+"""Totes, boxes and pallets of goods: packed flush, in layers, or piled."""
 
 import itertools
 import math
@@ -9,10 +9,12 @@ import numpy as np
 
 from gestalt_perception.simulation import containers
 from gestalt_perception.simulation.cartons import carton, retail_size
+from gestalt_perception.simulation.desks import any_object, cable, markings
+from gestalt_perception.simulation.materials import black, surface
 from gestalt_perception.simulation.objects import make_object
 from gestalt_perception.simulation.piling import Pile
-from gestalt_perception.simulation.staging import aimed, lens, set_down
-from gestalt_perception.simulation.world import Body, Rng, World, log_uniform, turn
+from gestalt_perception.simulation.staging import aimed, lens, set_down, strewn
+from gestalt_perception.simulation.world import BLIND, Body, Rng, World, heading, log_uniform, turn
 from gestalt_perception.types import Array
 
 _ON_EDGE, _ON_END = turn(x=math.pi / 2), turn(y=math.pi / 2)
@@ -21,25 +23,68 @@ _MOST_GOODS = 110
 
 
 def tote_world(rng: Rng, aspect: float) -> World:
-    """A tote or an open box of goods, mostly from above and close."""
-    size, height = rng.uniform((0.3, 0.22), (0.58, 0.38)), rng.uniform(0.1, 0.28)
-    box = (containers.tote if rng.random() < 0.8 else containers.open_box)(rng, size, height)
-    assorted, style = rng.random() < 0.25, rng.random()
-    products = [_product(rng, 0.45 if assorted else 0.08) for _ in range(9 if assorted else rng.integers(2, 5))]
+    """A tote or an open box of goods: from above, or from the side and so close that it fills the image."""
+    close = rng.random() < 0.5
+    size = rng.uniform((0.38, 0.25) if close else (0.3, 0.22), (0.58, 0.38))
+    height = rng.uniform(0.16 if close else 0.1, 0.28)
+    box = (containers.tote if rng.random() < 0.85 else containers.open_box)(rng, size, height)
+    if close and rng.random() < 0.8:
+        floor, *walls = box.parts
+        mat = replace(black(rng), dropout=BLIND if rng.random() < 0.7 else rng.uniform(0.7, 3))
+        box = replace(box, parts=[replace(floor, material=mat), *walls])
+    assorted, style = rng.random() < (0.1 if close else 0.3), rng.random()
+    products = [_product(rng, 0.45 if assorted else 0.05) for _ in range(9 if assorted else rng.integers(2, 5))]
     goods: list[Body] = []
-    if style < 0.66:
+    if style < 0.7 and not assorted and rng.random() < 0.65:
+        goods = _blocks(rng, products, size - 0.015, height * rng.uniform(0.25, 0.7))
+    elif style < 0.7:
         area = (size - 0.015) * np.minimum(rng.uniform(0.65, 1.4, 2), 1)
         shift = np.append((size - 0.015 - area) * rng.choice([-0.5, 0.5, 0.2], 2), 0)
         change = 0.8 if assorted else rng.uniform(0.05, 0.3)
         goods = [body.moved(shift) for body in _packed(rng, products, area, height * rng.uniform(0.3, 1), change)]
-    loose = rng.integers(1, 4) if style < 0.2 else rng.integers(7, 28) if 0.66 < style < 0.96 else 0
-    goods += heaped(rng, [box, *goods], products, int(loose), size, height + 0.06)
+    loose = rng.integers(1, 4) if style < 0.13 else rng.integers(7, 28) if 0.7 < style < 0.97 else 0
+    goods += heaped(rng, [box, *goods], products, int(loose), size, height + 0.03)
     field_of_view = lens(rng)
-    width = max(size[0], size[1] * aspect) * log_uniform(rng, 0.9, 2.0 if rng.random() < 0.4 else 1.25)
+    width = max(size[0], size[1] * aspect) * (rng.uniform(0.8, 1.12) if close else log_uniform(rng, 0.95, 2))
     distance = max(width / 2 / math.tan(field_of_view / 2), height + 0.18)
-    world = aimed(rng, (0, 0, 0.06), distance, rng.triangular(48, 80, 90), field_of_view)
+    elevation = rng.uniform(54, 76) if close else rng.triangular(48, 85, 90)
+    world = aimed(rng, (0, 0, 0.07), distance, elevation, field_of_view, rng.normal(0, 0.25) if close else None)
     world = replace(world, objects=tuple(goods), background=(box, *neighbours(rng, box)))
     return set_down(rng, world, np.ptp(box.mesh[0][:, :2], axis=0), containers.BASE, rng.random() < 0.25)
+
+
+def boxful_world(rng: Rng, aspect: float) -> World:
+    """A small container in full view on a table: a low tray, or a box or tub that is full to the brim or over it."""
+    size, low = rng.uniform((0.17, 0.13), (0.42, 0.3)), rng.random() < 0.38
+    height = rng.uniform(0.015, 0.06) if low else rng.uniform(0.07, 0.22)
+    box = (containers.tub if low or rng.random() < 0.25 else containers.open_box)(rng, size, height)
+    style, count = rng.random(), int(rng.integers(4, 17))
+    names = ("can", "can", "bottle", "bottle", "mug", "box", "box", "pack", "fruit", "toy")
+    products = [
+        make_object(rng, str(rng.choice(names)), upright=True) if rng.random() < 0.7 else _product(rng, 0)
+        for _ in range(rng.choice([1, 2, 3, 10, 10]))
+    ]
+    goods: list[Body] = []
+    if low and style < 0.75:
+        things = [any_object(rng, 0.15) for _ in range(count)]
+        goods = strewn(rng, things, size - 0.01)
+        goods += heaped(rng, [box, *goods], things, int(rng.integers(0, 4)), size, 0.15)
+    elif style < 0.45 or low:
+        goods = _packed(rng, products, size - 0.01, height, 0.2 if len(products) < 4 else 0.9, 0.7, slack=2)
+    else:
+        tumbled = [replace(body, rotation=_ON_EDGE) for body in products]
+        goods = heaped(rng, [box], [*products, *tumbled, *tumbled], count + 4, size + 0.02, height + 0.14)
+    field_of_view, outside = lens(rng), np.ptp(box.mesh[0][:, :2], axis=0)
+    distance = max(size[0], size[1] * aspect) * log_uniform(rng, 1.5, 4) / 2 / math.tan(field_of_view / 2)
+    elevation = rng.uniform(45, 90) if low else rng.triangular(25, 50, 90)
+    world = aimed(rng, (0, 0, height / 2), float(np.clip(distance, 0.5, 1.15)), elevation, field_of_view)
+    background = [box, *neighbours(rng, box, 0.3 if low else 0.06)]
+    if rng.random() < 0.45:
+        background.append(markings(rng, surface(rng), size + 0.25).moved((0, 0, -containers.BASE)))
+    if rng.random() < 0.2:
+        background.append(cable(rng, heading(rng.uniform(0, 7), 0.4)).moved((0, 0, -containers.BASE)))
+    world = replace(world, objects=tuple(goods), background=tuple(background))
+    return set_down(rng, world, outside + rng.uniform(0.05, 0.6), containers.BASE)
 
 
 def pallet_world(rng: Rng, aspect: float) -> World:
@@ -55,10 +100,10 @@ def pallet_world(rng: Rng, aspect: float) -> World:
     return set_down(rng, world, size, 0.14, on_floor=True)
 
 
-def neighbours(rng: Rng, box: Body) -> list[Body]:
+def neighbours(rng: Rng, box: Body, chance: float = 0.12) -> list[Body]:
     """Now and then, empty containers of the same make beside this one."""
     pitch = np.ptp(box.mesh[0][:, 0]) + log_uniform(rng, 0.005, 0.2)
-    return [box.moved((side * pitch, 0, 0)) for side in (-1, 1) if rng.random() < 0.12]
+    return [box.moved((side * pitch, 0, 0)) for side in (-1, 1) if rng.random() < chance]
 
 
 def heaped(
@@ -88,6 +133,19 @@ def _product(rng: Rng, other: float) -> Body:
     if rng.random() < other:
         return make_object(rng, str(rng.choice(["can", "can", "bottle", "pack", "box"])), upright=True)
     return carton(rng, retail_size(rng), shipping=rng.random() < 0.15)
+
+
+def _blocks(rng: Rng, products: Sequence[Body], area: Array, ceiling: float) -> list[Body]:
+    """Two or three blocks side by side, each of one product."""
+    axis, goods = int(rng.random() < 0.35), []
+    shares = rng.dirichlet(np.full(2 if axis else rng.integers(2, 4), 12))
+    for i, (share, end) in enumerate(zip(shares, np.cumsum(shares), strict=True)):
+        room, shift = area * np.minimum(rng.uniform(0.6, 1.4), 1), np.zeros(3)
+        room[axis], shift[axis] = area[axis] * share, area[axis] * (end - share / 2 - 0.5)
+        shift[1 - axis] = (area - room)[1 - axis] * rng.choice([-0.5, 0.5])
+        block = _packed(rng, [products[i % len(products)]], room, ceiling * rng.uniform(0.8, 1.2), 0)
+        goods += [body.moved(shift) for body in block[: _MOST_GOODS // 2]]
+    return goods
 
 
 def _lots(rng: Rng, products: Sequence[Body], ceiling: float, upright: float) -> Iterator[tuple[Body, Array, int]]:

@@ -117,7 +117,8 @@ def _laptop(rng: Rng) -> list[Part]:
 
 
 def _screen(rng: Rng) -> Material:
-    return black(rng) if rng.random() < 0.8 else printed(rng)
+    screen = black(rng) if rng.random() < 0.8 else printed(rng)
+    return replace(screen, dropout=rng.uniform(0.5, 2.5)) if rng.random() < 0.55 else screen
 
 
 def _monitor(rng: Rng) -> list[Part]:
@@ -151,7 +152,7 @@ def _milk(rng: Rng) -> list[Part]:
 def _glass(rng: Rng) -> list[Part]:
     """A tumbler, a glass with a stem, or a clear bottle with a label."""
     clear, radius, height, kind = glass(rng), rng.uniform(0.028, 0.042), rng.uniform(0.08, 0.15), rng.random()
-    if kind < 0.6:
+    if kind < 0.5:
         foot = [(0, -0.07), (radius, -0.07), (0.004, -0.062), (0.004, 0)]
         parts = vessel(rng, clear, radius, height, rng.uniform(0.6, 0.95), 2)
         return [replace(part, material=clear) for part in parts] + [lathe(foot, clear)] * (kind < 0.15)
@@ -159,6 +160,7 @@ def _glass(rng: Rng) -> list[Part]:
         lathe([(0, 0), (radius, 0), (radius, 0.15), (0.013, 0.2), (0, 0.2)], clear),
         lathe([(radius + 0.001, 0.07), (radius + 0.001, height)], printed(rng, wrap=True)),
         cylinder(0.015, 0.2, 0.215, plain(rng), 10),
+        *[cylinder(radius - 0.002, 0.002, rng.uniform(0.03, 0.15), plain(rng))] * (kind > 0.75),
     ]
 
 
@@ -183,11 +185,11 @@ WARES: dict[str, tuple[Callable[[Rng], list[Part]], float]] = {  # builder, and 
     "plate": (_plate, 8),
     "slab": (_slab, 8),
     "keyboard": (_keyboard, 4),
-    "laptop": (_laptop, 2),
+    "laptop": (_laptop, 5),
     "monitor": (_monitor, 2),
     "mouse": (_mouse, 7),
     "milk": (_milk, 10),
-    "glass": (_glass, 4),
+    "glass": (_glass, 6),
     "rod": (_rod, 2),
 }
 
