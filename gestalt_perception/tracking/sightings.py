@@ -14,12 +14,12 @@ from gestalt_perception.types import Array, SceneObject
 
 LIGHTNESS = 0.5  # counts for less than hue, since shadows change it
 _LAB, _HEIGHT, _COLUMNS = 3, 6, 7  # of a witness, after its place
-_OUTSIDE, _HIDDEN, _SAME, _OTHER, _EXCLUDED = range(5)  # what a frame says of a witness
+_OUTSIDE, _HIDDEN, _SAME, _EMPTY, _RECOLORED, _EXCLUDED = range(6)  # what a frame says of a witness
 
 _OTHER_COLOR = 12.0  # difference in Lab from which one witness is on something else
 _POOLED_COLOR = 5.0  # the same for their mean, which has no noise
 _POOLED_RISE = (0.4, 0.001, 0.0025)  # the same for the height: a share of the object's, within these bounds
-_IN_SIGHT, _STRAYS, _MOST = 0.6, 0.06, 0.5  # shares of the witnesses
+_IN_SIGHT, _STRAYS, _STAINS, _MOST = 0.6, 0.04, 0.15, 0.5  # shares of the witnesses
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +46,10 @@ class Evidence:
     def __init__(self, sightings: Sequence[Sighting], view: View, to_view: Array) -> None:
         count = len(sightings)
         witnesses = np.array([each.witnesses for each in sightings]).reshape(count, SAMPLES, _COLUMNS)
-        shares, shifts = np.zeros((count, 5)), np.zeros((count, 4))
+        shares, shifts = np.zeros((count, 6)), np.zeros((count, 4))
         self.votes = np.zeros((count, len(view.objects) + 1))  # share of the witnesses that are the same, by label
         _testify(view.range, view.lab, view.height, view.excluded, witnesses, to_view, shares, shifts, self.votes)
-        self.outside, hidden, self.same, other, excluded = shares.T
+        self.outside, hidden, self.same, empty, recolored, excluded = shares.T
         self.visible = 1 - self.outside - hidden
 
         # Depth is too coarse to show at any one point that a thin thing has left, and so is colour for a pale one.
@@ -58,9 +58,9 @@ class Evidence:
         shifts /= np.maximum(self.same, 1 / SAMPLES)[:, None]
         differs = (np.abs(shifts[:, 3]) > rise) | ((shifts[:, :3] ** 2).sum(axis=1) > _POOLED_COLOR**2)
 
-        self.is_unchanged = (self.same > _IN_SIGHT) & (other < _STRAYS) & (excluded == 0) & ~differs
-        self.is_vacated = other + excluded + self.same * differs > _MOST  # and not just hidden
-        self.has_stirred = (other > _STRAYS) | differs
+        self.has_stirred = (empty > _STRAYS) | (recolored > _STAINS) | differs
+        self.is_unchanged = (self.same > _IN_SIGHT) & (excluded == 0) & ~self.has_stirred
+        self.is_vacated = empty + recolored + excluded + self.same * differs > _MOST  # and not just hidden
 
 
 @kernel
@@ -97,9 +97,9 @@ def _testify(
         table = witnesses[k]
         for j in range(SAMPLES):
             state, x, y = look(depth, lens, carried(to_view, row(table, j, 0)))
-            verdict = _OUTSIDE if x == 0 else _OTHER if state == EMPTY else _HIDDEN
+            verdict = _OUTSIDE if x == 0 else _EMPTY if state == EMPTY else _HIDDEN
             if state == ON_SURFACE:
-                verdict = _EXCLUDED if excluded[y, x] else _SAME if _is_near(lab, x, y, table, j) else _OTHER
+                verdict = _EXCLUDED if excluded[y, x] else _SAME if _is_near(lab, x, y, table, j) else _RECOLORED
             shares[k, verdict] += 1 / SAMPLES
             if verdict == _SAME:
                 votes[k, labels[y, x]] += 1 / SAMPLES

@@ -118,6 +118,24 @@ def test_an_object_is_chosen_or_skipped_by_its_id(film):
         tracker.skip_target(grasp=99)
 
 
+def test_a_still_scene_gives_one_grasp(film):
+    film = film("stereo")
+    grasps = [film.show(TRIPLETS).target.grasp for _ in range(10)]
+    assert np.ptp([grasp.position for grasp in grasps], axis=0).max() < 0.003
+    assert all(is_alike(grasps[0], grasp) for grasp in grasps)
+
+
+def test_the_grasp_keeps_up_with_an_object_that_creeps(film):
+    film, world = film(posed=True), table_world([plain_box(SIZE)])
+    start = film.show(world).target.grasp
+    closing = rotation_matrix(start.orientation)[:, 1] * (1, 1, 0)
+    for step in range(20):
+        target = film.show(world.moved(0, 0.001 * step * closing)).target
+        assert (
+            abs((target.grasp.position - target.box.center) @ rotation_matrix(target.grasp.orientation)[:, 1]) < 0.006
+        )
+
+
 def test_in_a_bag_from_a_moving_camera_a_box_stays_put_and_the_workspace_holds(tmp_path):
     box = plain_box((0.06, 0.09, 0.07), (-0.05, 0.02, 0), yaw=0.4)
     world, frames = table_world([box, plain_box(SIZE, (0.17, 0, 0), (0.1, 0.2, 0.8))]), []
