@@ -11,6 +11,9 @@ from gestalt_perception.types import Array
 
 WELL_FOUND = 0.75  # overlap F above which an object counts as found
 _BOUNDARY_TOLERANCE = 0.003  # of the image diagonal
+_MERGED = 0.2  # share of a target that a second object must make up, unless it lies mostly inside
+
+PICK_MEANING = "the share of frames whose first object matches a true one with F > 0.75. It is not grasp success"
 
 
 class Scores(NamedTuple):
@@ -67,6 +70,16 @@ def score(predicted: Array, labels: Array, depth: Array) -> Scores:
         well_found=float(np.sum(f[rows, columns] > WELL_FOUND) / len(true_ids)),
         pick=float(found_ids[0] == 1 and f[:, 0].max() > WELL_FOUND),
     )
+
+
+def target_faults(target: Array, labels: Array, depth: Array) -> dict[str, bool]:
+    """Whether a target's mask is mostly background, or else a merge of true objects, judged where there is depth."""
+    valid = depth > 0
+    sizes = np.bincount(labels[valid], minlength=1)
+    shared = np.bincount(labels[target & valid], minlength=len(sizes))
+    not_object = bool(2 * shared[0] >= shared.sum())
+    members = (shared > _MERGED * shared.sum()) | (2 * shared > sizes)
+    return {"merge": not not_object and bool(members[1:].sum() > 1), "not_object": not_object}
 
 
 def _edge(mask: Array) -> Array:

@@ -9,7 +9,9 @@ from typing import Any
 
 import joblib
 
-from gestalt_perception.experiments.plan import Plan, Source
+from gestalt_perception.evaluation.labelled import has_labels
+from gestalt_perception.evaluation.predictions import prediction_file
+from gestalt_perception.experiments.plan import Plan, Setting, Source
 from gestalt_perception.experiments.trials import Row, is_sequence, run_trials, warm_up
 from gestalt_perception.io.sources import ReadOptions
 from gestalt_perception.params import Params
@@ -27,7 +29,7 @@ def run_plan(
     scheduler: str | None = None,
     progress: Callable[[Iterable[Any], int], Iterable[Any]] = lambda items, total: items,
 ) -> list[Row]:
-    """A row for each setting and frame, with its "setting" and "source". What the journal holds is not run again.
+    """A row for each setting and frame, with its "setting", "source" and "set". What the journal holds is not rerun.
 
     `jobs` local processes do the work (-1 for one a core), or the Dask cluster at the address `scheduler`.
     """
@@ -36,7 +38,7 @@ def run_plan(
     keys, done = _keys(plan), _read_journal(journal)
     missing = {source: [i for i, key in enumerate(keys[source]) if key not in done] for source in plan.sources}
     tasks = [
-        joblib.delayed(_task)(source, {keys[source][i]: plan.settings[i].params for i in indices}, plan.options)
+        joblib.delayed(_task)(source, {keys[source][i]: plan.settings[i] for i in indices}, plan.options)
         for source, indices in missing.items()
         if indices
     ]
@@ -51,17 +53,17 @@ def run_plan(
                     raise InputError(f"the Dask cluster at {scheduler} has one worker thread, and needs two or more")
             for tables in progress(joblib.Parallel(jobs, return_as="generator_unordered")(tasks), len(tasks)):
                 done |= tables
-                if not any("error" in row for table in tables.values() for row in table):  # those are tried again
-                    file.write(f"\n{json.dumps(tables)}")  # on a new line, even after one that was cut short
+                if whole := {key: rows for key, rows in tables.items() if not any("error" in row for row in rows)}:
+                    file.write(f"\n{json.dumps(whole)}")  # on a new line, even after one that was cut short
     return [
-        {"setting": setting, "source": source, **row}
+        {"setting": setting, "source": source, "set": name, **row}
         for i, setting in enumerate(plan.settings)
-        for source in plan.sources
+        for source, name in plan.sources.items()
         for row in done[keys[source][i]]
     ]
 
 
-def _task(source: Source, settings: dict[str, Params], options: ReadOptions) -> dict[str, list[Row]]:
+def _task(source: Source, settings: dict[str, Setting], options: ReadOptions) -> dict[str, list[Row]]:
     return dict(zip(settings, run_trials(source, list(settings.values()), options), strict=True))
 
 
@@ -92,7 +94,16 @@ def _keys(plan: Plan) -> dict[Source, list[str]]:
         for params in (setting.params for setting in plan.settings)
     ]
     states = {source: source if isinstance(source, int) else _state(source) for source in plan.sources}
-    return {source: [_digest([state, setting]) for setting in settings] for source, state in states.items()}
+    return {
+        source: [_digest([state, key, _predicted(s, source)]) for key, s in zip(settings, plan.settings, strict=True)]
+        for source, state in states.items()
+    }
+
+
+def _predicted(setting: Setting, source: Source) -> object:
+    if setting.predictions and isinstance(source, Path) and has_labels(source):
+        return setting.name, _state(prediction_file(setting.predictions, source))
+    return setting.predictions and setting.name
 
 
 def _files(params: Params) -> list[str]:

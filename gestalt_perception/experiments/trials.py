@@ -1,51 +1,52 @@
 """Running settings on one source. This is what a worker does."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from gestalt_perception.evaluation.labelled import labels_of, unseen_scene
-from gestalt_perception.evaluation.scores import Scores, score
-from gestalt_perception.experiments.plan import Source
+from gestalt_perception.evaluation.labelled import has_labels, labels_of, unseen_scene
+from gestalt_perception.evaluation.measures import Measures, measure_labels, measure_result
+from gestalt_perception.evaluation.predictions import prediction_file, read_prediction
+from gestalt_perception.experiments.plan import Setting, Source
 from gestalt_perception.io.bags.recording import is_bag
 from gestalt_perception.io.sources import Input, ReadOptions, bag_inputs, open_bag, read_input
 from gestalt_perception.params import Params
 from gestalt_perception.pipeline import Pipeline
 from gestalt_perception.tracker import Tracker
-from gestalt_perception.types import Array, InputError
-
-SCORES = Scores._fields
-MEASURES = (*SCORES, "objects", "has_target", "best_goodness", "ms")
+from gestalt_perception.types import Array, Frame, InputError
 
 Row = dict[str, Any]  # "frame", its "index" in the source, and either the measures or an "error"
 Load = Callable[[], tuple[Input, Array | None]]
+Trial = Callable[[Frame, Array | None], Measures]
 
 
-def run_trials(source: Source, settings: list[Params], options: ReadOptions) -> list[list[Row]]:
-    """For each setting, a row for each frame of the source."""
-    tracking = is_sequence(source)
-    warm_up(tracking)
-    pipelines = [Pipeline(params) for params in settings]
-    trackers = [Tracker(pipeline) if tracking else None for pipeline in pipelines]
-    tables: list[list[Row]] = [[] for _ in settings]
-    try:
-        for index, load in enumerate(frames(source, options)):
-            try:
-                item, truth = load()
-                rows = [_trial(item, truth, *pair) for pair in zip(pipelines, trackers, strict=True)]
-            except (InputError, OSError) as error:
-                rows = [{"error": str(error)}] * len(settings)
-            for table, row in zip(tables, rows, strict=True):
-                table.append({**row, "index": index})
-    except (InputError, OSError) as error:
-        return [[*table, {"error": str(error)}] for table in tables]
-    return tables
+def run_trials(source: Source, settings: list[Setting], options: ReadOptions) -> list[list[Row]]:
+    """For each setting, a row for each frame of the source. Another segmenter has rows for labelled folders alone."""
+    warm_up(is_sequence(source))
+    tables: dict[Setting, list[Row]] = {setting: [] for setting in settings}
+    alike = defaultdict(list)  # settings that read the frames in the same way share them
+    for setting in settings:
+        if not setting.predictions or (isinstance(source, Path) and has_labels(source)):
+            alike[setting.params.base_frame, setting.params.checks.axes].append(setting)
+    for group in alike.values():
+        trials = {setting: _trial(setting, source) for setting in group}
+        try:
+            for index, load in enumerate(map(cache, frames(source, options, group[0].params))):
+                for setting, trial in trials.items():
+                    tables[setting].append({**_row(trial, load), "index": index})
+        except (InputError, OSError) as error:
+            for setting in group:
+                tables[setting].append({"error": str(error)})
+    return list(tables.values())
 
 
-def frames(source: Source, options: ReadOptions) -> Iterator[Load]:
+def frames(source: Source, options: ReadOptions, params: Params) -> Iterator[Load]:
     """For each frame of a source, a call that gives it with its true labels, if it has any."""
+    options = replace(options, base_frame=params.base_frame, check_axes=params.checks.axes)
     if isinstance(source, int):
         yield partial(_simulated, source)
     elif is_bag(source):
@@ -61,18 +62,28 @@ def warm_up(tracking: bool) -> None:
     (Tracker() if tracking else Pipeline()).warm_up()
 
 
-def _trial(item: Input, truth: Array | None, pipeline: Pipeline, tracker: Tracker | None) -> Row:
-    start = time.perf_counter()
-    result = pipeline.process(item.frame)
-    result = tracker.update(item.frame, result) if tracker else result
-    row = {
-        "ms": 1000 * (time.perf_counter() - start),
-        "objects": len(result.objects),
-        "has_target": result.target is not None,
-        "best_goodness": max((found.goodness for found in result.objects), default=0),
-        **({} if truth is None else score(result.labels, truth, item.frame.depth)._asdict()),
-    }
-    return {"frame": item.name} | {name: round(float(value), 4) for name, value in row.items()}
+def _row(trial: Trial, load: Load) -> Row:
+    try:
+        item, truth = load()
+        return {"frame": item.name} | {name: round(float(value), 4) for name, value in trial(item.frame, truth).items()}
+    except (InputError, OSError) as error:
+        return {"error": str(error)}
+
+
+def _trial(setting: Setting, source: Source) -> Trial:
+    if setting.predictions and isinstance(source, Path):
+        file = prediction_file(setting.predictions, source)
+        return lambda frame, truth: measure_labels(read_prediction(file, frame), truth, frame.depth)
+    pipeline = Pipeline(setting.params)
+    tracker = Tracker(pipeline) if is_sequence(source) else None
+
+    def run(frame: Frame, truth: Array | None) -> Measures:
+        start = time.perf_counter()
+        result = pipeline.process(frame)
+        result = tracker.update(frame, result) if tracker else result
+        return {"ms": 1000 * (time.perf_counter() - start), **measure_result(result, truth, frame.depth)}
+
+    return run
 
 
 def is_sequence(source: Source) -> bool:
@@ -91,4 +102,4 @@ def _unlabelled(load: Callable[[], Input]) -> tuple[Input, None]:
 
 def _from_file(path: Path, options: ReadOptions) -> tuple[Input, Array | None]:
     item = read_input(path, options)
-    return item, labels_of(item.frame, path) if (path / "labels.png").is_file() else None
+    return item, labels_of(item.frame, path) if has_labels(path) else None

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from gestalt_perception.cli import main
-from gestalt_perception.evaluation.scores import score
+from gestalt_perception.evaluation.scores import score, target_faults
 from gestalt_perception.io.frames import write_frame
 from gestalt_perception.io.images import write_image
 from gestalt_perception.simulation import demo_world, render
@@ -30,6 +30,36 @@ def test_pixels_without_depth_do_not_count():
     assert score((TRUTH == 7) * 1, TRUTH, TRUTH != 3) == (1, 1, 1, 1)
     assert score(TRUTH * 0, TRUTH * 0, DEPTH) == (1, 1, 1, 1)
     assert score(TRUTH, TRUTH * 0, DEPTH) == (0, 0, 0, 0)
+
+
+def test_a_target_is_sound_a_merge_or_no_object():
+    def faults(target):
+        return [name for name, found in target_faults(target, TRUTH, DEPTH).items() if found]
+
+    sliver = TRUTH == 7
+    sliver[60:62, 60:80] = True
+    assert faults(TRUTH == 7) == faults(sliver) == []
+    assert faults(TRUTH > 0) == ["merge"]
+    assert faults(DEPTH > 0) == faults(DEPTH == 0) == ["not_object"]
+
+
+def test_the_command_scores_each_set_and_its_targets(tmp_path, capsys, two_boxes):
+    write_frame(tmp_path / "boxes/a", two_boxes.frame, two_boxes.labels)
+    write_frame(tmp_path / "print/a", two_boxes.frame, two_boxes.labels * 0)
+    arguments = ["evaluate", str(tmp_path / "boxes"), str(tmp_path / "print")]
+    assert main(arguments) == 0
+    printed = capsys.readouterr()
+    *_, boxes, marks, pooled = printed.out.splitlines()
+    assert boxes.startswith("boxes (1)") and boxes.split()[-4:] == ["100.0", "100.0", "0.0", "0.0"]
+    assert marks.startswith("print (1)") and marks.split()[-4:] == ["0.0", "100.0", "0.0", "100.0"]
+    assert pooled.endswith("pick 50.0  has a target 100.0  merge 0.0  not an object 50.0")
+    assert "not grasp success" in printed.err
+
+    write_image(tmp_path / "a.png", two_boxes.labels)
+    assert main([*arguments, "--predictions", str(tmp_path)]) == 1
+    assert "would serve both" in capsys.readouterr().err
+    write_image(tmp_path / "print/a.png", two_boxes.labels * 0)
+    assert main([*arguments, "--predictions", str(tmp_path), "--min-overlap-f", "99"]) == 0
 
 
 def test_the_command_scores_given_predictions_and_holds_a_floor(tmp_path, capsys):
