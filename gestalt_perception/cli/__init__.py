@@ -22,7 +22,7 @@ COMMANDS = {
     "compile": "compile the kernels now, so that the first frame does not wait",
 }
 _INTERRUPTED = 130
-_COMPILING = "Compiling kernels on first use, which can take a minute. `gestalt compile` does it ahead."
+_COMPILING = "Compiling kernels on first use, which takes about half a minute. `gestalt compile` does it ahead."
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -17,6 +17,8 @@ from typing import Any
 import numba
 from numba.core.serialize import dumps
 
+from gestalt_perception.kernels.cache.ahead import start_workers
+
 _CONFIG: Any = numba.config
 _PACKAGE = Path(__file__).parents[2]
 _SHARED = _PACKAGE / "kernels", _PACKAGE / "geometry"  # any kernel may use their helpers
@@ -31,7 +33,7 @@ class Store:
         # In a folder that the user names, installs of the same sources share their code.
         self._folder = Path(_CONFIG.CACHE_DIR, _PACKAGE.name) if _is_named(folder) else Path(folder)
         sources = map(_sources, (Path(function.__code__.co_filename).parent, *_SHARED))
-        self._name = f"{function.__module__}.{function.__name__}"
+        self.name = f"{function.__module__}.{function.__name__}"
         self._stamp = _digest(repr((sys.version, numba.__version__, _CONFIG.BOUNDSCHECK, *sources)).encode())
 
     def load(self, key: Any) -> Any:
@@ -40,26 +42,27 @@ class Store:
             content = self._path(key).read_bytes()
             if content[:_DIGEST] == _digest(content[_DIGEST:]).encode():
                 return pickle.loads(content[_DIGEST:])
+        start_workers(self.name)
         return None
 
     def save(self, key: Any, code: Any) -> None:
         """Keep `code`, and clear away what older sources left."""
-        content, draft = dumps(code), self._folder / f"{self._name}-{uuid.uuid4().hex}"
+        content, draft = dumps(code), self._folder / f"{self.name}-{uuid.uuid4().hex}"
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
             draft.write_bytes(_digest(content).encode() + content)
             draft.replace(self._path(key))
-            for file in self._folder.glob(f"{self._name}-*"):
+            for file in self._folder.glob(f"{self.name}-*"):
                 if self._stamp not in file.name and file.stat().st_mtime < time.time() - _KEEP_STALE_S:
                     file.unlink()
 
     def flush(self) -> None:
         """Forget all, as Numba's `recompile` asks."""
-        for file in self._folder.glob(f"{self._name}-*"):
+        for file in self._folder.glob(f"{self.name}-*"):
             file.unlink(missing_ok=True)
 
     def _path(self, key: Any) -> Path:
-        return self._folder / f"{self._name}-{self._stamp}-{_digest(repr(key).encode())}.nbc"
+        return self._folder / f"{self.name}-{self._stamp}-{_digest(repr(key).encode())}.nbc"
 
 
 def _is_named(folder: str) -> bool:
