@@ -211,7 +211,7 @@ class Tracker:
             if track in found:
                 continue
             if track in kept:
-                is_absent = evidence.is_vacated[i] and (self._has_pose or bool(here and track in here.sightings))
+                is_absent = evidence.is_surely_gone[i] and (self._has_pose or bool(here and track in here.sightings))
             else:
                 is_absent = evidence.visible[i] > 0.5
             track.missed += self._elapsed * is_absent

@@ -14,7 +14,7 @@ _REACH, _COLOR, _LOG_SIZE = 0.15, 45.0, 1.6
 _TOUCHING, _SLACK = 1.2, 0.02  # the reach, in radii and metres, for an object that is not seen to have left its place
 _STALE = 0.25  # by this much an object that the last frame saw is preferred
 _LEAST_OVERLAP = 0.02  # share of an object's witnesses that must be in sight for them to name its segment
-_MOST_TRACKS = 2000
+_MOST_UNSEEN = 200  # tracks
 
 
 @dataclass(eq=False)
@@ -66,10 +66,10 @@ class Identities:
         return [matches[i] for i in range(len(sightings))]
 
     def forget(self, gone: Collection[Track], dear: Collection[Track]) -> None:
-        """Drop these tracks. If there are still too many, drop the oldest, and the dear ones last."""
+        """Drop these tracks. Of those that are not dear, only the latest stay, since each costs time in every frame."""
         self.tracks = [track for track in self.tracks if track not in gone]
-        if len(self.tracks) > _MOST_TRACKS:
-            self.tracks = sorted(self.tracks, key=lambda track: (track in dear, track.seen))[-_MOST_TRACKS:]
+        if len(self.tracks) > (most := len(dear) + _MOST_UNSEEN):
+            self.tracks = sorted(self.tracks, key=lambda track: (track in dear, track.seen))[-most:]
 
     def rewind(self, sightings: Mapping[Track, Sighting], kept: Collection[Track]) -> None:
         """Go back to what was known at an earlier viewpoint. Of the other tracks, only the kept ones stay."""

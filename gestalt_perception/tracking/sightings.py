@@ -19,6 +19,7 @@ _OUTSIDE, _HIDDEN, _SAME, _EMPTY, _RECOLORED, _EXCLUDED = range(6)  # what a fra
 _OTHER_COLOR = 12.0  # difference in Lab from which one witness is on something else
 _POOLED_COLOR = 5.0  # the same for their mean, which has no noise
 _POOLED_RISE = (0.4, 0.001, 0.0025)  # the same for the height: a share of the object's, within these bounds
+_THIN = 0.015  # height under which depth may not show the place empty
 _IN_SIGHT, _STRAYS, _STAINS, _MOST = 0.6, 0.04, 0.15, 0.5  # shares of the witnesses
 
 
@@ -54,13 +55,16 @@ class Evidence:
 
         # Depth is too coarse to show at any one point that a thin thing has left, and so is colour for a pale one.
         share, least, most = _POOLED_RISE
-        rise = np.minimum(np.maximum(share * witnesses[:, :, _HEIGHT].sum(axis=1) / SAMPLES, least), most)
+        heights = witnesses[:, :, _HEIGHT].sum(axis=1) / SAMPLES
+        rise = np.minimum(np.maximum(share * heights, least), most)
         shifts /= np.maximum(self.same, 1 / SAMPLES)[:, None]
         differs = (np.abs(shifts[:, 3]) > rise) | ((shifts[:, :3] ** 2).sum(axis=1) > _POOLED_COLOR**2)
 
         self.has_stirred = (empty > _STRAYS) | (recolored > _STAINS) | differs
         self.is_unchanged = (self.same > _IN_SIGHT) & (excluded == 0) & ~self.has_stirred
         self.is_vacated = empty + recolored + excluded + self.same * differs > _MOST  # and not just hidden
+        # From close by, the exposure and the support may be others, so here only depth counts wherever it can.
+        self.is_surely_gone = np.where(heights < _THIN, self.is_vacated, empty > _MOST)
 
 
 @kernel

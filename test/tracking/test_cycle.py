@@ -66,6 +66,16 @@ def test_with_a_pose_ids_and_skips_last_while_the_camera_looks_elsewhere(film):
     assert (film.ids(), film.target()) == ([1, 2, 3], 1)
 
 
+def test_a_skip_outlasts_a_close_look_in_which_the_object_has_another_colour_and_is_not_found(film):
+    film, dark = film(posed=True), tuple(plain_box(SIZE, (x, 0, 0), (0.1, 0.02, 0.02)) for x in (-0.13, 0, 0.13))
+    film.show(descended(0))
+    film.tracker.skip_target()
+    for _ in range(4):
+        film.show(replace(descended(0.8), objects=dark), [], wait=1)
+    film.show(descended(0))
+    assert film.ids()[0] == 1 and film.target() == 1
+
+
 def test_a_twin_that_comes_into_view_does_not_take_the_id_of_one_that_left_it(film):
     film, world = film(posed=True), table_world([plain_box(SIZE, (x, 0, 0)) for x in (-0.065, 0.065)])
     for index, x in enumerate((-0.3, 0.3)):
