@@ -48,6 +48,7 @@ setup(
         "joblib>=1.4",
         "llvmlite",
         "lz4",
+        "matplotlib>=3.5",
         "mcap>=1.2",
         "numba>=0.57",
         "numpy>=1.21",

@@ -4,10 +4,9 @@
 /**:
   ros__parameters:
     on_request: false
+    # base_frame: base_link
     # gripper:
-    #   opening: 0.085
+    #   model: panda
     # workspace:
-    #   low: [-0.5, -0.5, 0.2]
-    #   high: [0.5, 0.5, 1.5]
-    # support:
-    #   up: [0.0, -0.7, -0.7]
+    #   low: [0.2, -0.3, -0.05]
+    #   high: [0.8, 0.3, 0.4]

@@ -26,7 +26,7 @@ def request(node: Node) -> dict:
     rclpy.spin_until_future_complete(node, future, timeout_sec=TIMEOUT)
     node.destroy_client(client)
     if not future.done() or not future.result().success:
-        raise RuntimeError(future.result().message if future.done() else "no answer came")
+        raise RuntimeError(future.result().message.splitlines()[0] if future.done() else "no answer came")
     return json.loads(future.result().message)
 
 
@@ -49,6 +49,17 @@ def boxes(result: dict) -> dict[int, tuple[SolidPrimitive, PoseStamped]]:
     }
 
 
+def obstacles(result: dict) -> dict[str, tuple[SolidPrimitive, PoseStamped]]:
+    """What a planner should avoid, by name: the objects with their hidden sides, the support and any walls."""
+    return {
+        name: (
+            SolidPrimitive(type=SolidPrimitive.BOX, dimensions=box["size"]),
+            stamped(result, box["center"], box["orientation"]),
+        )
+        for name, box in result["obstacles"].items()
+    }
+
+
 def main() -> None:
     rclpy.init()
     try:
@@ -60,6 +71,7 @@ def main() -> None:
     print(f"target {target['id']} in {grasp.header.frame_id}: grasp at {grasp.pose.position}")
     for name, (box, where) in boxes(result).items():
         print(f"box {name}: size {box.dimensions.tolist()} at {where.pose.position}")
+    print("avoid:", *obstacles(result))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, Opaq
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_ros.actions import Node
 
-from gestalt_perception.ros.drivers import remappings
+from gestalt_perception.ros.drivers import remappings, replay_remappings
 
 PIPELINE = Path(__file__).with_name("gestalt.launch.py")
 LAST_FRAME = 2.0  # seconds that the nodes get to finish
@@ -19,7 +19,9 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument("input", default_value="", description="A bag or frame folders; empty to simulate"),
             DeclareLaunchArgument("rate", default_value="", description="Frames a second; empty for a bag's own"),
             DeclareLaunchArgument("loop", default_value="true", description="Start again at the end"),
-            IncludeLaunchDescription(PythonLaunchDescriptionSource(str(PIPELINE))),
+            IncludeLaunchDescription(
+                PythonLaunchDescriptionSource(str(PIPELINE)), launch_arguments=[("replayed", "true")]
+            ),
             OpaqueFunction(function=player),
         ]
     )
@@ -38,8 +40,8 @@ def player(context: LaunchContext) -> list[Node]:
             package="gestalt_perception",
             executable="gestalt",
             namespace=given["namespace"],
-            arguments=[*arguments, "--wait-for", "candidates", "objects"],
-            remappings=remappings(given["camera"], *topics.values()),
+            arguments=[*arguments, "--wait-for", *([] if given["masks_topic"] else ["candidates"]), "objects"],
+            remappings=replay_remappings(given["namespace"]) + remappings(given["camera"], *topics.values()),
             output="screen",
             on_exit=TimerAction(period=LAST_FRAME, actions=[Shutdown(reason="the replay has ended")]),
         )

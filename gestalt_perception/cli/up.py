@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Run the nodes until Ctrl-C, or until all have ended."""
+    """Run the nodes until Ctrl-C, until one refuses to start, or until all have ended."""
     ros.require_ros()
     rules = [word for old, new in remappings(args.camera) for word in ("-r", f"{old}:={new}")]
     ros_args = [*args.ros_args, "--ros-args", *rules]  # the first rule for a topic wins, so the user's come first
@@ -36,6 +36,8 @@ def run(args: argparse.Namespace) -> int:
     def has_failed(name: str) -> bool:
         if failed := (status := nodes[name].wait()) not in (0, -signal.SIGTERM):
             say(f"gestalt: {name} ended with status {status}")
+        if status == 1:  # it has refused to start
+            stop()
         return failed
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

@@ -2,42 +2,38 @@
 
 from typing import Any
 
-from gestalt_perception.ros import topics
-from gestalt_perception.ros.camera import Capture, LiveCamera
-from gestalt_perception.ros.chain import ChainNode
+from gestalt_perception.io.messages.stages import ATTENTION_LINKS
+from gestalt_perception.params.nodes import NodeParams, owned_by
+from gestalt_perception.ros.compiling import warm_up_attention
+from gestalt_perception.ros.node import BaseNode
 from gestalt_perception.ros.process import run
-from gestalt_perception.ros.stage import header_of
+from gestalt_perception.ros.stages import LivePipeline
+from gestalt_perception.ros.transport.camera import Capture, LiveCamera
+from gestalt_perception.ros.transport.peers import Peers
 
 
-class AttentionNode(ChainNode):
+class AttentionNode(BaseNode[NodeParams]):
     """Chooses the newest frame, hands it on, and finds where to look in it."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__("attention", topics.FRAME | topics.ATTENTION | topics.SALIENCY, **options)
+        super().__init__("attention", NodeParams(), owned_by("attention"), **options)
+        self._peers = Peers(self, "attention", self._follow_orders)
+        self._pipeline = LivePipeline(self, warm_up_attention, ATTENTION_LINKS)
         self._camera = LiveCamera(self, self._process)
-        self.on_tick.append(lambda: self.share(camera_problem=self.health.problem))
-        self.on_heard()
-
-    def on_heard(self) -> None:
-        self._camera.enable(self.heard["awake"])
+        self._follow_orders()
+        self.on_tick.append(lambda: self._peers.share(camera_problem=self.health.problem))
 
     def explain_silence(self) -> str:
         return self._camera.explain_silence()
 
+    def _follow_orders(self) -> None:
+        self._camera.enable(self._peers.heard["awake"])
+
     def _process(self, capture: Capture) -> None:
-        header = header_of(capture.color)
-        with self.health.stage("forward"):
-            self.publish_frame(capture)
-        with self.health.stage("prepare"):
-            cloud = self.pipeline.prepare(capture.frame)
-        with self.health.stage("support"):
-            support = self.pipeline.find_support(cloud)
-            self.publish_support(support, header)  # at once: the segmenter starts on it
-        with self.health.stage("attend"):
-            fixations = self.pipeline.attend(cloud, support, self.heard["at"])
-        with self.health.stage("publish"):
-            self.publish_attention(cloud, support, fixations, header)
-        self.health.answered(capture.color.header)
+        stages = self._pipeline.start(capture.frame, capture.masks, self._peers.heard["at"])
+        # Each link goes out before the next one's stage runs, so that the later nodes start on it at once.
+        self._pipeline.publish(ATTENTION_LINKS, stages, capture.header, capture.unchanged)
+        self.health.answered(capture.header)
 
 
 def main() -> int:

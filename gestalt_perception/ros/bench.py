@@ -19,8 +19,8 @@ from sensor_msgs.msg import CameraInfo, PointCloud2
 from gestalt_perception.evaluation.timing import peak_megabytes
 from gestalt_perception.io.encodings import stamp_ns
 from gestalt_perception.ros.drivers import DEFAULT, executables
-from gestalt_perception.ros.feed import Gate, take_all
-from gestalt_perception.ros.process import PROFILE_VARIABLES
+from gestalt_perception.ros.transport.endpoints import Gate, take_all
+from gestalt_perception.ros.transport.profile import PROFILE_VARIABLES
 from gestalt_perception.types import InputError
 
 _START_TIMEOUT = 300.0  # seconds, with room for compiling
@@ -116,8 +116,7 @@ class _Watcher:
         self._node = node = Node("bench", context=self._context, start_parameter_services=False)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(node)
-        closed = Gate()
-        closed.open = False
+        closed = Gate(open=False)
         counted = ((CameraInfo, DEFAULT.info), (PointCloud2, "/gestalt/objects"))
         self._counted = [
             node.create_subscription(*pair, lambda _: None, depth, callback_group=closed) for pair in counted

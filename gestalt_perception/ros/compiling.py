@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from gestalt_perception.curves import group_curves
-from gestalt_perception.io.messages import rvl
+from gestalt_perception.io.messages import decoder
 from gestalt_perception.kernels.jit import can_cache, on_compiling
+from gestalt_perception.pipeline import Pipeline, Stages, warm_up_frame
 from gestalt_perception.tracker import Tracker
 
 
@@ -21,8 +22,25 @@ class _NotCached(Exception):
 
 def warm_up_stages() -> None:
     """Call every kernel of the RGB-D nodes."""
+    warm_up_attention()
+    warm_up_evaluator()
+
+
+def warm_up_attention() -> None:
+    """Call the attention node's kernels alone. Each kernel that is loaded takes memory."""
+    stages = Stages(Pipeline(), warm_up_frame())
+    _ = stages.fixations, stages.saliency
+    decoder.warm_up()
+
+
+def warm_up_segmenter() -> None:
+    """Call the segmenter node's kernels alone."""
+    _ = Stages(Pipeline(), warm_up_frame()).candidates
+
+
+def warm_up_evaluator() -> None:
+    """Call the evaluator node's kernels."""
     Tracker().warm_up()
-    rvl.warm_up()
 
 
 def warm_up_curves() -> None:

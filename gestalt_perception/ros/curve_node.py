@@ -10,9 +10,10 @@ from gestalt_perception.io.messages import fields
 from gestalt_perception.params.curves import preset
 from gestalt_perception.ros.compiling import load_kernels, warm_up_curves
 from gestalt_perception.ros.drivers import DEFAULT
-from gestalt_perception.ros.feed import Feed
-from gestalt_perception.ros.node import BaseNode, Output
+from gestalt_perception.ros.node import BaseNode
 from gestalt_perception.ros.process import run
+from gestalt_perception.ros.transport.camera_topic import CameraTopic
+from gestalt_perception.ros.transport.endpoints import Output
 
 
 class CurveNode(BaseNode[CurveParams]):
@@ -33,14 +34,14 @@ class CurveNode(BaseNode[CurveParams]):
         load_kernels(warm_up_curves, self.get_logger().info)
         self._table = Output(self, "curves", "sensor_msgs/msg/PointCloud2")
         self._overlay = Output(self, "curves/overlay", "sensor_msgs/msg/Image")
-        self._feed = Feed(self, DEFAULT.color, self._on_images)
+        self._images = CameraTopic(self, DEFAULT.color, self._on_images)
 
     def explain_silence(self) -> str:
         """Why no images come."""
-        return self._feed.explain_silence()
+        return self._images.explain_silence()
 
     def _on_images(self) -> None:
-        if not (messages := self._feed.take()):
+        if not (messages := self._images.take()):
             return
         message = messages[-1]
         self.health.dropped += len(messages) - 1
@@ -52,7 +53,7 @@ class CurveNode(BaseNode[CurveParams]):
             self._table.publish(curves_table(curves, header))
             if self._overlay.wanted:
                 self._overlay.publish(fields.image(draw_curves(color, curves), "rgb8", header))
-        self.health.answered(message.header)
+        self.health.answered(header)
 
 
 def main() -> int:

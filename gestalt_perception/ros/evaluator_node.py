@@ -2,36 +2,46 @@
 
 from typing import Any
 
-from gestalt_perception.io.messages.stages import read_fixations, read_segmenter, read_support
-from gestalt_perception.ros import topics
-from gestalt_perception.ros.later import LaterNode, Messages
-from gestalt_perception.ros.picker import Picker
+from gestalt_perception.io.messages.fields import Message
+from gestalt_perception.io.messages.stages import FIXATIONS, SEGMENTS, SUPPORT
+from gestalt_perception.params.nodes import NodeParams, owned_by
+from gestalt_perception.pipeline import Stages
+from gestalt_perception.ros.compiling import warm_up_evaluator
+from gestalt_perception.ros.node import BaseNode
 from gestalt_perception.ros.process import run
-from gestalt_perception.ros.stage import Pixel
+from gestalt_perception.ros.robot.picker import Picker
+from gestalt_perception.ros.stages import LivePipeline, Pixel
+from gestalt_perception.ros.transport.upstream import Step, Upstream
 
 
-class EvaluatorNode(LaterNode):
+class EvaluatorNode(BaseNode[NodeParams]):
     """Rates the candidates, and serves the robot."""
 
     def __init__(self, **options: Any) -> None:
-        # The frame alone does not wake it: that is when attention and the segmenter both need a core.
-        super().__init__("evaluator", [topics.FRAME | topics.ATTENTION, topics.SEGMENTER], {}, **options)
-        self._picker = Picker(self, self._order)
+        super().__init__("evaluator", NodeParams(), owned_by("evaluator"), **options)
+        self._pipeline = LivePipeline(self, warm_up_evaluator)
+        self._upstream = Upstream(self, "evaluator", self._pipeline, _steps, self._process)
+        self._picker = Picker(self, self._order, self._explain_no_result)
         self._picker.give_order()
 
-    def explain_no_result(self) -> str:
-        return self.heard["camera_problem"] or super().explain_no_result()
+    def explain_silence(self) -> str:
+        return self._upstream.explain_silence()
 
-    def process(self, messages: Messages) -> None:
-        cloud = self.cloud(messages)
-        with self.health.stage("evaluate"):
-            support, fixations = read_support(messages), read_fixations(messages["fixations"])
-            result = self.pipeline.evaluate(cloud, support, fixations, *read_segmenter(messages))
-        self._picker.take(result, messages["frame/color"])
+    def _explain_no_result(self) -> str:
+        return self._upstream.peers.heard["camera_problem"] or self.health.problem or self.explain_silence()
 
     def _order(self, awake: bool, at: Pixel | None) -> None:
-        self.heard["awake"] = awake
-        self.share(awake=awake, at=at)
+        self._upstream.peers.heard["awake"] = awake
+        self._upstream.peers.share(awake=awake, at=at)
+
+    def _process(self, stages: Stages, header: Message) -> None:
+        self._picker.take(stages, header)
+
+
+def _steps(params: NodeParams) -> list[Step]:
+    # The frame alone does not wake it: that is when attention and the segmenter both need a core.
+    attention = Step([SUPPORT, FIXATIONS], then="problem")
+    return [attention] if params.use_masks else [attention, Step([SEGMENTS])]
 
 
 def main() -> int:

@@ -1,7 +1,6 @@
 """ROS parameters, derived from a parameter group."""
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
@@ -12,9 +11,13 @@ from gestalt_perception.params import Group, Spec
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
 
-def own_values(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """The values of these rclpy parameters, without those that ROS itself defines."""
-    return {name: parameter.value for name, parameter in parameters.items() if not name.startswith(_ROS_OWN)}
+def take_given(node: Node) -> dict[str, Any]:
+    """The values that a new node was given, but for ROS's own. They are undeclared, to be checked and declared anew."""
+    declared: dict[str, Any] = node.get_parameters_by_prefix("")
+    given = {name: parameter.value for name, parameter in declared.items() if not name.startswith(_ROS_OWN)}
+    for name in given:
+        node.undeclare_parameter(name)
+    return given
 
 
 def declare(node: Node, params: Group, names: frozenset[str]) -> None:

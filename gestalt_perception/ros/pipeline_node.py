@@ -3,36 +3,37 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-from gestalt_perception.ros import topics
-from gestalt_perception.ros.camera import Capture, LiveCamera
-from gestalt_perception.ros.picker import Picker
+from gestalt_perception.io.messages.stages import LINKS
+from gestalt_perception.params.nodes import NodeParams
+from gestalt_perception.pipeline import Stages
+from gestalt_perception.ros.compiling import warm_up_stages
+from gestalt_perception.ros.node import BaseNode
 from gestalt_perception.ros.process import run
-from gestalt_perception.ros.stage import Pixel, StageNode, header_of
-from gestalt_perception.segmentation import Scene
-from gestalt_perception.types import Cloud, Fixations, Support
+from gestalt_perception.ros.robot.picker import Picker
+from gestalt_perception.ros.stages import LivePipeline, Pixel
+from gestalt_perception.ros.transport.camera import Capture, LiveCamera
 
 
 class _Started(NamedTuple):
     capture: Capture
-    cloud: Cloud
-    support: Support
-    fixations: Fixations
-    scene: Future[Scene]
+    stages: Stages
+    described: Future
 
 
-class PipelineNode(StageNode):
+class PipelineNode(BaseNode[NodeParams]):
     """Has the topics, services and parameters of the three nodes, without the hops between them.
 
     A second thread makes the superpixels, so that a frame that takes longer than the camera's period overlaps the next.
     """
 
     def __init__(self, **options: Any) -> None:
-        super().__init__("pipeline", topics.FRAME | topics.ATTENTION | topics.SALIENCY | topics.SEGMENTER, **options)
+        super().__init__("pipeline", NodeParams(), **options)
         self._at: Pixel | None = None
         self._started: _Started | None = None
         self._worker = ThreadPoolExecutor(1)
         self._described = self.create_guard_condition(self._on_described)
-        self._picker = Picker(self, self._order)
+        self._pipeline = LivePipeline(self, warm_up_stages, LINKS)
+        self._picker = Picker(self, self._order, lambda: self.health.problem or self.explain_silence())
         self._camera = LiveCamera(self, self._start)
         self._picker.give_order()
 
@@ -48,41 +49,26 @@ class PipelineNode(StageNode):
         self._at = at
 
     def _start(self, capture: Capture) -> None:
-        with self.health.stage("prepare"):
-            cloud = self.pipeline.prepare(capture.frame)
-        with self.health.stage("support"):
-            support = self.pipeline.find_support(cloud)
-        scene = self._worker.submit(self._describe, cloud, support)
-        scene.add_done_callback(lambda _: self._described.trigger())
-        with self.health.stage("attend"):
-            fixations = self.pipeline.attend(cloud, support, self._at)
-        earlier, self._started = self._started, _Started(capture, cloud, support, fixations, scene)
+        stages = self._pipeline.start(capture.frame, capture.masks, self._at)
+        _ = stages.support  # which both threads need
+        described = self._worker.submit(lambda: stages.scene)
+        described.add_done_callback(lambda _: self._described.trigger())
+        _ = stages.fixations
+        earlier, self._started = self._started, _Started(capture, stages, described)
         if earlier:
             self._finish(earlier)
 
-    def _describe(self, cloud: Cloud, support: Support) -> Scene:
-        with self.health.stage("describe"):
-            return self.pipeline.describe(cloud, support)
-
     def _on_described(self) -> None:
-        if (started := self._started) and started.scene.done():
+        if (started := self._started) and started.described.done():
             self._started = None
-            with self.health.guard(), self.pace.working():
+            with self.health.guard(), self.backlog.working():
                 self._finish(started)
 
     def _finish(self, started: _Started) -> None:
-        (capture, cloud, support, fixations, _), scene = started, started.scene.result()
-        with self.health.stage("segment"):
-            candidates = self.pipeline.segment(cloud, scene, fixations)
-        with self.health.stage("evaluate"):
-            result = self.pipeline.evaluate(cloud, support, fixations, scene.superpixels(), candidates)
-        self._picker.take(result, capture.color)
-        header = header_of(capture.color)
-        self.publish_frame(capture)
-        self.publish_support(support, header)
-        self.publish_attention(cloud, support, fixations, header)
-        self.publish_segments(scene, candidates, header)
-        self.health.answered(capture.color.header)
+        capture, stages, described = started
+        described.result()
+        self._picker.take(stages, capture.header)
+        self._pipeline.publish(LINKS, stages, capture.header, capture.unchanged)
 
 
 def main() -> int:

@@ -6,7 +6,6 @@ import signal
 import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import cv2
@@ -17,16 +16,10 @@ from rclpy.signals import SignalHandlerOptions
 from threadpoolctl import threadpool_limits
 
 from gestalt_perception.kernels.jit import start_without_scipy
+from gestalt_perception.ros.transport.profile import choose_profile
 from gestalt_perception.types import InputError
 
-PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 _POLL = 0.25  # seconds
-
-
-def shared_memory_profile() -> Path:
-    """The shipped Fast DDS profile, in a checkout or under an install prefix."""
-    names = ("config/shared_memory.xml", "share/gestalt_perception/config/shared_memory.xml")
-    return next(folder / name for folder in Path(__file__).parents for name in names if (folder / name).is_file())
 
 
 def run(create: Callable[[], Node]) -> int:
@@ -51,10 +44,7 @@ class Process:
         self._polling = self._stopped = False
 
     def __enter__(self) -> "Process":
-        if not any(name in os.environ for name in PROFILE_VARIABLES):
-            os.environ.update(dict.fromkeys(PROFILE_VARIABLES, str(shared_memory_profile())))
-        for name in [name for name in PROFILE_VARIABLES if os.environ.get(name) == ""]:
-            del os.environ[name]  # empty asks for no profile, but Fast DDS would report a missing file
+        choose_profile()
         # Several nodes share a few cores, on which thread pools would fight.
         cv2.setNumThreads(1)
         threadpool_limits(1)

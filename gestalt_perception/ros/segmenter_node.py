@@ -2,36 +2,35 @@
 
 from typing import Any
 
-from gestalt_perception.io.messages.stages import read_fixations, read_support
-from gestalt_perception.ros import topics
-from gestalt_perception.ros.later import LaterNode, Messages
+from gestalt_perception.io.messages.fields import Message
+from gestalt_perception.io.messages.stages import FIXATIONS, SEGMENTS, SUPPORT
+from gestalt_perception.params.nodes import NodeParams, owned_by
+from gestalt_perception.pipeline import Stages
+from gestalt_perception.ros.compiling import warm_up_segmenter
+from gestalt_perception.ros.node import BaseNode
 from gestalt_perception.ros.process import run
-from gestalt_perception.ros.stage import header_of
-from gestalt_perception.segmentation import Scene
+from gestalt_perception.ros.stages import LivePipeline
+from gestalt_perception.ros.transport.upstream import Step, Upstream
 
 
-class SegmenterNode(LaterNode):
-    """Grows segments from the fixations."""
+class SegmenterNode(BaseNode[NodeParams]):
+    """Grows segments from the fixations. It idles while masks from outside take its place."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__("segmenter", [topics.FRAME, topics.SUPPORT, topics.FIXATIONS], topics.SEGMENTER, **options)
+        super().__init__("segmenter", NodeParams(), owned_by("segmenter"), **options)
+        self._pipeline = LivePipeline(self, warm_up_segmenter, [SEGMENTS])
+        self._upstream = Upstream(self, "segmenter", self._pipeline, _steps, self._process)
 
-    def work_ahead(self) -> None:
-        if frames := self.join.due([*topics.FRAME, *topics.SUPPORT]):
-            self._scene(frames[0])
-        else:
-            super().work_ahead()
+    def explain_silence(self) -> str:
+        return self._upstream.explain_silence()
 
-    def process(self, messages: Messages) -> None:
-        cloud, scene = self.cloud(messages), self._scene(messages)
-        with self.health.stage("segment"):
-            candidates = self.pipeline.segment(cloud, scene, read_fixations(messages["fixations"]))
-        with self.health.stage("publish"):
-            self.publish_segments(scene, candidates, header_of(messages["frame/color"]))
+    def _process(self, stages: Stages, header: Message) -> None:
+        self._pipeline.publish([SEGMENTS], stages, header)
+        self.health.answered(header)
 
-    def _scene(self, messages: Messages) -> Scene:
-        cloud = self.cloud(messages)
-        return self.once("describe", messages, lambda: self.pipeline.describe(cloud, read_support(messages)))
+
+def _steps(params: NodeParams) -> list[Step]:
+    return [] if params.use_masks else [Step([], then="cloud"), Step([SUPPORT], then="scene"), Step([FIXATIONS])]
 
 
 def main() -> int:

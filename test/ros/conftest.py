@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -18,7 +19,9 @@ from gestalt_perception.io.encodings import stamp_ns
 from gestalt_perception.io.messages import fields
 from gestalt_perception.io.messages.results import RESULT_TOPICS
 from gestalt_perception.io.tables import read_table
+from gestalt_perception.params.nodes import NodeParams, owner
 from gestalt_perception.ros.drivers import executables, remappings
+from gestalt_perception.simulation import render, table_world
 
 if find_spec("rclpy"):
     import rclpy
@@ -27,14 +30,15 @@ if find_spec("rclpy"):
     from rclpy.parameter import Parameter
     from std_srvs.srv import Trigger
 
-    from gestalt_perception.ros.convert import message_class, to_ros
-    from gestalt_perception.ros.process import PROFILE_VARIABLES, shared_memory_profile
+    from gestalt_perception.ros.transport.convert import message_class, to_ros
+    from gestalt_perception.ros.transport.profile import PROFILE_VARIABLES, shared_memory_profile
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = int(
     os.environ.get("GESTALT_TEST_PATIENCE", 240)
 )  # seconds; only a failing test waits this long, and a first run compiles
 ROLES = ("color", "depth", "info")
+KINDS = {"k": "CameraInfo", "format": "CompressedImage", "fields": "PointCloud2", "encoding": "Image"}
 LOST_REPLY = "failed to send response"  # under load, a server may answer before it has discovered a new client
 _numbers = itertools.count()
 
@@ -43,6 +47,7 @@ class Rig:
     def __init__(self, context, folder, namespace=None):
         self.namespace = namespace or f"/rig{os.getpid()}_{next(_numbers)}"
         self.topics = {role: f"{self.namespace}_camera/{role}" for role in ROLES}
+        self.more_topics = {"depth_info": f"{self.namespace}_camera/camera_info", "masks": "masks"}
         self.node = rclpy.create_node("probe", namespace=self.namespace, context=context)
         self.executor = SingleThreadedExecutor(context=context)
         self.executor.add_node(self.node)
@@ -114,13 +119,12 @@ class Rig:
             self.node.destroy_publisher(self.publishers.popitem()[1])
 
     def send(self, shot, stamp=None, qos=5, skew=0):
-        """Publish those of the fields `color`, `depth` and `info` that the shot has, and return the stamp."""
+        """Publish those of the camera's messages that the shot has, and return the stamp."""
         stamp = time.time_ns() if stamp is None else stamp
-        for role in (role for role in ("info", "color", "depth") if role in shot):
-            name = "CameraInfo" if role == "info" else "CompressedImage" if "format" in shot[role] else "Image"
-            kind = message_class(f"sensor_msgs/{name}")
+        for role in (role for role in ("info", "depth_info", "color", "depth", "masks") if role in shot):
+            kind = message_class(f"sensor_msgs/{next(name for key, name in KINDS.items() if key in shot[role])}")
             if role not in self.publishers:
-                self.publishers[role] = self.node.create_publisher(kind, self.topics[role], qos)
+                self.publishers[role] = self.node.create_publisher(kind, (self.topics | self.more_topics)[role], qos)
             header = fields.header(stamp + skew * (role == "depth"), shot[role]["header"]["frame_id"])
             self.publishers[role].publish(to_ros(kind, shot[role] | {"header": header}))
         return stamp
@@ -158,6 +162,15 @@ class Rig:
     def set(self, node, name, value):
         change = Parameter(name, value=value).to_parameter_msg()
         return self.call(f"{self.name_of(node)}/set_parameters", kind=SetParameters, parameters=[change]).results[0]
+
+    @contextmanager
+    def changed(self, name, value):
+        """A parameter has this value in the block, and its default afterwards."""
+        assert self.set(owner(name), name, value).successful
+        try:
+            yield
+        finally:
+            self.set(owner(name), name, next(default for key, default, _ in NodeParams().items() if key == name))
 
     def kill(self, name):
         """End a process with no chance to tidy up, and remove the shared memory that it would have."""
@@ -267,8 +280,8 @@ def shot(shot_of, two_boxes):
 
 
 @pytest.fixture(scope="session")
-def empty_shot(shot):
-    return shot | {"depth": shot["depth"] | {"data": np.zeros_like(shot["depth"]["data"])}}
+def empty_shot(shot_of):
+    return shot_of(render(table_world([]), (320, 240), sensor="clean").frame)
 
 
 @pytest.fixture(scope="session")

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from gestalt_perception import Camera, Frame, Pipeline
-from gestalt_perception.io.encodings import stamp_ns
+from gestalt_perception.io.encodings import decode_depth, stamp_ns
 from gestalt_perception.io.messages import fields
-from gestalt_perception.io.tables import read_table, stacked
+from gestalt_perception.io.tables import read_table, stacked, table
 
 qos = pytest.importorskip("rclpy.qos")
 
@@ -151,6 +151,68 @@ def test_a_bad_frame_gives_its_cause_and_no_pose(chain, shot, two_boxes, words):
     assert stamp not in chain.heard["target/pose"] and stamp not in chain.heard["objects"]
 
 
+def test_frame_ids_that_differ_are_accepted_once_they_are_said_to_be_registered(chain, shot, two_boxes, expected):
+    with chain.changed("registered", True):
+        assert_same_objects(chain.objects(shot | REFUSED["'depth_optical'"](two_boxes.frame)), expected)
+
+
+def test_a_point_cloud_takes_the_place_of_the_images(replugged, two_boxes, expected):
+    frame = two_boxes.frame
+    (v, u), z, lens = np.indices(frame.depth.shape), np.where(frame.depth > 0, frame.depth, np.nan), frame.camera
+    points = np.dstack([(u - lens.cx) / lens.fx * z, (v - lens.cy) / lens.fy * z, z])
+    packed = (frame.color.reshape(-1, 3) @ (1 << 16, 1 << 8, 1)).astype(np.uint32).view(np.float32)
+    cloud = table(HEADER, points, rgb=packed) | {"height": 240, "width": 320, "row_step": 320 * 16}
+    assert_same_objects(replugged.objects({"depth": cloud}), expected)
+
+
+def test_depth_alone_is_used_with_a_warning_unless_it_is_meant(replugged, shot, expected):
+    alone = {"depth": shot["depth"], "depth_info": shot["info"]}
+    assert_same_objects(replugged.objects(alone), expected)
+    status = replugged.problem("so depth is used alone", alone)
+    assert status.level == status.WARN and replugged.topics["color"] in status.message
+    with replugged.changed("depth_only", True):
+        replugged.until(lambda: replugged.status["attention"].message == "ok", lambda: replugged.send(alone))
+
+
+def test_masks_that_come_late_take_the_segmenters_place(nodes, shot, two_boxes):
+    masks = {"masks": fields.image((two_boxes.labels == 2).astype(np.uint8), "mono8", HEADER)}
+    sent = []
+
+    def play():
+        sent.append(nodes.send(shot))
+        if len(sent) > 5:
+            nodes.send(masks, sent[-6])
+
+    with nodes.changed("use_masks", True):
+        nodes.problem("/masks", shot)
+        labels = nodes.until(
+            lambda: next((nodes.heard["labels"][s] for s in sent if s in nodes.heard["labels"]), None), play
+        )
+    found, wanted = decode_depth(labels) > 0, two_boxes.labels == 2
+    assert (found & wanted).sum() > 0.9 * (found | wanted).sum()
+
+
+def test_a_best_effort_camera_on_the_default_transport_is_told_the_remedy(rig):
+    rig.start("pipeline_node")
+    rig.until(lambda: rig.node.count_subscribers(rig.topics["depth"]))
+    program = f"""
+import array, rclpy, time, sensor_msgs.msg as m
+rclpy.init(); node = rclpy.create_node("lossy"); qos = rclpy.qos.qos_profile_sensor_data
+outputs = [node.create_publisher(m.Image, topic, qos) for topic in {[rig.topics["color"], rig.topics["depth"]]}]
+images = [m.Image(data=array.array("B", bytes(size))) for size in (8, 8 << 20)]  # too large to get through
+while True:
+    for image in images:
+        image.header.stamp = node.get_clock().now().to_msg()
+        for output in outputs:
+            output.publish(image)
+        time.sleep(0.1)
+"""
+    rig.spawn("camera", "-c", program)
+    rig.until(lambda: "are lost" in rig.log)
+    rig.kill("camera")
+    assert "shared_memory.xml" in rig.log
+
+
 def test_stamps_that_differ_a_little_are_paired(chain, shot, expected):
     assert_same_objects(chain.objects(shot, skew=4_000_000), expected)
 
@@ -163,7 +225,12 @@ def test_stamps_that_never_match_are_explained(chain, shot):
 def test_a_clock_that_jumps_back_is_followed(nodes, shot):
     for stamp in (7 * 10**9, 8 * 10**9, 7 * 10**9, 8 * 10**9, 10**9):
         nodes.heard.clear()
-        nodes.until(lambda s=stamp: s in nodes.heard["target/pose"], lambda s=stamp: nodes.send(shot, s), period=0.5)
+        later = iter(range(stamp, stamp + 10**6))
+        nodes.until(
+            lambda s=stamp: s // 10**6 in {heard // 10**6 for heard in nodes.heard["target/pose"]},
+            lambda later=later: nodes.send(shot, next(later)),
+            period=0.5,
+        )
 
 
 def test_frames_without_stamps_get_their_time_of_arrival(chain, shot):

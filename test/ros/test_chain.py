@@ -9,8 +9,8 @@ import pytest
 from gestalt_perception import Frame, Pipeline
 from gestalt_perception.io.encodings import decode_depth, stamp_ns
 from gestalt_perception.io.messages.results import RESULT_TOPICS
+from gestalt_perception.io.messages.stages import LINKS
 from gestalt_perception.io.tables import read_table, stacked
-from gestalt_perception.ros import topics
 from gestalt_perception.simulation import demo_world, render
 
 
@@ -44,7 +44,8 @@ def test_a_cluttered_vga_frame_gives_the_librarys_labels(chain, shot_of):
 
 
 def test_every_output_has_the_frames_stamp_and_frame_id(nodes, shot, expected):
-    kinds = topics.FRAME | topics.ATTENTION | topics.SALIENCY | topics.SEGMENTER
+    kinds = {topic: kind for link in LINKS for topic, kind in link.topics.items()}
+    del kinds["frame/pose"], kinds["frame/masks"]  # only with a base frame, and with masks
     kinds |= {name: topic.type for name, topic in RESULT_TOPICS.items() if name not in nodes.subscriptions}
     for name, kind in kinds.items():
         nodes.listen(name, kind)
@@ -129,13 +130,10 @@ def test_a_missing_node_is_named(rig):
 
 def test_two_cameras_run_side_by_side(running, shot, empty_shot):
     left, right = running(False), running(True)
-    stamp = time.time_ns()
 
     def play():
-        left.send(shot, stamp)
-        right.send(empty_shot, stamp)
+        right.send(empty_shot, left.send(shot))
         right.executor.spin_once(0)
 
-    left.until(lambda: stamp in left.heard["objects"], play)
-    right.until(lambda: stamp in right.heard["objects"])
+    stamp = max(left.until(lambda: left.heard["objects"].keys() & right.heard["objects"].keys(), play))
     assert (left.heard["objects"][stamp].width, right.heard["objects"][stamp].width) == (2, 0)

@@ -8,7 +8,7 @@ from gestalt_perception.io.messages import fields
 from gestalt_perception.io.tables import table
 
 serialization = pytest.importorskip("rclpy.serialization")
-convert = pytest.importorskip("gestalt_perception.ros.convert")
+convert = pytest.importorskip("gestalt_perception.ros.transport.convert")
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import argparse
 import importlib
 import re
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,8 +17,9 @@ import pytest
 
 from gestalt_perception.io.documents import read_document
 from gestalt_perception.io.messages.results import RESULT_TOPICS
-from gestalt_perception.ros import topics
-from gestalt_perception.ros.drivers import DEFAULT, DRIVERS
+from gestalt_perception.io.messages.stages import LINKS
+from gestalt_perception.params.nodes import NodeParams
+from gestalt_perception.ros.drivers import DEFAULT, DEPTH_INFO, DRIVERS
 
 ROOT = Path(__file__).parents[2]
 NAMES = {
@@ -25,6 +27,7 @@ NAMES = {
     "launch.actions": (
         "DeclareLaunchArgument",
         "IncludeLaunchDescription",
+        "LogInfo",
         "OpaqueFunction",
         "Shutdown",
         "TimerAction",
@@ -33,7 +36,9 @@ NAMES = {
     "launch_ros": (),
     "launch_ros.actions": ("Node",),
 }
-OUTPUTS = {*RESULT_TOPICS, *topics.ATTENTION, *topics.SEGMENTER}
+OUTPUTS = {*RESULT_TOPICS, *(topic for link in LINKS for topic in link.topics)}
+PARAMETERS = {"use_sim_time", *(name for name, _, _ in NodeParams().items())}
+REMAPPED = {*DEFAULT, DEPTH_INFO, "masks", "planning_scene", "/tf", "/tf_static", "/clock"}
 
 
 class Recorded:
@@ -53,6 +58,7 @@ def launch(name, **given):
         if kind == "PythonLaunchDescriptionSource":
             visit(runpy.run_path(args[0])["generate_launch_description"]())
         elif kind == "IncludeLaunchDescription":
+            given.update(options.get("launch_arguments", ()))
             visit(args[0])
         elif kind == "DeclareLaunchArgument":
             declared.add(args[0])
@@ -60,7 +66,7 @@ def launch(name, **given):
             assert options["description"] and value in (options.get("choices") or [value])
         elif kind == "Node":
             nodes.append(options)
-        else:
+        elif kind != "LogInfo":
             context = SimpleNamespace(launch_configurations=given)
             for child in options["function"](context) if kind == "OpaqueFunction" else args[0]:
                 visit(child)
@@ -82,7 +88,8 @@ def scripts(monkeypatch):
     with patch.dict(sys.modules, setuptools=setuptools):
         runpy.run_path("setup.py")
     entries = (re.split(r" = |:", entry) for entry in found["entry_points"]["console_scripts"])
-    return {name: importlib.util.find_spec(module) for name, module, _ in entries}
+    programs = {name: getattr(importlib.import_module(module), function) for name, module, function in entries}
+    return {name: importlib.util.find_spec(f"gestalt_perception.{run.args[0]}") for name, run in programs.items()}
 
 
 def parsed(command, *arguments):
@@ -99,6 +106,7 @@ CASES = [
         "replay.launch.py",
         {"input": "a.mcap", "rate": "5", "use_sim_time": "true", "color_topic": "/c", "loop": "false"},
     ),
+    ("replay.launch.py", {"namespace": "left", "masks_topic": "/m", "base_frame": "base", "scene_topic": "/scene"}),
     ("experiment.launch.py", {"out": "o", "inputs": "i", "jobs": "2", "dask": "tcp://127.0.0.1:8786"}),
 ]
 
@@ -110,8 +118,8 @@ def test_all_that_is_named_exists(scripts, name, given):
     for node in nodes:
         words = [*node.get("arguments", ()), *node.get("ros_arguments", ())]
         assert all(Path(word).is_file() for word in words if word.endswith((".yaml", ".rviz")))
-        assert {key for values in node.get("parameters", ()) for key in values} <= {"use_sim_time"}
-        assert {old for old, _ in node.get("remappings", ())} <= set(DEFAULT)
+        assert {key for values in node.get("parameters", ()) for key in values} <= PARAMETERS
+        assert {old for old, _ in node.get("remappings", ())} <= REMAPPED
         if node["package"] != "rviz2":
             assert (
                 node["package"] == "gestalt_perception"
@@ -129,6 +137,56 @@ def test_the_arguments_reach_the_nodes():
         assert (node["namespace"], node["parameters"]) == ("left", [{"use_sim_time": True}])
         assert node["ros_arguments"] == ["--params-file", "mine.yaml"]
         assert [new for _, new in node["remappings"]] == ["/mine", *DRIVERS["realsense"][1:3]]
+
+
+def bare_python(program):
+    """Run it with the standard library and this package alone, as the system's interpreter would."""
+    return subprocess.run([sys.executable, "-S", "-E", "-c", program], cwd=ROOT, capture_output=True, text=True)
+
+
+def test_the_launch_files_load_without_the_packages_libraries():
+    program = f"""
+import glob, runpy, sys
+from unittest.mock import MagicMock
+sys.modules.update({{name: MagicMock() for name in {list(NAMES)}}})
+for path in glob.glob("launch/*.launch.py"):
+    runpy.run_path(path)["generate_launch_description"]()
+    print(path)
+import numpy
+"""
+    done = bare_python(program)
+    assert len(done.stdout.split()) == len(list(ROOT.glob("launch/*.launch.py"))), done.stderr
+    assert done.stderr.endswith("No module named 'numpy'\n")
+
+
+def test_a_program_in_the_wrong_interpreter_says_so_in_one_line():
+    done = bare_python("from gestalt_perception.executables import attention_node; attention_node()")
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 1 and "lacks numba" in line and "python -m colcon build" in line
+
+
+@pytest.mark.parametrize("found", [None, "/bin/rviz2"])
+def test_rviz_is_started_only_where_it_is_installed(monkeypatch, found):
+    monkeypatch.setattr("shutil.which", lambda _: found)
+    nodes, _ = launch("gestalt.launch.py", rviz="true", base_frame="base_link")
+    assert len(nodes) == 3 + bool(found)
+    assert not found or nodes[-1]["arguments"][-2:] == ["-f", "base_link"]
+
+
+def test_two_replays_under_two_namespaces_share_no_input():
+    def inputs(namespace):
+        nodes, _ = launch("replay.launch.py", namespace=namespace, camera="realsense")
+        rules = [dict(reversed(node["remappings"])) for node in nodes]  # the first rule wins
+        (topics,) = {tuple(rule.get(topic, topic) for topic in (*DEFAULT[:3], "/tf", "/clock")) for rule in rules}
+        return set(topics)
+
+    assert len(inputs("left") | inputs("right") | inputs("gestalt")) == 15
+
+
+def test_masks_take_the_segmenters_place():
+    nodes, _ = launch("gestalt.launch.py", masks_topic="/sam/labels")
+    assert [node["executable"] for node in nodes] == ["attention_node", "evaluator_node"]
+    assert nodes[0]["parameters"][0]["use_masks"] and ("masks", "/sam/labels") in nodes[0]["remappings"]
 
 
 def test_the_rviz_displays_show_real_topics():

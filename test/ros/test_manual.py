@@ -1,17 +1,19 @@
 """The pages on the nodes agree with the nodes."""
 
+import json
 import re
 import runpy
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
-from unittest.mock import Mock
 
 from gestalt_perception import Pipeline
+from gestalt_perception.io.documents import read_parameters
 from gestalt_perception.io.messages import fields, stages
 from gestalt_perception.io.messages.results import RESULT_TOPICS
-from gestalt_perception.io.results import result_to_json
 from gestalt_perception.params.nodes import NodeParams, owner
+from gestalt_perception.pipeline import Stages
 from gestalt_perception.types import PASSED_OVER
 
 ROOT = Path(__file__).parents[2]
@@ -31,12 +33,9 @@ def test_every_topic_and_service_is_listed_with_its_type(chain):
 
 def test_every_column_and_reason_is_listed(expected):
     header = fields.header(0, "")
-    tables = stages.support_messages(expected.support, header)
-    tables["fixations"] = stages.fixations_table(expected.fixations, header)
-    tables |= stages.segmenter_messages(
-        Pipeline().describe(expected.cloud, expected.support), expected.candidates, header
-    )
-    tables["objects"] = RESULT_TOPICS["objects"].build(expected, header)
+    source = Stages(Pipeline(), expected.cloud.frame)
+    tables = {topic: values for link in stages.LINKS for topic, values in link.write(source, header).items()}
+    tables |= {name: RESULT_TOPICS[name].build(expected, header) for name in ("objects", "grasps")}
     columns = {field["name"] for table in tables.values() for field in table.get("fields", ())}
     assert [name for name in columns - set(expected.target.measures) if f"`{name}`" not in PAGE] == []
     assert ", ".join(f"{i} {reason}" for i, reason in enumerate(PASSED_OVER) if i) in PAGE
@@ -60,20 +59,21 @@ def test_the_quoted_messages_and_parameters_exist():
     assert set(re.findall(r"`((?:workspace|support|gripper|tracking)\.\w+)`", text)) <= names
 
 
-def test_the_steps_into_the_robots_frame_and_moveit_run(ros_context, expected, monkeypatch):
-    """tf2 and moveit_msgs are in no package index, so they are stand-ins; the rest is the example client's."""
+def test_the_code_and_the_parameters_of_the_pick_cycle_work(chain, shot, monkeypatch, tmp_path):
+    """moveit_msgs is in no package index, so it may be a stand-in; the rest is the example client's."""
 
     def scene(**values):
         return SimpleNamespace(robot_state=SimpleNamespace(), world=SimpleNamespace(collision_objects=[]), **values)
 
-    tf2_ros = Mock()
-    tf2_ros.Buffer().transform = lambda pose, *_, **__: pose
-    moveit = SimpleNamespace(CollisionObject=SimpleNamespace, PlanningScene=scene)
-    for name, module in {"tf2_ros": tf2_ros, "tf2_geometry_msgs": Mock(), "moveit_msgs.msg": moveit}.items():
-        monkeypatch.setitem(sys.modules, name, module)
-    result = {**result_to_json(expected), "header": fields.header(10**9, "optical")}
-    names = runpy.run_path(str(ROOT / "examples" / "request_target.py"))
-    names |= {"request": lambda _: result, "node": None, "listening_node": None}
-    exec("".join(re.findall(r"(?ms)^```python\n(.*?)^```", (ROOT / "docs" / "robot.md").read_text("utf-8"))), names)
-    assert names["grasp"].pose.position.z == result["objects"][0]["grasp"]["position"][2]
-    assert [each.id for each in names["scene"].world.collision_objects] == ["object_1", "object_2"]
+    if not find_spec("moveit_msgs"):
+        moveit = SimpleNamespace(CollisionObject=SimpleNamespace, PlanningScene=scene)
+        monkeypatch.setitem(sys.modules, "moveit_msgs.msg", moveit)
+    with chain.changed("request_timeout", 200):
+        result = json.loads(chain.call("request_target", lambda: chain.send(shot)).message)
+    names = runpy.run_path(str(ROOT / "examples" / "request_target.py")) | {"request": lambda _: result, "node": None}
+    page = (ROOT / "docs" / "robot.md").read_text("utf-8")
+    exec("".join(re.findall(r"(?ms)^```python\n(.*?)^```", page)), names)
+    assert names["grasps"][0].pose.position.z == result["objects"][0]["grasp"]["position"][2]
+    assert [each.id for each in names["scene"].world.collision_objects] == ["object_1", "object_2", "support_0"]
+    (tmp_path / "cell.yaml").write_text(re.search(r"(?ms)^```yaml\n(.*?)^```", page)[1])
+    assert NodeParams().override(read_parameters(tmp_path / "cell.yaml")).base_frame == "base_link"

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from gestalt_perception.io.documents import read_parameters
+from gestalt_perception.io.tables import read_table
 from gestalt_perception.params.nodes import NodeParams, owner
 
 services = pytest.importorskip("rcl_interfaces.srv")
@@ -54,7 +55,7 @@ def test_a_change_at_one_node_reaches_the_others(chain, shot):
         ("evaluator", "goodness.min_goodness", 7.0, "range"),
         ("evaluator", "goodness.min_goodness", "high", "must be a number"),
         ("evaluator", "goodness.model", "magic", "one of network, linear"),
-        ("attention", "workspace.low", [20.0, 0.0, 0.0], "must be below"),
+        ("attention", "workspace.low", [2000.0, 0.0, 0.0], "must be below"),
         ("attention", "weights", "/no/such.npz", "/no/such.npz"),
         ("attention", "workspace.exclusion_mask", "/no/such.png", "/no/such.png"),
     ],
@@ -81,7 +82,32 @@ def test_a_bad_parameter_file_ends_the_node_with_the_cause(rig, tmp_path, text, 
     assert words in rig.log and "Traceback" not in rig.log
 
 
+def start_with(rig, path, sections):
+    path.write_text("".join(f"{node}:\n  ros__parameters:\n    {values}\n" for node, values in sections.items()))
+    return rig.gestalt("up", ros_args=["--params-file", path])
+
+
+def test_a_value_under_another_nodes_section_applies_from_the_first_frame(rig, tmp_path, shot):
+    sections = {"/**/evaluator": "workspace: {high: [0.0, 10.0, 4.0]}", "/**/segmenter": "max_skew: '0.2'"}
+    start_with(rig, tmp_path / "params.yaml", sections)
+    rig.answer(shot)
+    assert {tuple(read_table(rows)["x"] < 0) for rows in rig.heard["objects"].values()} == {(True,)}
+
+    def values():
+        names = ["workspace.high", "max_skew"]
+        high, skew = rig.call("attention/get_parameters", kind=services.GetParameters, names=names).values
+        return high.double_array_value[0], skew.double_value
+
+    rig.until(lambda: values() == (0, 0.2))
+
+
+def test_two_values_for_one_parameter_end_the_nodes(rig, tmp_path):
+    up = start_with(rig, tmp_path / "params.yaml", {"/**": "max_skew: 0.1", "/**/evaluator": "max_skew: 0.2"})
+    assert up.wait(240) == 1
+    assert "max_skew is 0.2 for evaluator, but 0.1 for attention" in rig.log and "Traceback" not in rig.log
+
+
 def test_the_shipped_file_changes_no_default_and_its_examples_are_valid(tmp_path):
     assert NodeParams().override(read_parameters(SHIPPED)) == NodeParams()
     (tmp_path / "examples.yaml").write_text(re.sub(r"(?m)^(    )# ", r"\1", SHIPPED.read_text()))
-    assert NodeParams().override(read_parameters(tmp_path / "examples.yaml")).gripper.opening > 0
+    assert NodeParams().override(read_parameters(tmp_path / "examples.yaml")).gripper.model == "panda"

@@ -5,11 +5,14 @@ Keys are the ROS field names, a field that is left out has its default, and `uin
 
 from typing import Any
 
+import cv2
 import numpy as np
 
-from gestalt_perception.types import Array, Box, Camera, Grasp
+from gestalt_perception.types import Array, Box, Camera, Grasp, Result
 
 Message = dict[str, Any]
+
+ORIGIN = {"position": dict.fromkeys("xyz", 0.0), "orientation": {**dict.fromkeys("xyz", 0.0), "w": 1.0}}
 
 _PLUMB_BOB_TERMS = 5
 
@@ -18,6 +21,16 @@ def header(stamp_ns: int, frame_id: str) -> Message:
     """A std_msgs/Header."""
     seconds, nanoseconds = divmod(stamp_ns, 1_000_000_000)
     return {"stamp": {"sec": seconds, "nanosec": nanoseconds}, "frame_id": frame_id}
+
+
+def stamp_of(header: Message) -> int:
+    """A header's stamp in nanoseconds."""
+    return header["stamp"]["sec"] * 1_000_000_000 + header["stamp"]["nanosec"]
+
+
+def spatial_header(result: Result, header: Message) -> Message:
+    """The header of a result's points and poses, given that of its image."""
+    return {**header, "frame_id": result.frame_id} if result.frame_id else header
 
 
 def image(pixels: Array, encoding: str, header: Message) -> Message:
@@ -33,12 +46,13 @@ def depth_image(metres: Array, header: Message) -> Message:
     return image(np.where(metres > 0, metres, np.float32("nan")), "32FC1", header)
 
 
-def camera_info(camera: Camera, width: int, height: int, header: Message) -> Message:
-    """A sensor_msgs/CameraInfo."""
+def camera_info(camera: Camera, width: int, height: int, header: Message, cropped: bool = False) -> Message:
+    """A sensor_msgs/CameraInfo. A `cropped` image is stated as a region of a sensor of twice its size."""
     return {
         "header": header,
-        "width": width,
-        "height": height,
+        "width": width * (1 + cropped),
+        "height": height * (1 + cropped),
+        "roi": {"width": width * cropped, "height": height * cropped},
         "distortion_model": "rational_polynomial" if len(camera.distortion) > _PLUMB_BOB_TERMS else "plumb_bob",
         "d": np.array([*camera.distortion, *[0.0] * (_PLUMB_BOB_TERMS - len(camera.distortion))]),
         "k": camera.matrix.ravel(),
@@ -50,6 +64,13 @@ def camera_info(camera: Camera, width: int, height: int, header: Message) -> Mes
 def vector(values: Any) -> Message:
     """A geometry_msgs Point or Vector3 of three values, or a Quaternion of four."""
     return dict(zip("xyzw", map(float, values), strict=False))
+
+
+def quaternion_of(rotation: Array) -> Array:
+    """The x y z w of a 3×3 rotation."""
+    axis = cv2.Rodrigues(np.array(rotation, np.float64))[0].ravel()
+    angle = np.linalg.norm(axis)
+    return np.append(axis * np.sinc(angle / (2 * np.pi)) / 2, np.cos(angle / 2))
 
 
 def pose(thing: Box | Grasp) -> Message:

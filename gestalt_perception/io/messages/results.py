@@ -7,19 +7,23 @@ import numpy as np
 
 from gestalt_perception.drawing import draw_overlay
 from gestalt_perception.goodness.measures import MEASURES
-from gestalt_perception.io.messages.fields import Message, image, pose, vector
+from gestalt_perception.io.messages.fields import Message, image, pose, spatial_header, vector
 from gestalt_perception.io.messages.markers import markers
 from gestalt_perception.io.tables import table
-from gestalt_perception.types import PASSED_OVER, Result, SceneObject
+from gestalt_perception.types import PASSED_OVER, Grasp, Result, SceneObject
 
 _POSE = ("x", "y", "z", "qx", "qy", "qz", "qw")
 _BOX = [f"box_{name}" for name in (*_POSE, "size_x", "size_y", "size_z")]
-_GRASP = [f"grasp_{name}" for name in (*_POSE, "width", "clearance")]
+_GRIP = (*_POSE, "width", "clearance", "score")
+_GRASP = [f"grasp_{name}" for name in _GRIP]
 _MEASURES = [measure.__name__ for measure in MEASURES]
 
 
 class Topic(NamedTuple):
-    """A topic's message type, and the function of a result and a header that gives its message, if it has one."""
+    """A topic's message type, and the function of a result and a header that gives its message, if it has one.
+
+    The header is the image's. Points and poses get the result's base frame in its place, if there is one.
+    """
 
     type: str
     build: Callable[[Result, Message], Message | None]
@@ -55,7 +59,7 @@ def _objects(result: Result, header: Message) -> Message:
 
 def _numbers(found: SceneObject) -> list[float]:
     box, grasp = found.box, found.grasp
-    grip = [*grasp.position, *grasp.orientation, grasp.width, grasp.clearance] if grasp else [np.nan] * len(_GRASP)
+    grip = _grip(grasp) if grasp else [np.nan] * len(_GRASP)
     return [
         found.goodness,
         *box.center,
@@ -66,12 +70,30 @@ def _numbers(found: SceneObject) -> list[float]:
     ]
 
 
+def _grip(grasp: Grasp) -> list[float]:
+    return [*grasp.position, *grasp.orientation, grasp.width, grasp.clearance, grasp.score]
+
+
+def _target_grasps(result: Result, header: Message) -> Message:
+    return {"header": header, "poses": [pose(grasp) for grasp in (result.target.grasps if result.target else ())]}
+
+
+def _grasps(result: Result, header: Message) -> Message:
+    owners = [(found.id, found is result.target, rank) for found in result.objects for rank in range(len(found.grasps))]
+    grips = np.array([_grip(grasp) for found in result.objects for grasp in found.grasps], float).reshape(
+        -1, len(_GRIP)
+    )
+    columns = dict(zip(("id", "target", "rank"), np.array(owners, int).reshape(-1, 3).T, strict=True))
+    columns |= dict(zip(_GRIP[3:], grips.T[3:], strict=True))
+    return table(header, grips[:, :3], **columns, opening=columns["width"] + columns["clearance"])
+
+
 def _support_outline(result: Result, header: Message) -> Message:
     corners = result.support.outlines[0] if result.support.outlines else ()
     return {"header": header, "polygon": {"points": [vector(corner) for corner in corners]}}
 
 
-def detections(result: Result, header: Message) -> Message:
+def _detections(result: Result, header: Message) -> Message:
     """A vision_msgs/Detection3DArray, best first. Each class is `target` or `object`, and each score the goodness."""
 
     def detection(found: SceneObject) -> Message:
@@ -86,14 +108,21 @@ def detections(result: Result, header: Message) -> Message:
     return {"header": header, "detections": [detection(found) for found in result.objects]}
 
 
+def _spatial(kind: str, build: Callable[[Result, Message], Message | None]) -> Topic:
+    return Topic(kind, lambda result, header: build(result, spatial_header(result, header)))
+
+
 # In the order of publishing: what a robot waits for comes first.
 RESULT_TOPICS = {
-    "target/pose": Topic("geometry_msgs/msg/PoseStamped", _target_pose),
-    "target/grasp": Topic("geometry_msgs/msg/PoseStamped", _target_grasp),
-    "objects": Topic("sensor_msgs/msg/PointCloud2", _objects),
+    "target/pose": _spatial("geometry_msgs/msg/PoseStamped", _target_pose),
+    "target/grasp": _spatial("geometry_msgs/msg/PoseStamped", _target_grasp),
+    "target/grasps": _spatial("geometry_msgs/msg/PoseArray", _target_grasps),
+    "grasps": _spatial("sensor_msgs/msg/PointCloud2", _grasps),
+    "objects": _spatial("sensor_msgs/msg/PointCloud2", _objects),
     "labels": Topic("sensor_msgs/msg/Image", lambda result, header: image(result.labels, "16UC1", header)),
-    "target/points": Topic("sensor_msgs/msg/PointCloud2", _target_points),
-    "support/outline": Topic("geometry_msgs/msg/PolygonStamped", _support_outline),
-    "markers": Topic("visualization_msgs/msg/MarkerArray", markers),
+    "target/points": _spatial("sensor_msgs/msg/PointCloud2", _target_points),
+    "support/outline": _spatial("geometry_msgs/msg/PolygonStamped", _support_outline),
+    "markers": _spatial("visualization_msgs/msg/MarkerArray", markers),
     "overlay": Topic("sensor_msgs/msg/Image", lambda result, header: image(draw_overlay(result), "rgb8", header)),
 }
+DETECTIONS = _spatial("vision_msgs/msg/Detection3DArray", _detections)

@@ -10,10 +10,12 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
-from gestalt_perception.io.encodings import stamp_ns
-from gestalt_perception.io.messages.fields import Message
+from gestalt_perception.io.messages.fields import Message, spatial_header
+from gestalt_perception.io.messages.obstacles import obstacles
 from gestalt_perception.io.results import result_to_json
-from gestalt_perception.ros.stage import StageNode
+from gestalt_perception.params.nodes import NodeParams
+from gestalt_perception.ros.node import BaseNode
+from gestalt_perception.ros.transport.stamps import PROBATION
 from gestalt_perception.types import Result
 
 # A stamp ahead of the node's clock, or this far behind it, is on another clock and cannot be compared with the call.
@@ -32,10 +34,10 @@ class Request:
 
 
 class Requests:
-    """Serves `request_target`. `on_change` is called when a call starts to wait."""
+    """Serves `request_target`. `on_change` is called when a call starts to wait, and `explain` when no frame came."""
 
-    def __init__(self, node: StageNode, on_change: Callable[[], None]) -> None:
-        self._node, self._on_change = node, on_change
+    def __init__(self, node: BaseNode[NodeParams], on_change: Callable[[], None], explain: Callable[[], str]) -> None:
+        self._node, self._on_change, self._explain = node, on_change, explain
         self._waiting: list[Request] = []
         node.create_service(Trigger, "request_target", self._serve, callback_group=ReentrantCallbackGroup())
         node.on_tick.append(self._expire)
@@ -45,25 +47,34 @@ class Requests:
         """Whether a call waits."""
         return bool(self._waiting)
 
-    def due(self, image: Any) -> list[Request]:
-        """The calls that came before this image was captured."""
-        now, stamp = self._node.get_clock().now().nanoseconds, stamp_ns(image)
-        age = (now - stamp) / 1e9
+    def due(self, stamp_ns: int) -> list[Request]:
+        """The calls that came before the frame with this stamp was captured."""
+        now, due = self._node.get_clock().now().nanoseconds, []
+        age = (now - stamp_ns) / 1e9
         for request in self._waiting:
             request.called_ns = min(request.called_ns, now)  # the clock may have jumped back
+            in_flight = _IN_FLIGHT + PROBATION * (request.last_age is None)  # a camera's first frame may be held back
+            is_later = (
+                stamp_ns > request.called_ns
+                if 0 <= age < _SAME_CLOCK
+                else time.monotonic() - request.called > in_flight
+            )
+            due += [request] * is_later
             request.last_age = age
-        if 0 <= age < _SAME_CLOCK:
-            return [request for request in self._waiting if stamp > request.called_ns]
-        return [request for request in self._waiting if time.monotonic() - request.called > _IN_FLIGHT]
+        return due
 
     def answer(self, requests: list[Request], result: Result, header: Message) -> None:
-        """Give these calls the result as JSON, or the reason why it has no target."""
+        """Give these calls the result as JSON, after a line with the reason if it has no target."""
+        if not requests:
+            return
+        document = result_to_json(result, header["frame_id"]) | {"header": spatial_header(result, header)}
+        document["obstacles"] = {
+            name: {part: values.round(5).tolist() for part, values in vars(box).items()}
+            for name, box in obstacles(result).items()
+        }
+        message = json.dumps(document) if result.target else f"{_reason(result)}\n{json.dumps(document)}"
         for request in requests:
-            if result.target:
-                self._finish(request, True, json.dumps({**result_to_json(result), "header": header}))
-            else:
-                reasons = ", ".join(f"{found.id}: {found.passed_over or 'not the target'}" for found in result.objects)
-                self._finish(request, False, f"no object can be picked ({reasons})" if reasons else "no object in view")
+            self._finish(request, result.target is not None, message)
 
     async def _serve(self, _: Any, response: Any) -> Any:
         request = Request(
@@ -78,12 +89,20 @@ class Requests:
         timeout = self._node.params.request_timeout
         for request in [request for request in self._waiting if time.monotonic() - request.called > timeout]:
             if request.last_age is None:
-                reason = f"no camera: {self._node.explain_no_result()}"
+                reason = f"no camera: {self._explain()}"
             else:
                 age = f"the last was {request.last_age:.2f} s old"
                 reason = f"time-out: no frame from after the call in {timeout:g} s; {age}"
+                reason += f"; {cause}" if (cause := self._explain()) else ""
             self._finish(request, False, reason)
 
     def _finish(self, request: Request, success: bool, message: str) -> None:
         self._waiting.remove(request)
         request.answer.set_result((success, message))
+
+
+def _reason(result: Result) -> str:
+    if result.problem:
+        return f"no camera: {' '.join(result.problem.split())}"
+    reasons = ", ".join(f"{found.id}: {found.passed_over or 'not the target'}" for found in result.objects)
+    return f"no object can be picked ({reasons})" if reasons else "no object in view"

@@ -5,9 +5,8 @@ from functools import partial
 from typing import Any
 
 from gestalt_perception.io.encodings import stamp_ns
-from gestalt_perception.ros.convert import message_class
-from gestalt_perception.ros.feed import Gate, take_all
 from gestalt_perception.ros.node import BaseNode
+from gestalt_perception.ros.transport.endpoints import Gate, subscribe, take, take_all
 
 _DEPTH = 5
 _LEAST_HELD, _MOST_HELD = 8, 32  # messages of a topic that wait for a slower node
@@ -24,20 +23,28 @@ class Join:
     def __init__(self, node: BaseNode, bursts: Sequence[Mapping[str, str]], wake: Callable[[], None]) -> None:
         self._node, self._wake = node, wake
         self._bursts = [list(burst) for burst in bursts]
-        self._gate = Gate()
+        self._gate = Gate(open=False)
         self._held: dict[str, dict[int, Any]] = {topic: {} for burst in bursts for topic in burst}
         self._subscriptions = {}
         for burst in bursts:
             for topic, kind in burst.items():
-                group = None if topic == list(burst)[-1] else self._gate
+                gate = None if topic == list(burst)[-1] else self._gate
                 callback = partial(self._on_message, topic)
-                self._subscriptions[topic] = node.subscribe(message_class(kind), topic, callback, _DEPTH, group)
+                self._subscriptions[topic] = subscribe(node, kind, topic, callback, _DEPTH, gate)
 
-    def due(self, topics: Sequence[str] = ()) -> list[dict[str, Any]]:
-        """The messages of each frame to work on, of those that are whole on these topics, or on all."""
-        topics = topics or list(self._held)
+    def close(self) -> None:
+        """Unsubscribe."""
+        for subscription in self._subscriptions.values():
+            self._node.destroy_subscription(subscription)
+
+    def due(self, bursts: int) -> dict[str, Any]:
+        """The messages of the next frame that is whole in this many of the first bursts; empty if there is none."""
+        topics = [topic for burst in self._bursts[:bursts] for topic in burst]
         whole = [stamp for stamp in self._held[topics[-1]] if all(stamp in self._held[topic] for topic in topics)]
-        return [{topic: self._held[topic][stamp] for topic in topics} for stamp in self._node.pace.choose(whole)]
+        if not whole:
+            return {}
+        stamp = self._node.backlog.choose(whole)[0]
+        return {topic: self._held[topic][stamp] for topic in topics}
 
     def release(self, stamp: int) -> int:
         """Forget this whole frame and all that came before it. Return how many frames were passed over."""
@@ -58,19 +65,28 @@ class Join:
         for turn in range(len(self._bursts)):  # a burst that came during the work need not wait for the executor
             if not self._take_waiting() and turn:
                 return
-            with self._node.health.guard(), self._node.pace.working():
+            with self._node.health.guard(), self._node.backlog.working():
                 self._wake()
+            if not self._held[self._bursts[0][-1]]:
+                return
 
     def _take_waiting(self) -> bool:
-        taken = [(topic, message) for topic, each in self._subscriptions.items() for message in take_all(each)]
-        for topic, message in taken:
-            self._hold(topic, message)
-        self._gate.open = any(map(self._is_overtaken, self._bursts))
-        return bool(taken)
+        """Take each burst whose last message has come, and return whether there was one."""
+        is_new, self._gate.open = False, False
+        for *earlier, last in self._bursts:
+            for message in take_all(self._subscriptions[last]):
+                self._hold(last, message)
+                is_new = True
+            if (stamp := next(reversed(self._held[last]), None)) is not None:
+                self._gate.open |= not all([self._take_up_to(topic, stamp) for topic in earlier])  # noqa: C419
+        return is_new
 
-    def _is_overtaken(self, burst: list[str]) -> bool:
-        last = next(reversed(self._held[burst[-1]]), None)
-        return last is not None and not all(last in self._held[topic] for topic in burst)
+    def _take_up_to(self, topic: str, stamp: int) -> bool:
+        while stamp not in self._held[topic]:
+            if (message := take(self._subscriptions[topic])) is None:
+                return False
+            self._hold(topic, message)
+        return True
 
     def _hold(self, topic: str, message: Any) -> None:
         held, stamp = self._held[topic], stamp_ns(message)

@@ -1,6 +1,6 @@
 import pytest
 
-from gestalt_perception.ros.pace import Pace
+from gestalt_perception.ros.transport.backlog import Backlog
 
 
 @pytest.mark.parametrize(
@@ -8,9 +8,9 @@ from gestalt_perception.ros.pace import Pace
 )
 def test_only_a_node_with_time_to_spare_takes_all_of_a_short_burst(busy, waiting, taken):
     now = [0.0]
-    pace = Pace(lambda: now[0])
+    backlog = Backlog(lambda: now[0])
     for _ in range(90):
         now[0] += (1 - busy) / 30
-        with pace.working():
+        with backlog.working():
             now[0] += busy / 30
-    assert pace.choose(waiting) == taken
+    assert backlog.choose(waiting) == taken

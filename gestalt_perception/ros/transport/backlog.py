@@ -13,7 +13,7 @@ _BUSY = 0.8  # share of the time
 _MEMORY = 0.5  # seconds over which that share is taken
 
 
-class Pace:
+class Backlog:
     """The newest frame wins. But the default transport often delivers a few at once, and a node with time takes all."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:

@@ -1,0 +1,1 @@
+"""Recordings and the simulator, published as a camera would."""

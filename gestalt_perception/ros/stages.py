@@ -1,0 +1,42 @@
+"""The library's pipeline in a node, and the topics of its stages."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from gestalt_perception.io.messages.fields import Message
+from gestalt_perception.io.messages.stages import Link
+from gestalt_perception.params.nodes import NodeParams
+from gestalt_perception.pipeline import Pipeline, Stages
+from gestalt_perception.ros.compiling import load_kernels
+from gestalt_perception.ros.node import BaseNode
+from gestalt_perception.ros.transport.endpoints import Output
+from gestalt_perception.types import Array, Frame
+
+Pixel = tuple[float, float]
+
+
+class LivePipeline:
+    """A pipeline that follows the node's parameters, and can publish these `links`."""
+
+    def __init__(self, node: BaseNode[NodeParams], warm_up: Callable[[], None], links: Sequence[Link] = ()) -> None:
+        self._node = node
+        self._configure(node.params)
+        node.on_params.insert(0, self._configure)  # first, as it refuses files that cannot be read
+        load_kernels(warm_up, node.get_logger().info)
+        self._outputs = {topic: Output(node, topic, kind) for link in links for topic, kind in link.topics.items()}
+
+    def start(self, frame: Frame, masks: Array | None = None, at: Pixel | None = None) -> Stages:
+        """The stages of a frame. Each runs when it is first read, and is timed for the diagnostics."""
+        return Stages(self.pipeline, frame, at, masks, self._node.health.stage)
+
+    def publish(self, links: Sequence[Link], stages: Stages, header: Message, ready: Mapping[str, Any] = {}) -> None:
+        """Publish what anyone subscribes to, running the stages that it needs. `ready` messages go as they are."""
+        for link in links:
+            if wanted := [topic for topic in link.topics if self._outputs[topic].wanted]:
+                messages = ready if all(topic in ready for topic in wanted) else link.write(stages, header)
+                for topic in wanted:
+                    if topic in messages:
+                        self._outputs[topic].publish(messages[topic])
+
+    def _configure(self, params: NodeParams) -> None:
+        self.pipeline = Pipeline(params)
