@@ -8,13 +8,22 @@ from gestalt_perception.geometry.heights import distance_outside
 from gestalt_perception.goodness.figures import Figures
 from gestalt_perception.kernels.graph import merge
 from gestalt_perception.kernels.jit import helper, kernel
-from gestalt_perception.kernels.rows import put
+from gestalt_perception.kernels.rows import put_cues
 from gestalt_perception.kernels.vectors import squash
+from gestalt_perception.models.cues import Cues
 from gestalt_perception.types import Array
 
 _THRESHOLDS = (-1.5, 0.0, 1.5)  # log-odds at which the whole graph is grouped, for a second opinion
-_OWN_CUES = 22
-CONTEXT_CUES = _OWN_CUES + 3 * len(_THRESHOLDS)
+_PLACE_CUES = Cues.of(place="off_centre outside bottom height top pixel depth_around")
+_GRAPH_CUES = Cues.of(
+    graph="""size measured covered believed objectness whole_superpixels largest_superpixel inner_edges outer_edges
+        split ground weakest_inner strongest_outer lost cut"""
+)
+_AGREEMENT = Cues.of(graph="agreement precision belief")
+CONTEXT_CUES = (
+    _PLACE_CUES + _GRAPH_CUES + _AGREEMENT.under("loose") + _AGREEMENT.under("even") + _AGREEMENT.under("tight")
+)
+_PLACE_COUNT = len(_PLACE_CUES)
 
 
 def describe_context(figures: Figures) -> Array:
@@ -23,14 +32,18 @@ def describe_context(figures: Figures) -> Array:
     weights = np.sqrt(sizes[graph.pairs].min(axis=1, initial=np.inf))
     unbent = np.zeros((len(sizes), 3))
     groupings = np.array([merge(graph.pairs, graph.affinity, weights, unbent, t, -1.0)[0] for t in _THRESHOLDS])
-    out = np.empty((len(figures.area), CONTEXT_CUES), np.float32)
+    out = np.empty((len(figures.area), len(CONTEXT_CUES)), np.float32)
     camera, (height, width) = figures.cloud.camera, figures.cloud.allowed.shape
     x, y = figures.positions
-    out[:, 0] = np.hypot(x.mean(axis=1) / width - 0.5, y.mean(axis=1) / height - 0.5)
-    out[:, 1] = np.tanh(distance_outside(figures.support, np.ascontiguousarray(figures.centre.T)) * 8)
-    out[:, 2:5] = figures.heights / (np.abs(figures.heights) + np.array([0.02, 0.1, 0.2]))
-    out[:, 5] = np.tanh(figures.centre[:, 2] * (200 / camera.fx))
-    out[:, 6] = (figures.outside.points[2] > 0).mean(axis=1)
+    out[:, :_PLACE_COUNT] = np.column_stack(
+        [
+            np.hypot(x.mean(axis=1) / width - 0.5, y.mean(axis=1) / height - 0.5),
+            np.tanh(distance_outside(figures.support, np.ascontiguousarray(figures.centre.T)) * 8),
+            figures.heights / (np.abs(figures.heights) + np.array([0.02, 0.1, 0.2])),
+            np.tanh(figures.centre[:, 2] * (200 / camera.fx)),
+            (figures.outside.points[2] > 0).mean(axis=1),
+        ]
+    )
     measured = np.ascontiguousarray(figures.measured)
     _describe(figures.overlap, measured, sizes, graph.objectness, graph.pairs, graph.affinity, groupings, out)
     return out
@@ -67,9 +80,11 @@ def _describe(
             squash(log_odds / seen, 3.0), whole / seen, largest / seen,
             *_edges(shared, sizes, belief, pairs, affinity, same, seen),
         )  # fmt: skip
-        put(out, k, _OWN_CUES - len(cues), cues)
-        for level in range(len(groupings)):
-            put(out, k, _OWN_CUES + 3 * level, _agreement(shared, sizes, belief, groupings[level], seen))
+        loose, even = (
+            _agreement(shared, sizes, belief, groupings[0], seen),
+            _agreement(shared, sizes, belief, groupings[1], seen),
+        )
+        put_cues(out, k, _PLACE_COUNT, cues + loose + even + _agreement(shared, sizes, belief, groupings[2], seen))
 
 
 @helper

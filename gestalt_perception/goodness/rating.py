@@ -10,12 +10,15 @@ from gestalt_perception.goodness.figures import trace_figures
 from gestalt_perception.goodness.measures import MEASURES, SLIDE_MEASURES
 from gestalt_perception.goodness.patches import Patch, label_boxes, union_patches
 from gestalt_perception.kernels.jit import f32
+from gestalt_perception.models.cues import Cues, Schema
 from gestalt_perception.models.network import run_perceptron
 from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import GoodnessParams
 from gestalt_perception.types import Array, Candidates, Cloud, Fixations, Segments, Superpixels, Support
 
-GOODNESS_CUES = len(MEASURES) + CONTEXT_CUES
+GOODNESS_CUES = Cues.of(measures=" ".join(measure.__name__ for measure in MEASURES)) + CONTEXT_CUES
+GOODNESS = Schema("goodness", (GOODNESS_CUES,), (64, 32))
+LINEAR_GOODNESS = Schema("linear_goodness", (Cues.of(measures=" ".join(m.__name__ for m in SLIDE_MEASURES)),), ())
 
 _MIN_PIXELS = 30  # of a 320×240 image or a larger one; less cannot be told from noise
 _MIN_BELIEF = -1.0  # mean log-odds of being object; a candidate below this is not worth the time to rate it
@@ -27,7 +30,7 @@ def describe_patches(
     cloud: Cloud, support: Support, superpixels: Superpixels, patches: Sequence[Patch], sizes: Array | None = None
 ) -> Array:
     """(c, GOODNESS_CUES): the measures of each patch, then its context. `sizes` are the superpixels', if known."""
-    cues = np.empty((len(patches), GOODNESS_CUES), np.float32)
+    cues = np.empty((len(patches), len(GOODNESS_CUES)), np.float32)
     if patches:
         sizes = label_boxes(superpixels.labels, len(superpixels.objectness))[:, 4] if sizes is None else sizes
         figures = trace_figures(cloud, support, superpixels, patches, sizes)
@@ -40,8 +43,8 @@ def describe_patches(
 def predict_goodness(cues: Array, params: GoodnessParams, weights: Weights) -> Array:
     """The expected overlap F of each segment with the true object that it matches best."""
     if params.model == "linear":
-        return np.clip(run_perceptron(weights.linear_goodness, cues[:, : len(SLIDE_MEASURES)]), 0, 1)
-    return np.tanh(run_perceptron(weights.goodness, cues) / 2) / 2 + f32(0.5)
+        return np.clip(run_perceptron(weights[LINEAR_GOODNESS], cues[:, : len(SLIDE_MEASURES)]), 0, 1)
+    return np.tanh(run_perceptron(weights[GOODNESS], cues) / 2) / 2 + f32(0.5)
 
 
 def rank_candidates(

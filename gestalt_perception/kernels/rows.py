@@ -10,7 +10,7 @@ from numba.core import cgutils, errors, types
 from numba.extending import intrinsic
 
 
-def _writer(adds: bool) -> Any:
+def _writer(adds: bool, fills: bool = False) -> Any:
     def write(_: Any, table: Any, row: Any, start: Any, values: Any) -> Any:
         if (table.ndim, table.layout) != (2, "C") or (adds and not isinstance(table.dtype, types.Float)):
             raise errors.TypingError("the table must be a contiguous 2D array, of floats if they are added to")
@@ -18,6 +18,15 @@ def _writer(adds: bool) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             array = context.make_array(table)(context, builder, arguments[0])
             place = [context.cast(builder, arguments[k], signature.args[k], types.intp) for k in (1, 2)]
+            rows, columns = cgutils.unpack_tuple(builder, array.shape)
+            end = builder.add(place[1], columns.type(len(values)))
+            if context.enable_boundscheck:
+                cgutils.do_boundscheck(context, builder, place[0], rows)
+                cgutils.do_boundscheck(context, builder, builder.sub(end, end.type(1)), columns)
+            if fills:
+                with builder.if_then(builder.icmp_signed("!=", end, columns), likely=False):
+                    message = f"a kernel writes {len(values)} cues, which is not the number that is declared"
+                    context.call_conv.return_user_exc(builder, IndexError, (message,))
             vector = ir.VectorType(context.get_data_type(table.dtype), len(values))(ir.Undefined)
             for k, (item, kind) in enumerate(zip(cgutils.unpack_tuple(builder, arguments[3]), values, strict=True)):
                 item = context.cast(builder, item, kind, table.dtype)
@@ -34,3 +43,4 @@ def _writer(adds: bool) -> Any:
 
 put = _writer(adds=False)  # put(table, i, k, values) is table[i, k : k + len(values)] = values
 add_to = _writer(adds=True)  # the same with +=
+put_cues = _writer(adds=False, fills=True)  # like put, but always checks that the values end where the row does

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from gestalt_perception.types import Array
 
 # Each layer is one float32 matrix whose last row is the bias.
 Layers = Sequence[Array]
+INPUT_LAYERS = (0, 2)  # those that read a perceptron's or a node's cues, and an edge's
 
 
 class CueGraph(NamedTuple):
@@ -51,6 +53,19 @@ class _OneBlasThread:
 
 
 one_blas_thread = _OneBlasThread()
+
+
+def layer_shapes(inputs: Sequence[int], widths: Sequence[int]) -> list[tuple[int, int]]:
+    """Of a perceptron with one count of `inputs`, or of a graph network with two: the nodes' and the edges'."""
+    if len(inputs) == 1:
+        sizes = list(pairwise((*inputs, *widths, 1)))
+    else:
+        width = widths[0]
+        sizes = [(inputs[0], width)]
+        for edge in (inputs[1], *widths[1:]):
+            sizes += [(width, 2 * width), (edge, width), (3 * width, width)]
+        sizes += [(width, 1), (width, 1)]
+    return [(rows + 1, columns) for rows, columns in sizes]
 
 
 def run_perceptron(layers: Layers, cues: Array, tape: list[Array] | None = None) -> Array:

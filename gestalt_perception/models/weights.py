@@ -1,63 +1,75 @@
-"""The fitted weights and their file: a NumPy archive of plain float arrays, with a format version."""
+"""The fitted models, and how they serve code whose cues have changed since."""
 
-import zipfile
+import warnings
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from gestalt_perception.models.network import Layers
-from gestalt_perception.types import InputError
+from gestalt_perception.models.cues import Schema
+from gestalt_perception.models.files import Model, read_models
+from gestalt_perception.models.network import INPUT_LAYERS, Layers
+from gestalt_perception.types import Array
 
-FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("default.npz")
 
-
-class Weights(NamedTuple):
-    """Every fitted model of the pipeline, in the order in which a frame meets them."""
-
-    support: Layers  # which planes are supports
-    cells: Layers  # which cells lie on one surface
-    pairwise: Layers  # the MRF's edges, and which superpixels belong to objects
-    unary: Layers  # how well a superpixel fits the current figure
-    goodness: Layers
-    linear_goodness: Layers
+_MAX_FOLDED = 0.2  # share of a layer's weight that may rest on cues which the code no longer has
 
 
-def save_weights(weights: Weights, path: Path) -> None:
-    """Write weights to exactly this path."""
-    arrays = {f"{name}.{k}": layer for name, layers in weights._asdict().items() for k, layer in enumerate(layers)}
-    with path.open("wb") as file:
-        np.savez_compressed(file, version=FORMAT_VERSION, **arrays)
+class Weights:
+    """The models of one file. `weights[schema]` gives that model's layers, for the cues that the code has now."""
+
+    def __init__(self, models: Mapping[str, Model], source: str = "") -> None:
+        self.models, self._source = dict(models), source
+        self._layers: dict[str, Layers] = {}
+
+    def __getitem__(self, schema: Schema) -> Layers:
+        if schema.name not in self._layers:
+            self._layers[schema.name] = self.own(schema) or self._stand_in(schema)
+        return self._layers[schema.name]
+
+    def own(self, schema: Schema) -> Layers | None:
+        """The layers from this file, if it has such a model and that can serve."""
+        model = self.models.get(schema.name)
+        if model is None or len(model.cues) != len(schema.inputs):
+            return None
+        layers = list(model.layers)
+        for k, stored, means, wanted in zip(INPUT_LAYERS, model.cues, model.means, schema.inputs, strict=False):
+            if (layer := _for_cues(layers[k], stored, means, wanted.names)) is None:
+                return None
+            layers[k] = layer
+        return layers
+
+    def _stand_in(self, schema: Schema) -> Layers:
+        layers = load_weights().own(schema)
+        if layers is None:
+            raise LookupError(f"no {schema.name} model fits this code's cues: run `gestalt train --only {schema.name}`")
+        if schema.name in self.models:
+            warnings.warn(
+                f"the {schema.name} model in {self._source} rests on cues that this release does not have, so the "
+                f"shipped one is used: fit it again with `gestalt train --only {schema.name}`",
+                stacklevel=1,
+            )
+        return layers
 
 
 def load_weights(path: str | Path = "") -> Weights:
-    """Read a file from `gestalt train`, or the shipped one."""
-    if not path:
-        return _shipped()
-    weights = _read(Path(path))
-    for name, layers, expected in zip(Weights._fields, weights, _shipped(), strict=True):
-        if [layer.shape for layer in layers] != [layer.shape for layer in expected]:
-            raise InputError(f"the {name} weights in {path} have the wrong shape: fit them with `gestalt train`")
-    return weights
+    """Read a file from `gestalt train` of any release, or the shipped one."""
+    return Weights(read_models(Path(path)), str(path)) if path else _shipped()
 
 
 @cache
 def _shipped() -> Weights:
-    return _read(SHIPPED)
+    return Weights(read_models(SHIPPED), str(SHIPPED))
 
 
-def _read(path: Path) -> Weights:
-    try:
-        with np.load(path, allow_pickle=False) as file:
-            arrays = dict(file)
-        version = int(arrays["version"])
-    except OSError as error:
-        raise InputError(f"cannot read the weights {path}: {error.strerror}") from error
-    except (ValueError, KeyError, TypeError, AttributeError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path} is not a weights file from `gestalt train`") from error
-    if version != FORMAT_VERSION:
-        raise InputError(f"{path} has weights format {version}, and this release reads {FORMAT_VERSION}: upgrade it")
-    counts = {name: sum(key.startswith(f"{name}.") for key in arrays) for name in Weights._fields}
-    return Weights(*([arrays[f"{name}.{k}"].astype(np.float32) for k in range(n)] for name, n in counts.items()))
+def _for_cues(layer: Array, stored: Sequence[str], means: Array | None, wanted: Sequence[str]) -> Array | None:
+    """A new cue has no weight, and one that is gone stays at its mean. None if too much is gone."""
+    rows, bias = dict(zip(stored, layer, strict=False)), layer[-1]
+    if (gone := np.isin(stored, wanted, invert=True)).any():
+        sizes = np.linalg.norm(layer[:-1], axis=1)
+        if means is None or sizes[gone].sum() > _MAX_FOLDED * sizes.sum():
+            return None
+        bias = bias + means[gone] @ layer[:-1][gone]
+    return np.array([*(rows.get(name, np.zeros_like(bias)) for name in wanted), bias])

@@ -53,6 +53,11 @@ class SegmentationParams(Group):
     use_plane: bool = param(True, "Use the plane cue")
     max_iterations: int = param(8, "Most graph cuts for one fixation and setting", 1, 50)
 
+    @property
+    def unused(self) -> list[str]:
+        """The groups of cues that are switched off."""
+        return [group for group in ("color", "depth", "plane") if not getattr(self, f"use_{group}")]
+
 
 @dataclass(frozen=True)
 class GoodnessParams(Group):

@@ -4,40 +4,45 @@ No cue changes when the camera rolls. A pair has mutual cues, and directed ones 
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from gestalt_perception.kernels.jit import f32, helper, kernel, unsigned
-from gestalt_perception.kernels.rows import put
+from gestalt_perception.kernels.rows import put, put_cues
 from gestalt_perception.kernels.vectors import Vector, cross, dot, minus, norm, row, squash, times
+from gestalt_perception.models.cues import Cues
 from gestalt_perception.models.network import CueGraph
-from gestalt_perception.params import SegmentationParams
 from gestalt_perception.segmentation import regions as r
 from gestalt_perception.segmentation.summary import FLATNESS, RADIUS, shared_color, spread
 from gestalt_perception.types import Array, Cloud, Support
 
-Cues = tuple[float, ...]
+Values = tuple[float, ...]
 
 _SIGHT_SAMPLES = 5
 
 
-class CueGroups(NamedTuple):
-    """The columns of a cue table that an ablation blanks."""
-
-    color: slice
-    depth: slice
-    plane: slice
-
-    def blank(self, cues: Array, params: SegmentationParams) -> None:
-        """Set the cues that are switched off to 0, as training does now and then."""
-        for columns, used in zip(self, (params.use_color, params.use_depth, params.use_plane), strict=True):
-            if not used:
-                cues[..., columns] = 0
-
-
-NODE_GROUPS, NODE_CUES = CueGroups(slice(11, 14), slice(14, 29), slice(29, 34)), 34
-PAIR_GROUPS, PAIR_CUES = CueGroups(slice(7, 17), slice(17, 31), slice(31, 45)), 45
+NODE_CUES = Cues.of(
+    layout="size compactness radius on_open on_hole on_edge off_centre near_edge belief pixel noise",
+    color="lightness_spread chroma_spread chroma",
+    depth="""low_height height height_spread raised top bottom just_outside far_outside inside distance wide_radius area
+        support_beneath drop_beneath unseen_beneath""",
+    plane="upright bend facing roughness elevation",
+)
+_MUTUAL = Cues.of(
+    layout="length apart shared_outline gap cell_affinity",
+    color="lightness_change hue_change tint_change shared_color shadow light_step hue_step wide_step",
+    depth="distance gap_pixels gap_metres height_change step_size touch level seen_behind seen_before seen_nothing",
+    plane="""parallel angle convexity most_over least_over far_over along_hinge hinge_offset hinge_mismatch bend
+        convex_border""",
+)
+_DIRECTED = Cues.of(
+    layout="more_outline larger",
+    color="lighter more_textured",
+    depth="step rise slope farther",
+    plane="over_balance over_pixels lean",
+)
+PAIR_CUES = _MUTUAL + _DIRECTED
+_MUTUAL_COUNT = len(_MUTUAL)
 
 
 def describe_regions(cloud: Cloud, support: Support, regions: r.Regions, summary: Array) -> CueGraph:
@@ -46,8 +51,8 @@ def describe_regions(cloud: Cloud, support: Support, regions: r.Regions, summary
     perimeters = np.bincount(regions.pairs.ravel(), regions.borders[:, r.LENGTH].repeat(2), len(summary)) + 1.0
     perimeters += regions.sums[:, r.ON_OPEN : r.ON_EDGE + 1].sum(axis=1)
     graph = CueGraph(
-        np.empty((len(summary), NODE_CUES), np.float32),
-        np.empty((2 * len(regions.pairs), PAIR_CUES), np.float32),
+        np.empty((len(summary), len(NODE_CUES)), np.float32),
+        np.empty((2 * len(regions.pairs), len(PAIR_CUES)), np.float32),
         regions.pairs,
     )
     depth, focal = cloud.points[2], cloud.camera.fx
@@ -92,7 +97,7 @@ def _describe_nodes(
             dot(normal, up), squash(1 - s[i, FLATNESS], 0.04), -dot(normal, point) / norm(point),
             squash(spread(s, i, normal), 0.002), -dot(up, point) / norm(point),
         )  # fmt: skip
-        put(out, i, 0, layout + color + depth + plane)
+        put_cues(out, i, 0, layout + color + depth + plane)
 
 
 @kernel
@@ -109,23 +114,21 @@ def _describe_pairs(
             squash(borders[edge, r.AFFINITY] * share, 3.0),
         )  # fmt: skip
         sizes = (s[i, r.COUNT] - s[j, r.COUNT]) / (s[i, r.COUNT] + s[j, r.COUNT])
-        k = _put(out, edge, 0, layout, (own - other, sizes))
-        k = _put(out, edge, k, *_color_cues(s, i, j, borders, edge, share))
-        k = _put(out, edge, k, *_depth_cues(s, i, j, borders, edge, share, pixel, depth))
-        _put(out, edge, k, *_plane_cues(s, i, j, borders, edge, share, pixel, up))
+        color, to_color = _color_cues(s, i, j, borders, edge, share)
+        space, to_space = _depth_cues(s, i, j, borders, edge, share, pixel, depth)
+        plane, to_plane = _plane_cues(s, i, j, borders, edge, share, pixel, up)
+        mutual, directed = layout + color + space + plane, (own - other, sizes, *to_color, *to_space, *to_plane)
+        for side in range(2):
+            put(out, 2 * edge + side, 0, mutual)
+            put_cues(out, 2 * edge + side, _MUTUAL_COUNT, directed)
+        if len(mutual) != _MUTUAL_COUNT:
+            raise IndexError("the kernel's mutual cues are not those that are declared")
+        for k in range(len(mutual), len(mutual) + len(directed)):
+            out[2 * edge + 1, k] *= f32(-1)
 
 
 @helper
-def _put(out: Array, edge: int, start: int, mutual: Cues, directed: Cues) -> int:
-    put(out, 2 * edge, start, mutual + directed)
-    put(out, 2 * edge + 1, start, mutual + directed)
-    for k in range(start + len(mutual), start + len(mutual) + len(directed)):
-        out[2 * edge + 1, k] *= f32(-1)
-    return start + len(mutual) + len(directed)
-
-
-@helper
-def _color_cues(s: Array, i: int, j: int, borders: Array, edge: int, share: float) -> tuple[Cues, Cues]:
+def _color_cues(s: Array, i: int, j: int, borders: Array, edge: int, share: float) -> tuple[Values, Values]:
     first, second = row(s, i, r.LAB), row(s, j, r.LAB)
     change = minus(second, first)
     # Chroma over lightness changes little from a lit face to a shaded one.
@@ -143,7 +146,7 @@ def _color_cues(s: Array, i: int, j: int, borders: Array, edge: int, share: floa
 @helper
 def _depth_cues(
     s: Array, i: int, j: int, borders: Array, edge: int, share: float, pixel: float, depth: Array
-) -> tuple[Cues, Cues]:
+) -> tuple[Values, Values]:
     across = minus(row(s, j, r.POINT), row(s, i, r.POINT))
     distance, rise = norm(across) + 1e-9, s[j, r.HEIGHT] - s[i, r.HEIGHT]
     line = times(across, 1 / distance)
@@ -177,7 +180,7 @@ def _look_between(s: Array, i: int, j: int, depth: Array) -> tuple[float, float,
 @helper
 def _plane_cues(
     s: Array, i: int, j: int, borders: Array, edge: int, share: float, pixel: float, up: Vector
-) -> tuple[Cues, Cues]:
+) -> tuple[Values, Values]:
     across = minus(row(s, j, r.POINT), row(s, i, r.POINT))
     first, second, distance = row(s, i, r.NORMAL), row(s, j, r.NORMAL), norm(across) + 1e-9
     over_first, over_second = dot(first, across), -dot(second, across)  # both negative at a convex edge

@@ -7,8 +7,9 @@ from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import SegmentationParams
 from gestalt_perception.segmentation.cut import graph_cut
 from gestalt_perception.segmentation.likeness import (
+    LIKENESS_COUNT,
     LIKENESS_CUES,
-    LIKENESS_GROUPS,
+    UNARY,
     Field,
     describe_likeness,
     make_field,
@@ -33,10 +34,11 @@ def grow_segments(
     field = make_field(scene)
     in_field = np.full(len(scene.objectness) + 1, -1)
     in_field[field.nodes + 1] = np.arange(len(field.nodes))
-    hidden = weights.unary[0].copy()
-    LIKENESS_GROUPS.blank(hidden.T, params)
+    hidden, output = weights[UNARY]
+    hidden = hidden.copy()
+    LIKENESS_CUES.blank(hidden[:-1].T, params.unused)
     figures, origins = _grow_all(
-        field, in_field[cloud.sample(scene.labels, fixations.pixels)], hidden, weights.unary[1], params.max_iterations
+        field, in_field[cloud.sample(scene.labels, fixations.pixels)], hidden, output, params.max_iterations
     )
     members = np.zeros((len(figures), len(scene.objectness)), np.bool_)
     members[:, field.nodes] = figures
@@ -129,8 +131,8 @@ def _log_odds(cues: Array, hidden: Array, output: Array) -> Array:
     for n in range(len(cues)):
         total = f32(0)
         for unit in range(hidden.shape[1]):
-            value = hidden[LIKENESS_CUES, unit]
-            for k in range(LIKENESS_CUES):  # a constant, so that this unrolls and the loop around it vectorises
+            value = hidden[LIKENESS_COUNT, unit]
+            for k in range(LIKENESS_COUNT):  # a constant, so that this unrolls and the loop around it vectorises
                 value += cues[n, k] * hidden[k, unit]
             total += max(value, f32(0)) * output[unit, 0]
         out[n] = total + output[-1, 0]

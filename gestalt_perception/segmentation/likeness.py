@@ -6,14 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.kernels.jit import f32, helper, kernel, unsigned
-from gestalt_perception.kernels.rows import put
+from gestalt_perception.kernels.rows import put_cues
 from gestalt_perception.kernels.vectors import UNIT, column, dot, fixed, minus, norm, row, single, squash, times
+from gestalt_perception.models.cues import Cues, Schema
 from gestalt_perception.segmentation import regions as r
-from gestalt_perception.segmentation.cues import CueGroups
 from gestalt_perception.segmentation.summary import MAX_NODES, RADIUS, Scene, shared_color, spread, summarise
 from gestalt_perception.types import Array
 
-LIKENESS_GROUPS, LIKENESS_CUES = CueGroups(slice(13, 17), slice(17, 22), slice(22, 27)), 27
+LIKENESS_CUES = Cues.of(
+    layout="""best_edge worst_edge mean_edge edges edge_weight touching touching_share rival pull objectness
+        figure_objectness size figure_size""",
+    color="figure_color ground_color lightness_change hue_change",
+    depth="distance relative_distance figure_radius rise height",
+    plane="above below parallel highest nearest",
+)
+UNARY = Schema("unary", (LIKENESS_CUES,), (32,))
+LIKENESS_COUNT = len(LIKENESS_CUES)
 
 _MIN_OBJECTNESS = -3.0  # log-odds; superpixels below this are ground in every cut
 _MIN_AFFINITY = -3.5  # log-odds; a figure does not grow along an edge below this
@@ -68,7 +76,7 @@ def describe_likeness(field: Field, figure: Array) -> tuple[Array, Array]:
             places[i], size, belief = size, size + 1, belief + field.objectness[i] * s[i, r.COUNT]
     for i in range(figure.size):
         near[count], count = i, count + linked[i]
-    rests, cues = np.empty((count, r.COLUMNS)), np.empty((count, LIKENESS_CUES), np.float32)
+    rests, cues = np.empty((count, r.COLUMNS)), np.empty((count, LIKENESS_COUNT), np.float32)
     for n in range(count):
         for k in range(r.COLUMNS):
             rests[n, k] = total[k] - field.sums[near[n], k] * figure[near[n]]
@@ -91,7 +99,7 @@ def describe_likeness(field: Field, figure: Array) -> tuple[Array, Array]:
             squash(s[i, r.HEIGHT] - models[n, r.HEIGHT], 0.04), squash(s[i, r.HEIGHT], 0.03),
         )  # fmt: skip
         links = _links(field, figure, i, models[n, r.COUNT], belief - figure[i] * field.objectness[i] * s[i, r.COUNT])
-        put(cues, n, 0, links + sizes + color + depth + _planes(s, i, members, size, places[i]))
+        put_cues(cues, n, 0, links + sizes + color + depth + _planes(s, i, members, size, places[i]))
     return near[:count], cues
 
 

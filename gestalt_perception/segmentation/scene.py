@@ -8,15 +8,19 @@ import numpy as np
 from gestalt_perception.kernels.graph import merge
 from gestalt_perception.kernels.jit import helper, kernel, unsigned
 from gestalt_perception.kernels.vectors import minus, norm, row, times
+from gestalt_perception.models.cues import Schema
 from gestalt_perception.models.network import CueGraph, Layers, run_graph_network
 from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import SegmentationParams
 from gestalt_perception.segmentation import regions as r
 from gestalt_perception.segmentation.cells import find_cells
-from gestalt_perception.segmentation.cues import NODE_GROUPS, PAIR_GROUPS, describe_regions
+from gestalt_perception.segmentation.cues import NODE_CUES, PAIR_CUES, describe_regions
 from gestalt_perception.segmentation.summary import MAX_NODES, Scene, spread, summarise
-from gestalt_perception.segmentation.surroundings import describe_surroundings
+from gestalt_perception.segmentation.surroundings import SURROUNDING_CUES, describe_surroundings
 from gestalt_perception.types import Array, Cloud, Support
+
+CELLS = Schema("cells", (NODE_CUES, PAIR_CUES), (32, 32, 32))
+PAIRWISE = Schema("pairwise", (NODE_CUES + SURROUNDING_CUES, PAIR_CUES), (64, 64, 64))
 
 _SAME_SURFACE = 2.0  # log-odds above which cells merge
 _MIN_COSINE = math.cos(math.radians(35))
@@ -43,8 +47,8 @@ class Level(NamedTuple):
 
 def describe_scene(cloud: Cloud, support: Support, params: SegmentationParams, weights: Weights) -> Scene:
     """Superpixels with their colour, place and plane, and the learned weights of the edges between them."""
-    level = superpixel_level(cloud, support, cell_level(cloud, support, params), params, weights.cells)
-    objectness, affinity = run_graph_network(weights.pairwise, level.graph)
+    level = superpixel_level(cloud, support, cell_level(cloud, support, params), params, weights[CELLS])
+    objectness, affinity = run_graph_network(weights[PAIRWISE], level.graph)
     objectness[level.summary[:, r.ALLOWED] < 0.5] = -_SURE
     lengths = np.ascontiguousarray(level.regions.borders[:, r.LENGTH])
     return Scene(level.labels(), level.regions.sums, level.summary, objectness, level.regions.pairs, lengths, affinity)
@@ -82,8 +86,8 @@ def _level(
     params: SegmentationParams,
 ) -> Level:  # fmt: skip
     graph = describe_regions(cloud, support, regions, summary)
-    NODE_GROUPS.blank(graph.nodes, params)
-    PAIR_GROUPS.blank(graph.edges, params)
+    NODE_CUES.blank(graph.nodes, params.unused)
+    PAIR_CUES.blank(graph.edges, params.unused)
     return Level(cells, groups, regions, summary, graph)
 
 

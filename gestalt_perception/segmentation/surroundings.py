@@ -6,13 +6,18 @@ import numpy as np
 
 from gestalt_perception.kernels.graph import merge
 from gestalt_perception.kernels.jit import kernel
-from gestalt_perception.kernels.rows import put
+from gestalt_perception.kernels.rows import put_cues
 from gestalt_perception.kernels.vectors import minus, norm, row, squash
+from gestalt_perception.models.cues import Cues
 from gestalt_perception.segmentation import regions as r
 from gestalt_perception.segmentation.summary import RADIUS, summarise
 from gestalt_perception.types import Array
 
-_WHOLE_CUES = 15
+_WHOLE_CUES = Cues.of(
+    surroundings="""size share radius off_centre belief on_edge near_edge height top bottom outside inside
+        support_beneath drop_beneath unseen_beneath"""
+)
+SURROUNDING_CUES = _WHOLE_CUES.under("thing") + _WHOLE_CUES.under("touching")
 _MIN_TOUCH = 0.15  # share of a border along which two regions meet in space
 
 
@@ -21,7 +26,7 @@ def describe_surroundings(regions: r.Regions, summary: Array) -> Array:
     lengths = np.ascontiguousarray(regions.borders[:, r.LENGTH])
     is_raised = (summary[:, r.RAISED] > 0.5)[regions.pairs].all(axis=1)
     touching = (is_raised & (regions.borders[:, r.TOUCH] > _MIN_TOUCH * lengths)).astype(np.float32)
-    cues, unbent = np.empty((2, len(summary), _WHOLE_CUES), np.float32), np.zeros((len(summary), 3))
+    cues, unbent = np.empty((2, len(summary), len(_WHOLE_CUES)), np.float32), np.zeros((len(summary), 3))
     for out, evidence in zip(cues, (regions.borders[:, r.AFFINITY], touching), strict=True):
         groups, count = merge(regions.pairs, evidence / lengths, lengths, unbent, 0.0, -1.0)
         wholes = r.join_regions(regions, groups, count)
@@ -41,4 +46,4 @@ def _describe(wholes: Array, maxima: Array, groups: Array, summary: Array, out: 
             squash(maxima[k, 2], 0.1), squash(-maxima[k, 3], 0.05),
             wholes[k, r.FOOTING], wholes[k, r.FOOTING + 1], wholes[k, r.FOOTING + 2],
         )  # fmt: skip
-        put(out, i, 0, cues)
+        put_cues(out, i, 0, cues)

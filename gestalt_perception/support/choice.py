@@ -11,7 +11,7 @@ from gestalt_perception.kernels.jit import f32
 from gestalt_perception.models.network import run_graph_network
 from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import SupportParams
-from gestalt_perception.support.cues import describe_planes
+from gestalt_perception.support.cues import SUPPORT, describe_planes
 from gestalt_perception.support.planes import Planes, find_planes
 from gestalt_perception.types import Array, Cloud, Support
 
@@ -28,7 +28,7 @@ def find_support(cloud: Cloud, params: SupportParams, weights: Weights) -> Suppo
     planes = found.planes
     if len(planes) == 0:
         return lay_support(cloud, planes)
-    log_odds, _ = run_graph_network(weights.support, describe_planes(found))
+    log_odds, _ = run_graph_network(weights[SUPPORT], describe_planes(found))
     least = _MIN_LOG_ODDS
     if (up := _known_up(cloud, params)).any():
         upward = planes[:, :3] @ up / np.linalg.norm(up)

@@ -5,31 +5,39 @@ import math
 import numpy as np
 
 from gestalt_perception.kernels.jit import kernel
+from gestalt_perception.kernels.rows import put_cues
 from gestalt_perception.kernels.vectors import column, dot, minus, norm, row, squash, times
+from gestalt_perception.models.cues import Cues, Schema
 from gestalt_perception.models.network import CueGraph
 from gestalt_perception.support.planes import Planes
 from gestalt_perception.types import Array
 
 _BANDS = np.array([-0.3, -0.04, -0.012, 0.012, 0.04, 0.12, 0.3, 0.5])  # limits of the bands of height, in metres
 _BAND_COUNT = len(_BANDS) + 1
-_OWN_CUES = 15
-PLANE_CUES = _OWN_CUES + 3 * _BAND_COUNT + 4
-PLANE_PAIR_CUES = 8
+_OWN = Cues.of(
+    plane="""central on_edge size normal_x normal_y normal_z offset distance spread coverage centre_x centre_y facing
+        largest area"""
+)
+_BAND = Cues.of(bands=" ".join(f"band_{k}" for k in range(_BAND_COUNT)))  # how much lies at each height
+PLANE_CUES = _OWN + _BAND.under("view") + _BAND.under("over") + _BAND.under("loose")
+PLANE_CUES += Cues.of(standing="facing_down facing_sideways slanted facing_up")
+PLANE_PAIR_CUES = Cues.of(plane="parallel angle square other_above own_above other_over own_over distance")
+SUPPORT = Schema("support", (PLANE_CUES, PLANE_PAIR_CUES), (32, 32))
 
 
 def describe_planes(found: Planes) -> CueGraph:
     """The complete graph of the planes."""
     count = len(found.planes)
     pairs = np.array([(i, j) for j in range(count) for i in range(j)], np.int32).reshape(-1, 2)
-    nodes = np.zeros((count, PLANE_CUES), np.float32)
-    edges = np.zeros((2 * len(pairs), PLANE_PAIR_CUES), np.float32)
-    _describe(*found, pairs, nodes, edges)
-    return CueGraph(nodes, edges, pairs)
+    own, counts = np.zeros((count, len(_OWN)), np.float32), np.zeros((count, len(PLANE_CUES) - len(_OWN)), np.float32)
+    edges = np.zeros((2 * len(pairs), len(PLANE_PAIR_CUES)), np.float32)
+    _describe(*found, pairs, own, counts, edges)
+    return CueGraph(np.hstack([own, np.sqrt(counts)]), edges, pairs)
 
 
 @kernel
 def _describe(
-    planes: Array, owner: Array, points: Array, normals: Array, pairs: Array, nodes: Array, edges: Array
+    planes: Array, owner: Array, points: Array, normals: Array, pairs: Array, own: Array, counts: Array, edges: Array
 ) -> None:
     rows, columns = owner.shape
     centres, spreads = np.zeros((len(planes), 3)), np.zeros(len(planes))
@@ -47,17 +55,19 @@ def _describe(
                 spreads[k] += dot(column(points, i), column(points, i))
                 for axis in range(3):
                     centres[k, axis] += points[axis, i]
-                nodes[k, 0] += centrality[i]
-                nodes[k, 1] += min(x, y, columns - 1 - x, rows - 1 - y) < 3
+                own[k, 0] += centrality[i]
+                own[k, 1] += min(x, y, columns - 1 - x, rows - 1 - y) < 3
     for k in range(len(planes)):
         centres[k, 0], centres[k, 1], centres[k, 2] = centre = times(row(centres, k, 0), 1 / sizes[k])
         spreads[k] = math.sqrt(max(spreads[k] / sizes[k] - dot(centre, centre), 1e-6))
-        normal, offset, cues = row(planes, k, 0), planes[k, 3], nodes[k]
-        cues[0], cues[1], cues[2] = math.sqrt(cues[0] / central), cues[1] / sizes[k], math.sqrt(sizes[k] / valid)
-        cues[3], cues[4], cues[5], cues[6] = abs(normal[0]), normal[1], normal[2], squash(offset, 0.5)
-        cues[7], cues[8], cues[9] = squash(centre[2], 1.0), squash(spreads[k], 0.3), valid / owner.size
-        cues[10], cues[11], cues[12] = abs(centre[0]) / centre[2], centre[1] / centre[2], offset / norm(centre)
-        cues[13], cues[14] = k == 0, squash(sizes[k] * centre[2] ** 3 / offset / owner.size, 0.3)
+        normal, offset = row(planes, k, 0), planes[k, 3]
+        cues = (
+            math.sqrt(own[k, 0] / central), own[k, 1] / sizes[k], math.sqrt(sizes[k] / valid), abs(normal[0]),
+            normal[1], normal[2], squash(offset, 0.5), squash(centre[2], 1.0), squash(spreads[k], 0.3),
+            valid / owner.size, abs(centre[0]) / centre[2], centre[1] / centre[2], offset / norm(centre), k == 0,
+            squash(sizes[k] * centre[2] ** 3 / offset / owner.size, 0.3),
+        )  # fmt: skip
+        put_cues(own, k, 0, cues)
         for i in range(owner.size):
             if flat[i] == -2 or flat[i] == k:
                 continue
@@ -65,22 +75,21 @@ def _describe(
             height, band = dot(normal, away), 0
             for limit in _BANDS:
                 band += height > limit
-            cues[_OWN_CUES + band] += centrality[i] / central
+            counts[k, band] += centrality[i] / central
             if dot(away, away) - height**2 < 2 * spreads[k] ** 2:
-                cues[_OWN_CUES + _BAND_COUNT + band] += 1 / valid
+                counts[k, _BAND_COUNT + band] += 1 / valid
                 if flat[i] >= 0:
                     over[k, flat[i]] += 1 / sizes[flat[i]]
                 else:
-                    cues[_OWN_CUES + 2 * _BAND_COUNT + band] += centrality[i] / central
+                    counts[k, 2 * _BAND_COUNT + band] += centrality[i] / central
                 if 0.012 < height < 0.3:
                     facing = dot(normal, column(normals, i))
-                    cues[_OWN_CUES + 3 * _BAND_COUNT + (facing > -0.3) + (facing > 0.3) + (facing > 0.9)] += 1 / valid
-        for cue in range(_OWN_CUES, PLANE_CUES):
-            cues[cue] = math.sqrt(cues[cue])
+                    counts[k, 3 * _BAND_COUNT + (facing > -0.3) + (facing > 0.3) + (facing > 0.9)] += 1 / valid
     for edge in range(len(edges)):
         i, j = pairs[edge // 2, edge % 2], pairs[edge // 2, 1 - edge % 2]
         away, facing = minus(row(centres, j, 0), row(centres, i, 0)), dot(row(planes, i, 0), row(planes, j, 0))
-        cues = edges[edge]
-        cues[0], cues[1], cues[2] = facing, squash(1 - facing, 0.02), squash(abs(facing), 0.1)
-        cues[3], cues[4] = squash(dot(row(planes, i, 0), away), 0.1), squash(-dot(row(planes, j, 0), away), 0.1)
-        cues[5], cues[6], cues[7] = over[i, j], over[j, i], squash(norm(away), 0.4)
+        pair = (
+            facing, squash(1 - facing, 0.02), squash(abs(facing), 0.1), squash(dot(row(planes, i, 0), away), 0.1),
+            squash(-dot(row(planes, j, 0), away), 0.1), over[i, j], over[j, i], squash(norm(away), 0.4),
+        )  # fmt: skip
+        put_cues(edges, edge, 0, pair)
