@@ -16,6 +16,7 @@ _CELL = 4  # working pixels to one cell of the map
 _OFFSETS = ring_offsets((2, 5))
 _GAINS = (1.0, 1.0)
 _HALF_HEIGHT = 0.03  # metres at which the height channel reaches a half, so that flat things count too
+_FLAT = 0.003  # the height that is granted to what stands out in another way
 _COLOR_GAIN = 0.004  # per unit of L
 _TALLEST = 0.4  # metres; saliency fades above this, and beyond the support's outline, at the rate below
 _FADE = 0.05
@@ -102,7 +103,7 @@ def _pool(height: Array, lightness: Array, standing: Array) -> tuple[Array, Arra
             for y in range(_CELL):
                 for x in range(_CELL):
                     if standing[top + y, left + x]:
-                        count, total = count + 1, total + height[top + y, left + x]
+                        count, total = count + 1, total + max(abs(height[top + y, left + x]), f32(_FLAT))
                         light += lightness[top + y, left + x]
                         distance = abs(y - _CELL // 2) + abs(x - _CELL // 2)
                         if distance < nearest:

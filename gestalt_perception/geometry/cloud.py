@@ -12,7 +12,9 @@ from gestalt_perception.types import Array, Cloud, Frame
 
 _FOCAL = 262.5  # pixels; the working resolution aims at this, so that a cell covers one angle on any camera
 _PIXELS = (320 * 240, 480 * 270)  # but it stays within these bounds
-_MAX_HOLE = 16  # pixels; longer runs of missing depth are not bridged
+_MAX_HOLE = 16  # pixels of missing depth that are bridged between ends at nearly one depth
+_MAX_FLAT_HOLE = 48  # and those within a plane, where a glass or a black thing may stand
+_FLAT_PROBE = 6  # pixels beyond each end at which that plane must go on
 _MIN_NOISE = 0.0003
 _THIRD_OF_HALF_NORMAL = 0.431
 _JUMP_SLOPE = 8.0  # a step in depth of this many pixel widths is an occlusion, not a slanted surface
@@ -85,18 +87,23 @@ def _sample_depth(double: Array, out: Array) -> None:
 
 @kernel
 def _bridge_holes(depth: Array, lines: int, length: int, line_step: int, step: int, focal: float) -> None:
-    """Interpolate along each line across short holes whose two ends lie at nearly one depth."""
+    """Interpolate along each line across holes whose two ends lie on one surface."""
     for line in range(lines):
-        start, last = line * line_step, -_MAX_HOLE - 2
+        start, last = line * line_step, -_MAX_FLAT_HOLE - 2
         for i in range(length):
             end = depth[unsigned(start + i * step)]
             if end > 0:
                 span = i - last
-                if 1 < span <= _MAX_HOLE + 1:
+                if 1 < span <= _MAX_FLAT_HOLE + 1:
                     begin = depth[start + last * step]
-                    if abs(end - begin) < (span + 1) * end / focal:
-                        for k in range(1, span):
-                            depth[start + (last + k) * step] = begin + (end - begin) * k / span
+                    is_bridged = abs(end - begin) < (span + 1) * end / focal
+                    slope = (1 / end - 1 / begin) / span  # inverse depth is linear on a plane
+                    for k in (-_FLAT_PROBE, span + _FLAT_PROBE):
+                        if span > _MAX_HOLE + 1:
+                            seen = depth[start + (last + k) * step] if 0 <= last + k < length else 0
+                            is_bridged &= abs(seen - 1 / (1 / begin + slope * k)) < 2 * end / focal
+                    for k in range(1, span if is_bridged else 0):
+                        depth[start + (last + k) * step] = 1 / (1 / begin + slope * k)
                 last = i
 
 

@@ -9,8 +9,13 @@ from gestalt_perception.kernels.vectors import column, cross, dot, minus, norm, 
 from gestalt_perception.types import Array, Cloud, Support
 
 MIN_STEP = 0.03  # metres between two supports; planes closer than this are one warped surface
+LOW = 0.012  # metres up to which a thing lies flat on the support
+# The ways to stand out: above it, below it, in colour, by giving no depth, and as a plane that may be no support.
+RAISED, SUNKEN, COLORED, BLIND, DOUBTED = 1, 2, 4, 8, 16
+
+_CERTAIN = 6.0  # log-odds
 _MIN_HEIGHT = 0.003
-_CEILING = 0.8  # metres above the support
+CEILING = 0.8  # metres above the support
 _BACKDROP = 0.4  # metres behind the supports' farthest corner from where nothing is looked at
 _NO_SUPPORT_HEIGHT = 0.15
 
@@ -18,7 +23,13 @@ _NO_SUPPORT_HEIGHT = 0.15
 def lay_support(cloud: Cloud, planes: Array, outlines: tuple[Array, ...] = ()) -> Support:
     """These (k, 4) planes as the support of a cloud, with the height of each pixel over them."""
     height = _height_above(cloud, planes, outlines)
-    return Support(planes, outlines, np.zeros((0, 4, 3), f32), height, _stands_out(cloud, planes, outlines, height))
+    standing, belief = _stands_out(cloud, planes, outlines, height), _CERTAIN * bool(outlines)
+    return Support(planes, outlines, np.zeros((0, 4, 3), f32), height, standing, np.zeros((1, 1, 3), f32), belief)
+
+
+def far_limit(outlines: tuple[Array, ...]) -> float:
+    """The depth beyond which nothing is looked at."""
+    return max((outline[:, 2].max() for outline in outlines), default=math.inf) + _BACKDROP
 
 
 def distance_outside(support: Support, points: Array) -> Array:
@@ -67,7 +78,7 @@ def _height(plane: Array, points: Array) -> Array:
 
 def _stands_out(cloud: Cloud, planes: Array, outlines: tuple[Array, ...], height: Array) -> Array:
     """(h, w) uint8: 1 where something stands out of the support by more than the sensor's noise."""
-    far = max((outline[:, 2].max() for outline in outlines), default=math.inf) + _BACKDROP
+    far = far_limit(outlines)
     camera_height = planes[0, 3] if outlines else 0
     out = np.empty(height.shape, np.uint8)
     _raised(height.ravel(), cloud.points[2].ravel(), f32(cloud.noise * camera_height), f32(far), out.ravel())
@@ -75,7 +86,8 @@ def _stands_out(cloud: Cloud, planes: Array, outlines: tuple[Array, ...], height
 
 
 @helper
-def _least_height(z: float, noise: float) -> float:
+def least_height(z: float, noise: float) -> float:
+    """The height that noise seldom reaches. `noise` is the cloud's times the camera's height."""
     # Depth errs along the ray by noise·z², and the ray meets the plane at a sine of (camera height) / z.
     return f32(_MIN_HEIGHT) + f32(2.5) * noise * z
 
@@ -83,4 +95,4 @@ def _least_height(z: float, noise: float) -> float:
 @kernel
 def _raised(height: Array, depth: Array, noise: float, far: float, out: Array) -> None:
     for i in range(out.size):
-        out[i] = (height[i] > _least_height(depth[i], noise)) & (height[i] < f32(_CEILING)) & (depth[i] < far)
+        out[i] = (height[i] > least_height(depth[i], noise)) & (height[i] < f32(CEILING)) & (depth[i] < far)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gestalt_perception.geometry.heights import distance_outside
+from gestalt_perception.geometry.heights import BLIND, COLORED, distance_outside
 from gestalt_perception.goodness.figures import Figures
 from gestalt_perception.kernels.graph import merge
 from gestalt_perception.kernels.jit import helper, kernel
@@ -15,6 +15,7 @@ from gestalt_perception.types import Array
 
 _THRESHOLDS = (-1.5, 0.0, 1.5)  # log-odds at which the whole graph is grouped, for a second opinion
 _PLACE_CUES = Cues.of(place="off_centre outside bottom height top pixel depth_around")
+_PLACE_CUES += Cues.of(place="step_up colored_inside colored_outside blind_inside blind_outside support_belief arm")
 _GRAPH_CUES = Cues.of(
     graph="""size measured covered believed objectness whole_superpixels largest_superpixel inner_edges outer_edges
         split ground weakest_inner strongest_outer lost cut"""
@@ -42,6 +43,14 @@ def describe_context(figures: Figures) -> Array:
             figures.heights / (np.abs(figures.heights) + np.array([0.02, 0.1, 0.2])),
             np.tanh(figures.centre[:, 2] * (200 / camera.fx)),
             (figures.outside.points[2] > 0).mean(axis=1),
+            np.tanh((figures.inside.height - figures.outside.height) * 400).mean(axis=1),
+            *(
+                (side.standing & flag > 0).mean(axis=1)
+                for flag in (COLORED, BLIND)
+                for side in (figures.inside, figures.outside)
+            ),
+            np.full(len(out), np.tanh(figures.support.belief / 4)),
+            figures.overlap[:, 1:] @ (np.tanh(graph.arm / 2) / 2 + 0.5) / figures.area,
         ]
     )
     measured = np.ascontiguousarray(figures.measured)

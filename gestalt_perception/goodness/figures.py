@@ -25,6 +25,8 @@ class Side(NamedTuple):
     lab: Array  # (3, c, ELEMENTS)
     points: Array
     normals: Array
+    height: Array  # (c, ELEMENTS)
+    standing: Array
 
 
 class Figures(NamedTuple):
@@ -69,7 +71,8 @@ def trace_figures(
         _sample_contour(chain, np.array([len(piece) for piece in pieces]), height.shape, k, contour, pixels)
         _sum_area(mask, left, top, *images, up, overlap[k], histogram[k], body[k : k + 1])
     sides = [planes.reshape(3, -1).take(pixels, axis=1) for planes in (cloud.lab, cloud.points, cloud.normals)]
-    inside, outside = (Side(*(values[:, side] for values in sides)) for side in range(2))
+    sides += [image.take(pixels) for image in (height, support.standing)]
+    inside, outside = (Side(*(values[..., side, :, :] for values in sides)) for side in range(2))
     return Figures(
         cloud, support, superpixels, contour[:2], contour[2:4], contour[4], inside, outside, overlap.sum(axis=1),
         hull_area, overlap, histogram, body[:, :3], body[:, 3], body[:, 4:7], body[:, 7], body[:, 8], sizes.astype(f32),

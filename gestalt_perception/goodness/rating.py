@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gestalt_perception.geometry.labels import look_up, relabel
+from gestalt_perception.goodness.arms import find_held
 from gestalt_perception.goodness.context import CONTEXT_CUES, describe_context
 from gestalt_perception.goodness.figures import trace_figures
 from gestalt_perception.goodness.measures import MEASURES, SLIDE_MEASURES
@@ -72,7 +73,7 @@ def rank_candidates(
             owners[1:][members[index] & free] = len(chosen)
     labels = look_up(owners, superpixels.labels.ravel()).reshape(cloud.allowed.shape) * cloud.allowed
     requested = cloud.sample(labels, fixations.pixels[fixations.requested]).max(initial=0)
-    return Segments(labels, goodness[chosen], _named(cues[chosen]), int(requested), np.zeros(len(chosen), bool))
+    return _segments(cloud, superpixels, labels, goodness[chosen], cues[chosen], int(requested))
 
 
 def rate_labels(
@@ -90,8 +91,12 @@ def rate_labels(
     goodness = predict_goodness(cues, params, weights)
     order = np.argsort(-goodness, kind="stable")
     ranked = relabel(labels, present[order].tolist(), count)
-    return Segments(ranked, goodness[order], _named(cues[order]), 0, np.zeros(len(order), bool)), present[order]
+    return _segments(cloud, superpixels, ranked, goodness[order], cues[order], 0), present[order]
 
 
-def _named(cues: Array) -> dict[str, Array]:
-    return {measure.__name__: cues[:, column] for column, measure in enumerate(MEASURES)}
+def _segments(
+    cloud: Cloud, superpixels: Superpixels, labels: Array, goodness: Array, cues: Array, requested: int
+) -> Segments:
+    named = dict(zip(GOODNESS_CUES.names, cues.T, strict=True))
+    held = find_held(cloud, superpixels, labels, len(goodness), named["arm"])
+    return Segments(labels, goodness, {m.__name__: named[m.__name__] for m in MEASURES}, requested, held)

@@ -34,13 +34,14 @@ class SupportParams(Group):
         "Direction of up in the base or optical frame; zeros for the base frame's z, or if it is unknown",
     )
     up_tolerance_deg: float = param(25.0, "How far a support's normal may be from `up`", 1, 90)
+    use_color: bool = param(True, "Let what differs in colour from the support draw attention, however flat it is")
 
 
 @dataclass(frozen=True)
 class AttentionParams(Group):
     """Symmetry saliency and fixations."""
 
-    max_fixations: int = param(500, "Most fixations in a frame", 1, 2000)
+    max_fixations: int = param(2000, "Most fixations in a frame", 1, 10000)
     source: str = param("symmetry", "What draws fixations; `random` is for ablations", choices=("symmetry", "random"))
 
 
@@ -51,6 +52,7 @@ class SegmentationParams(Group):
     use_color: bool = param(True, "Use the colour cue")
     use_depth: bool = param(True, "Use the depth cue")
     use_plane: bool = param(True, "Use the plane cue")
+    use_contours: bool = param(True, "Look for the seams between flush things")
     max_iterations: int = param(8, "Most graph cuts for one fixation and setting", 1, 50)
 
     @property

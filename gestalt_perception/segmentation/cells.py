@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.cloud import is_continuous
+from gestalt_perception.geometry.heights import BLIND, COLORED, LOW
 from gestalt_perception.kernels.graph import find_root
 from gestalt_perception.kernels.jit import f32, kernel, signed, unsigned
 from gestalt_perception.types import Array, Cloud
@@ -26,21 +27,21 @@ _BLOCK = 64  # tiles that are worked on together, in the first-level cache
 # Each feature is scaled so that a difference of 1 counts like one pixel of distance.
 _FEATURES = 10  # u, v, L, a, b, the normal, depth, and height near the support
 _LIGHTNESS, _CHROMA, _NORMAL, _DEPTH, _HEIGHT = 0.18, 0.28, 10.0, 0.7, 10.0
-_LOW = 0.012  # metres; above this, height tells nothing that depth does not
+_GROUND, _FIGURE, _BLIND, _KINDS = range(4)  # of pixels; a cell holds one kind
 
 
-def find_cells(cloud: Cloud, height: Array, raised: Array, use_color: bool = True) -> tuple[Array, int]:
+def find_cells(cloud: Cloud, height: Array, standing: Array, use_color: bool = True) -> tuple[Array, int]:
     """An int32 image of connected cells, numbered from 0 with -1 for none, and their count."""
     tile = _TILE if height.size > 200 * 150 else _SMALL_TILE
     rows, columns = -(-height.shape[0] // tile), -(-height.shape[1] // tile)
-    tile_y, tile_x = np.nonzero(_busy_tiles(raised, tile))
+    tile_y, tile_x = np.nonzero(_busy_tiles(np.minimum(standing, 1), tile))
     gains = np.array([_LIGHTNESS * use_color, _CHROMA * use_color, _NORMAL, _DEPTH * cloud.camera.fx, _HEIGHT], f32)
     depth = cloud.points[2]
-    features = _gather(cloud.lab, cloud.normals, depth, height, gains, tile_y * tile, tile_x * tile, tile)
+    features = _gather(cloud.lab, cloud.normals, depth, height, standing, gains, tile_y * tile, tile_x * tile, tile)
     corners = (tile_y * (columns + 1) + tile_x)[None] + np.array([[0], [1], [columns + 1], [columns + 2]])
     choice = _cluster(features, corners, (rows + 1) * (columns + 1), tile)
     clusters = np.full(height.shape, -1, np.int32)
-    _scatter(choice, corners, tile_y * tile, tile_x * tile, tile, depth, clusters)
+    _scatter(choice, corners, tile_y * tile, tile_x * tile, tile, depth, height, standing, clusters)
     return _connect(clusters, depth, f32(cloud.camera.fx))
 
 
@@ -65,8 +66,9 @@ def _idle_tiles(integral: Array, tile: int) -> Array:
 
 @kernel
 def _gather(
-    lab: Array, normals: Array, depth: Array, height: Array, gains: Array, top: Array, left: Array, tile: int
-) -> Array:
+    lab: Array, normals: Array, depth: Array, height: Array, standing: Array, gains: Array, top: Array, left: Array,
+    tile: int,
+) -> Array:  # fmt: skip
     """(blocks, pixels of a tile, features + 1, tiles of a block); the last row is 1 where there is depth."""
     out = np.zeros((-(-top.size // _BLOCK), tile * tile, _FEATURES + 1, _BLOCK), f32)
     light, chroma, facing, distance, level = gains[0], gains[1], gains[2], gains[3], gains[4]
@@ -81,7 +83,7 @@ def _gather(
                         f32(left[t] + dx), f32(top[t] + dy), lab[0, y, x] * light, lab[1, y, x] * chroma,
                         lab[2, y, x] * chroma, normals[0, y, x] * facing, normals[1, y, x] * facing,
                         normals[2, y, x] * facing, math.log(depth[y, x]) * distance,
-                        min(max(height[y, x] * f32(1 / _LOW), f32(0)), f32(1)) * level, f32(1),
+                        min(max(height[y, x] * f32(1 / LOW), f32(standing[y, x] & COLORED > 0)), f32(1)) * level, f32(1),
                     )  # fmt: skip
                     for k in range(len(values)):
                         out[block, phase, k, lane] = values[k]
@@ -146,14 +148,26 @@ def _accumulate(features: Array, choice: Array, sums: Array) -> None:
 
 
 @kernel
-def _scatter(choice: Array, corners: Array, top: Array, left: Array, tile: int, depth: Array, out: Array) -> None:
+def _scatter(
+    choice: Array,
+    corners: Array,
+    top: Array,
+    left: Array,
+    tile: int,
+    depth: Array,
+    height: Array,
+    standing: Array,
+    out: Array,
+) -> None:
     for t in range(top.size):
         block, lane = unsigned(t // _BLOCK), unsigned(t % _BLOCK)
         for dy in range(min(tile, depth.shape[0] - top[t])):
             for dx in range(min(tile, depth.shape[1] - left[t])):
                 y, x = unsigned(top[t] + dy), unsigned(left[t] + dx)
                 if depth[y, x] > 0:
-                    out[y, x] = corners[unsigned(choice[block, unsigned(dy * tile + dx), lane]), t]
+                    is_figure = (standing[y, x] & COLORED > 0) | (height[y, x] > LOW)
+                    kind = _BLIND if standing[y, x] & BLIND else _FIGURE if is_figure else _GROUND
+                    out[y, x] = corners[unsigned(choice[block, unsigned(dy * tile + dx), lane]), t] * _KINDS + kind
 
 
 @kernel
@@ -190,7 +204,7 @@ def _connect(clusters: Array, depth: Array, focal: float) -> tuple[Array, int]:
         else:
             names[piece] = count if sizes[piece] >= _MIN_CELL else -1
             count += sizes[piece] >= _MIN_CELL
-    out = clusters
+    out = np.full((rows, columns), -1, np.int32)
     for y in range(rows):
         for x in range(columns):
             if cells[y, x] < 0:
@@ -200,7 +214,7 @@ def _connect(clusters: Array, depth: Array, focal: float) -> tuple[Array, int]:
                 least = 0.05 * depth[y, x]
                 for v in range(max(y - 1, 0), min(y + 2, rows)):
                     for u in range(max(x - 1, 0), min(x + 2, columns)):
-                        step = abs(depth[v, u] - depth[y, x])
+                        step = abs(depth[v, u] - depth[y, x]) + 0.02 * ((clusters[v, u] - clusters[y, x]) % _KINDS > 0)
                         if cells[v, u] >= 0 and names[cells[v, u]] >= 0 and step < least:
                             least, name = step, names[cells[v, u]]
             out[y, x] = name

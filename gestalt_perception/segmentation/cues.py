@@ -28,8 +28,13 @@ NODE_CUES = Cues.of(
         support_beneath drop_beneath unseen_beneath""",
     plane="upright bend facing roughness elevation",
 )
+NODE_CUES += Cues.of(  # against the open support around it
+    layout="support_belief on_void thickness",
+    color="lightness unlike ground_lightness ground_hue ground_tint",
+    depth="unseen fine_height pooled_height",
+)
 _MUTUAL = Cues.of(
-    layout="length apart shared_outline gap cell_affinity",
+    layout="length apart shared_outline gap cell_affinity seam one_piece",
     color="lightness_change hue_change tint_change shared_color shadow light_step hue_step wide_step",
     depth="distance gap_pixels gap_metres height_change step_size touch level seen_behind seen_before seen_nothing",
     plane="""parallel angle convexity most_over least_over far_over along_hinge hinge_offset hinge_mismatch bend
@@ -38,7 +43,7 @@ _MUTUAL = Cues.of(
 _DIRECTED = Cues.of(
     layout="more_outline larger",
     color="lighter more_textured",
-    depth="step rise slope farther",
+    depth="step rise slope farther fine_rise",
     plane="over_balance over_pixels lean",
 )
 PAIR_CUES = _MUTUAL + _DIRECTED
@@ -56,7 +61,9 @@ def describe_regions(cloud: Cloud, support: Support, regions: r.Regions, summary
         regions.pairs,
     )
     depth, focal = cloud.points[2], cloud.camera.fx
-    _describe_nodes(summary, regions.maxima, perimeters, up, cloud.noise, focal, depth.shape, graph.nodes)
+    _describe_nodes(
+        summary, regions.maxima, perimeters, up, support.belief, cloud.noise, focal, depth.shape, graph.nodes
+    )
     _describe_pairs(summary, regions.pairs, regions.borders, perimeters, up, focal, depth, graph.edges)
     return graph
 
@@ -67,6 +74,7 @@ def _describe_nodes(
     maxima: Array,
     perimeters: Array,
     up: Vector,
+    belief: float,
     noise: float,
     focal: float,
     shape: tuple[int, int],
@@ -91,13 +99,28 @@ def _describe_nodes(
             s[i, r.RAISED], squash(maxima[i, 0], 0.2), squash(-maxima[i, 1], 0.03),
             squash(maxima[i, 2], 0.03), squash(maxima[i, 2], 0.2), squash(-maxima[i, 3], 0.06),
             squash(point[2], 1.0), squash(s[i, RADIUS], 0.2), squash(count * pixel**2, 0.02),
-            s[i, r.FOOTING], s[i, r.FOOTING + 1], s[i, r.FOOTING + 2],
+            s[i, r.BENEATH], s[i, r.BENEATH + 1], s[i, r.BENEATH + 2],
         )  # fmt: skip
         plane = (
             dot(normal, up), squash(1 - s[i, FLATNESS], 0.04), -dot(normal, point) / norm(point),
             squash(spread(s, i, normal), 0.002), -dot(up, point) / norm(point),
         )  # fmt: skip
-        put_cues(out, i, 0, layout + color + depth + plane)
+        own, ground = row(s, i, r.LAB), row(s, i, r.GROUND)
+        change, tint = minus(own, ground), _tint_change(own, ground)
+        standing = (
+            squash(belief, 3.0), squash(s[i, r.ON_VOID] * outline, 0.1), squash(outline * pixel, 0.004),
+            own[0] / 100, s[i, r.UNLIKE], squash(change[0] / (ground[0] + 16), 0.25),
+            squash(math.sqrt(change[1] ** 2 + change[2] ** 2), 10.0), squash(tint, 0.1),
+            s[i, r.UNSEEN], squash(s[i, r.HEIGHT], 0.0015), squash(s[i, r.HEIGHT] * count**0.25, 6 * noise * point[2] ** 2),
+        )  # fmt: skip
+        put_cues(out, i, 0, layout + color + depth + plane + standing)
+
+
+@helper
+def _tint_change(first: Vector, second: Vector) -> float:
+    """Chroma over lightness changes little from a lit face to a shaded one."""
+    tint = minus(times(first, 1 / (first[0] + 16)), times(second, 1 / (second[0] + 16)))
+    return math.sqrt(tint[1] ** 2 + tint[2] ** 2)
 
 
 @kernel
@@ -111,7 +134,8 @@ def _describe_pairs(
         own, other = length / perimeters[i], length / perimeters[j]
         layout = (
             squash(length, 8.0), np.float64(length == 0), own + other, squash(borders[edge, r.GAP] * share, 1.5),
-            squash(borders[edge, r.AFFINITY] * share, 3.0),
+            squash(borders[edge, r.AFFINITY] * share, 3.0), borders[edge, r.SEAM] * share,
+            borders[edge, r.ONE_PIECE] * share,
         )  # fmt: skip
         sizes = (s[i, r.COUNT] - s[j, r.COUNT]) / (s[i, r.COUNT] + s[j, r.COUNT])
         color, to_color = _color_cues(s, i, j, borders, edge, share)
@@ -131,12 +155,10 @@ def _describe_pairs(
 def _color_cues(s: Array, i: int, j: int, borders: Array, edge: int, share: float) -> tuple[Values, Values]:
     first, second = row(s, i, r.LAB), row(s, j, r.LAB)
     change = minus(second, first)
-    # Chroma over lightness changes little from a lit face to a shaded one.
-    tint = minus(times(first, 1 / (first[0] + 16)), times(second, 1 / (second[0] + 16)))
     shadow = (borders[edge, r.LIGHT] * share + 5) / (min(first[0], second[0]) + 5) - 1
     mutual = (
         squash(abs(change[0]), 10.0), squash(math.sqrt(change[1] ** 2 + change[2] ** 2), 8.0),
-        squash(math.sqrt(tint[1] ** 2 + tint[2] ** 2), 0.1), shared_color(s, i, s, j),
+        squash(_tint_change(first, second), 0.1), shared_color(s, i, s, j),
         squash(shadow, 0.1) if borders[edge, r.LENGTH] else 0.0,
         borders[edge, r.LIGHT_STEP] * share, borders[edge, r.HUE_STEP] * share, borders[edge, r.WIDE_STEP] * share,
     )  # fmt: skip
@@ -157,7 +179,13 @@ def _depth_cues(
         borders[edge, r.STEP_SIZE] * share, borders[edge, r.TOUCH] * share,
         squash(borders[edge, r.LEVEL] * share, 0.01), squash(behind / pixel, 1.5), squash(before / pixel, 2.0), missing,
     )  # fmt: skip
-    return mutual, (borders[edge, r.STEP] * share, squash(rise, 0.02), rise / distance, squash(across[2], 0.02))
+    return mutual, (
+        borders[edge, r.STEP] * share,
+        squash(rise, 0.02),
+        rise / distance,
+        squash(across[2], 0.02),
+        squash(rise, 0.0015),
+    )
 
 
 @helper

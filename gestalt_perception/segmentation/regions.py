@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gestalt_perception.geometry import heights
 from gestalt_perception.geometry.color import COLOR_BINS, color_bin
-from gestalt_perception.geometry.heights import distance_outside
 from gestalt_perception.kernels.graph import contract, find_edge, new_edges
 from gestalt_perception.kernels.jit import f32, helper, kernel, signed, unsigned
 from gestalt_perception.kernels.rows import add_to
@@ -17,14 +17,17 @@ from gestalt_perception.types import Array, Cloud, Support
 # Columns of `Regions.sums`. POINT, NORMAL and LAB take three, SQUARES six (xx xy xz yy yz zz).
 COUNT, U, V, POINT, NORMAL, LAB, HEIGHT, RAISED, ALLOWED, BELIEF = 0, 1, 2, 3, 6, 9, 12, 13, 14, 15
 SQUARES, LIGHTNESS_SQUARE, CHROMA_SQUARE, HEIGHT_SQUARE = 16, 22, 23, 24
-ON_OPEN, ON_HOLE, ON_EDGE = 25, 26, 27  # pixels of outline against unclustered pixels, missing depth, the image's edge
-FOOTING = 28  # three: the support is seen beneath, is seen not to be there, or that place is out of the image
-HISTOGRAM = 31
+UNLIKE, UNSEEN = 25, 26  # pixels of another colour than the support, and pixels whose depth is only bridged
+ON_OPEN, ON_HOLE, ON_EDGE = 27, 28, 29  # pixels of outline against unclustered pixels, missing depth, the image's edge
+ON_VOID = 30  # and against missing depth that is more than a shadow
+BENEATH = 31  # three: the support is seen beneath, is seen not to be there, or that place is out of the image
+GROUND = 34  # three: the colour of the open support there
+HISTOGRAM = 37
 COLUMNS = HISTOGRAM + COLOR_BINS
 
 # Columns of `Regions.borders`. STEP is the only one with a direction: positive where the second region is behind.
 LENGTH, GAP, STEP, STEP_SIZE, TOUCH, BEND, CONVEX, LIGHT_STEP, HUE_STEP, WIDE_STEP, LIGHT, LEVEL, AFFINITY = range(13)
-BORDER_COLUMNS = 13
+SEAM, ONE_PIECE, BORDER_COLUMNS = 13, 14, 15  # along a seam, by its probability; within one piece of a face with seams
 
 _MAX_GAP = 14  # pixels of missing depth across which two regions are still neighbours
 
@@ -38,19 +41,23 @@ class Regions(NamedTuple):
     borders: Array  # (m, BORDER_COLUMNS) float32
 
 
-def measure_cells(cloud: Cloud, support: Support, height: Array, raised: Array, cells: Array, count: int) -> Regions:
+def measure_cells(cloud: Cloud, support: Support, cells: Array, count: int) -> Regions:
     """Gather the statistics of an image of cells."""
-    rows, columns = cells.shape
+    (rows, columns), height = cells.shape, support.height
     points, normals, lab = (planes.reshape(3, -1) for planes in (cloud.points, cloud.normals, cloud.lab))
     sums = np.zeros((count, COLUMNS))
-    bounds = _sum_pixels(cells, points, normals, lab, height.ravel(), raised.ravel(), cloud.allowed.ravel(), sums)
+    images = (image.ravel() for image in (height, support.standing, cloud.allowed, cloud.seen))
+    bounds = _sum_pixels(cells, points, normals, lab, *images, sums)
     pairs, borders = _sum_borders(cells, bounds, points, normals, lab, height.ravel(), f32(cloud.camera.fx), sums)
     means = (sums[:, : HEIGHT + 1] / sums[:, :1]).T.astype(f32, order="C")
-    outside = distance_outside(support, means[POINT : POINT + 3])
+    outside = heights.distance_outside(support, means[POINT : POINT + 3])
     if support.outlines:
-        sums[:, FOOTING : FOOTING + 3] = (
+        sums[:, BENEATH : BENEATH + 3] = (
             look_beneath(cloud, support, height, means[POINT : POINT + 3], means[HEIGHT]) * sums[:, :1]
         )
+    y, x = support.color.shape[:2]
+    ground = support.color[(means[V] * (y / rows)).astype(int), (means[U] * (x / columns)).astype(int)]
+    sums[:, GROUND : GROUND + 3] = ground * sums[:, :1] if support.outlines else sums[:, LAB : LAB + 3]
     nearness = np.maximum(np.abs(means[U] / columns - 0.5), np.abs(means[V] / rows - 0.5))
     return Regions(sums, np.stack([means[HEIGHT], -means[HEIGHT], outside, -outside, nearness], 1), pairs, borders)
 
@@ -87,8 +94,9 @@ def _join(
 
 @kernel
 def _sum_pixels(
-    cells: Array, points: Array, normals: Array, lab: Array, height: Array, raised: Array, allowed: Array, sums: Array
-) -> tuple[int, int, int, int]:
+    cells: Array, points: Array, normals: Array, lab: Array, height: Array, standing: Array, allowed: Array,
+    seen: Array, sums: Array,
+) -> tuple[int, int, int, int]:  # fmt: skip
     """Fill `sums`, and return the left, top, right and bottom of all cells."""
     left, top, right, bottom = cells.shape[1], cells.shape[0], 0, 0
     for v in range(cells.shape[0]):
@@ -99,9 +107,10 @@ def _sum_pixels(
             cell, i = unsigned(cells[v, u]), unsigned(v * cells.shape[1] + u)
             x, y, z = np.float64(points[0, i]), np.float64(points[1, i]), np.float64(points[2, i])
             light, a, b = np.float64(lab[0, i]), np.float64(lab[1, i]), np.float64(lab[2, i])
-            h = np.float64(height[i])
-            add_to(sums, cell, COUNT, (1, u, v, x, y, z, *column(normals, i), light, a, b, h, raised[i], allowed[i], 0))
-            add_to(sums, cell, SQUARES, (x * x, x * y, x * z, y * y, y * z, z * z, light * light, a * a + b * b, h * h))
+            h, raised = np.float64(height[i]), standing[i] & heights.RAISED > 0
+            add_to(sums, cell, COUNT, (1, u, v, x, y, z, *column(normals, i), light, a, b, h, raised, allowed[i], 0))
+            add_to(sums, cell, SQUARES, (x * x, x * y, x * z, y * y, y * z, z * z, light * light, a * a + b * b))
+            add_to(sums, cell, HEIGHT_SQUARE, (h * h, standing[i] & heights.COLORED > 0, not seen[i]))
             sums[cell, unsigned(HISTOGRAM + color_bin(light, a, b))] += 1
     return left, top, right, bottom
 
@@ -130,6 +139,7 @@ def _sum_borders(
                         for side in (cell, before):
                             if side >= 0:
                                 sums[side, kind] += 1
+                                sums[side, ON_VOID] += gap > _MAX_GAP and kind == ON_HOLE
                     low, high = min(cell, before), max(cell, before)
                     if 0 <= low < high and gap <= _MAX_GAP:
                         edge, total = find_edge(edges, total, low, high)
@@ -140,6 +150,7 @@ def _sum_borders(
                 last, before = place, cell
             if before >= 0:
                 sums[before, ON_EDGE if length - 1 - last < length // 10 else ON_HOLE] += 1
+                sums[before, ON_VOID] += length - 1 - last >= length // 10
     return edges[0][:total], borders[:total]
 
 

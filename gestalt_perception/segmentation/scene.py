@@ -9,12 +9,14 @@ from gestalt_perception.kernels.graph import merge
 from gestalt_perception.kernels.jit import helper, kernel, unsigned
 from gestalt_perception.kernels.vectors import minus, norm, row, times
 from gestalt_perception.models.cues import Schema
-from gestalt_perception.models.network import CueGraph, Layers, run_graph_network
+from gestalt_perception.models.network import CueGraph, run_graph_network, run_perceptron
 from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import SegmentationParams
 from gestalt_perception.segmentation import regions as r
+from gestalt_perception.segmentation.arms import ARMS, describe_arms
 from gestalt_perception.segmentation.cells import find_cells
 from gestalt_perception.segmentation.cues import NODE_CUES, PAIR_CUES, describe_regions
+from gestalt_perception.segmentation.seams import SEAMS, find_seams
 from gestalt_perception.segmentation.summary import MAX_NODES, Scene, spread, summarise
 from gestalt_perception.segmentation.surroundings import SURROUNDING_CUES, describe_surroundings
 from gestalt_perception.types import Array, Cloud, Support
@@ -47,32 +49,42 @@ class Level(NamedTuple):
 
 def describe_scene(cloud: Cloud, support: Support, params: SegmentationParams, weights: Weights) -> Scene:
     """Superpixels with their colour, place and plane, and the learned weights of the edges between them."""
-    level = superpixel_level(cloud, support, cell_level(cloud, support, params), params, weights[CELLS])
+    level = superpixel_level(cloud, support, params, weights)
     objectness, affinity = run_graph_network(weights[PAIRWISE], level.graph)
+    arm, _ = run_graph_network(weights[ARMS], describe_arms(level.graph, level.summary, params.unused))
     objectness[level.summary[:, r.ALLOWED] < 0.5] = -_SURE
     lengths = np.ascontiguousarray(level.regions.borders[:, r.LENGTH])
-    return Scene(level.labels(), level.regions.sums, level.summary, objectness, level.regions.pairs, lengths, affinity)
+    sums, pairs = level.regions.sums, level.regions.pairs
+    return Scene(level.labels(), sums, level.summary, objectness, arm, pairs, lengths, affinity)
 
 
 def cell_level(cloud: Cloud, support: Support, params: SegmentationParams) -> Level:
     """The finest grain."""
-    height, standing = support.height, support.standing
-    cells, count = find_cells(cloud, height, standing, params.use_color)
-    regions = r.measure_cells(cloud, support, height, standing, cells, count)
+    cells, count = find_cells(cloud, support.height, support.standing, params.use_color)
+    regions = r.measure_cells(cloud, support, cells, count)
     return _level(cloud, support, cells, np.arange(count, dtype=np.int32), regions, summarise(regions.sums), params)
 
 
-def superpixel_level(cloud: Cloud, support: Support, fine: Level, params: SegmentationParams, network: Layers) -> Level:
-    """Merge the cells that surely lie on one surface, and add edges that reach past occluders."""
-    belief, affinity = (np.clip(log_odds, -_SURE, _SURE) for log_odds in run_graph_network(network, fine.graph))
+def superpixel_level(cloud: Cloud, support: Support, params: SegmentationParams, weights: Weights) -> Level:
+    """Merge the cells that surely lie on one surface with no seam between, and add edges that reach past occluders."""
+    fine = cell_level(cloud, support, params)
+    belief, affinity = (np.clip(log_odds, -_SURE, _SURE) for log_odds in run_graph_network(weights[CELLS], fine.graph))
     sums, _, pairs, borders = fine.regions
     lengths = np.ascontiguousarray(borders[:, r.LENGTH])
+    if params.use_contours:
+        layers = weights[SEAMS]
+        seams = find_seams(
+            cloud, fine.cells, fine.regions, fine.summary, belief, lambda cues, _: run_perceptron(layers, cues)
+        )
+        across = np.isfinite(seams)
+        borders[across, r.SEAM] = lengths[across] / (1 + np.exp(-seams[across]))
+        borders[:, r.ONE_PIECE], affinity[across] = lengths * (seams == -np.inf), np.minimum(affinity, -seams)[across]
     sums[:, r.BELIEF], borders[:, r.AFFINITY] = belief * sums[:, r.COUNT], affinity * lengths
     normals = np.ascontiguousarray(sums[:, r.NORMAL : r.NORMAL + 3])
     groups, count = merge(pairs, affinity, lengths, normals, _SAME_SURFACE, _MIN_COSINE if params.use_plane else -1.0)
     regions = r.join_regions(fine.regions, groups, count)
     summary = summarise(regions.sums)
-    surroundings, far = describe_surroundings(regions, summary), _far_pairs(summary, regions.pairs)
+    surroundings, far = describe_surroundings(regions, summary, cloud.camera.fx), _far_pairs(summary, regions.pairs)
     regions = regions._replace(
         pairs=np.concatenate([regions.pairs, far]),
         borders=np.concatenate([regions.borders, np.zeros((len(far), r.BORDER_COLUMNS), np.float32)]),

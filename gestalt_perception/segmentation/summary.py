@@ -38,6 +38,7 @@ class Scene(NamedTuple):
     sums: Array  # (n, COLUMNS)
     summary: Array  # (n, SUMMARY_COLUMNS)
     objectness: Array  # (n,) log-odds
+    arm: Array  # (n,) log-odds
     pairs: Array  # (m, 2)
     lengths: Array  # (m,) of the shared border; 0 across an occluder
     affinity: Array  # (m,) log-odds
@@ -48,7 +49,7 @@ class Scene(NamedTuple):
 
     def superpixels(self) -> Superpixels:
         """The part that later stages read."""
-        return Superpixels(self.labels, self.objectness, self.pairs, self.affinity)
+        return Superpixels(self.labels, self.objectness, self.arm, self.pairs, self.affinity)
 
 
 @kernel

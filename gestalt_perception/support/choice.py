@@ -1,6 +1,7 @@
 """The support: which planes things stand on, and where they end."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,8 +12,10 @@ from gestalt_perception.kernels.jit import f32
 from gestalt_perception.models.network import run_graph_network
 from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import SupportParams
+from gestalt_perception.support.containers import find_walls
 from gestalt_perception.support.cues import SUPPORT, describe_planes
 from gestalt_perception.support.planes import Planes, find_planes
+from gestalt_perception.support.surface import follow_surface
 from gestalt_perception.types import Array, Cloud, Support
 
 _MIN_LOG_ODDS = -2.5  # below this even the likeliest plane is no support, as on top of a deep pile
@@ -27,7 +30,7 @@ def find_support(cloud: Cloud, params: SupportParams, weights: Weights) -> Suppo
     found = find_planes(cloud)
     planes = found.planes
     if len(planes) == 0:
-        return lay_support(cloud, planes)
+        return follow_surface(cloud, lay_support(cloud, planes), params.use_color)
     log_odds, _ = run_graph_network(weights[SUPPORT], describe_planes(found))
     least = _MIN_LOG_ODDS
     if (up := _known_up(cloud, params)).any():
@@ -44,7 +47,10 @@ def find_support(cloud: Cloud, params: SupportParams, weights: Weights) -> Suppo
         if all(abs(outline.mean(axis=0) @ planes[k, :3] + planes[k, 3]) > MIN_STEP for k in chosen):
             chosen.append(index)
             outlines.append(outline)
-    return lay_support(cloud, planes[chosen], tuple(outlines))
+    support = lay_support(cloud, planes[chosen], tuple(outlines))
+    if chosen:
+        support = replace(support, walls=find_walls(found, planes[chosen[0]]), belief=float(log_odds[chosen[0]]))
+    return follow_surface(cloud, support, params.use_color)
 
 
 def _known_up(cloud: Cloud, params: SupportParams) -> Array:

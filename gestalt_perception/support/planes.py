@@ -31,7 +31,7 @@ def find_planes(cloud: Cloud) -> Planes:
     """Find up to twelve planes, the same ones on every call."""
     stride = max(round(math.sqrt(cloud.allowed.size / _SAMPLES)), 1)
     grid = slice(stride // 2, None, stride)
-    owner = cloud.allowed[grid, grid].astype(np.int32) - 2
+    owner = (cloud.allowed[grid, grid] & cloud.seen[grid, grid]).astype(np.int32) - 2
     points, normals = (np.ascontiguousarray(a[:, grid, grid]).reshape(3, -1) for a in (cloud.points, cloud.normals))
     tolerance = f32(_FLATNESS) + f32(2 * cloud.noise) * points[2] ** 2
     planes = np.zeros((_MAX_PLANES, 4), f32)

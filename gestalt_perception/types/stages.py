@@ -36,7 +36,9 @@ class Support:
     outlines: tuple[Array, ...]  # per plane, the (m, 3) corners of its convex outline, anticlockwise from above
     walls: Array  # (j, 4, 3) corners of each wall of a container around the main plane: two at its foot, two at its rim
     height: Array  # (h, w) of each working pixel over the plane beneath it, or else the main one; 0 without depth
-    standing: Array  # (h, w) uint8: not 0 where something stands out of the support
+    standing: Array  # (h, w) uint8: not 0 where something may stand out; `geometry.heights` names the bits
+    color: Array  # (rows, columns, 3) Lab of the open support, on a coarse grid over the image
+    belief: float  # log-odds that the main plane is a support
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,7 @@ class Superpixels:
 
     labels: Array  # (h, w) uint16 at working resolution; 0 for the open support and for missing depth
     objectness: Array  # (n,) log-odds that the node is part of an object
+    arm: Array  # (n,) log-odds that it is part of an arm that reaches into the view
     pairs: Array  # (m, 2) int32 nodes that touch, or that an occluder may separate
     affinity: Array  # (m,) log-odds that the pair belongs to one thing
 
