@@ -79,11 +79,12 @@ def _gather(
                 t = unsigned(block * _BLOCK + lane)
                 y, x = unsigned(top[t] + dy), unsigned(left[t] + dx)
                 if top[t] + dy < depth.shape[0] and left[t] + dx < depth.shape[1] and depth[y, x] > 0:
+                    is_colored = f32(standing[y, x] & COLORED > 0)
                     values = (
                         f32(left[t] + dx), f32(top[t] + dy), lab[0, y, x] * light, lab[1, y, x] * chroma,
                         lab[2, y, x] * chroma, normals[0, y, x] * facing, normals[1, y, x] * facing,
                         normals[2, y, x] * facing, math.log(depth[y, x]) * distance,
-                        min(max(height[y, x] * f32(1 / LOW), f32(standing[y, x] & COLORED > 0)), f32(1)) * level, f32(1),
+                        min(max(height[y, x] * f32(1 / LOW), is_colored), f32(1)) * level, f32(1),
                     )  # fmt: skip
                     for k in range(len(values)):
                         out[block, phase, k, lane] = values[k]

@@ -111,7 +111,8 @@ def _describe_nodes(
             squash(belief, 3.0), squash(s[i, r.ON_VOID] * outline, 0.1), squash(outline * pixel, 0.004),
             own[0] / 100, s[i, r.UNLIKE], squash(change[0] / (ground[0] + 16), 0.25),
             squash(math.sqrt(change[1] ** 2 + change[2] ** 2), 10.0), squash(tint, 0.1),
-            s[i, r.UNSEEN], squash(s[i, r.HEIGHT], 0.0015), squash(s[i, r.HEIGHT] * count**0.25, 6 * noise * point[2] ** 2),
+            s[i, r.UNSEEN], squash(s[i, r.HEIGHT], 0.0015),
+            squash(s[i, r.HEIGHT] * count**0.25, 6 * noise * point[2] ** 2),
         )  # fmt: skip
         put_cues(out, i, 0, layout + color + depth + plane + standing)
 

@@ -135,7 +135,8 @@ def find_lines(strips: Array, box: tuple[int, ...], pitch: float, facing: float,
         )  # fmt: skip
         twin = x + side * int(narrow)
         repetition = (
-            _most(repeats, int(narrow) // 2 - 2, int(narrow) // 2 + 5), _most(repeats, int(wide) // 2 - 2, int(wide) // 2 + 5),
+            _most(repeats, int(narrow) // 2 - 2, int(narrow) // 2 + 5),
+            _most(repeats, int(wide) // 2 - 2, int(wide) // 2 + 5),
             _most(repeats, 0, repeats.size), _most(profile, twin - 7, twin + 8),
         )  # fmt: skip
         put_cues(
@@ -208,8 +209,8 @@ def _pool(strips: Array, first: int, last: int, left: int, right: int, start: fl
     n = max(count, 1.0)
     cues = (
         valley / n, faint / n, deep / n, _weakest(valleys, count), ridge / n, ridged / n, step / n, stepped / n,
-        abs(rise) / n, covered / n, _weakest(strengths, count), min(strengths[0], strengths[count - 1]) if count else 0.0,
-        groove / n, grooved / n, abs(drop) / n,
+        abs(rise) / n, covered / n, _weakest(strengths, count),
+        min(strengths[0], strengths[count - 1]) if count else 0.0, groove / n, grooved / n, abs(drop) / n,
     )  # fmt: skip
     return n, low, high, before / n, after / n, cues
 

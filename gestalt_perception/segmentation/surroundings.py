@@ -46,6 +46,7 @@ def _describe(wholes: Array, maxima: Array, groups: Array, summary: Array, focal
             squash(maxima[k, 2], 0.1), squash(-maxima[k, 3], 0.05),
             wholes[k, r.BENEATH], wholes[k, r.BENEATH + 1], wholes[k, r.BENEATH + 2],
             squash(wholes[k, r.ON_VOID] * math.sqrt(size), 0.3), wholes[k, r.UNLIKE], wholes[k, r.UNSEEN],
-            squash(wholes[k, r.HEIGHT], 0.002), squash(wholes[k, RADIUS] * focal / wholes[k, r.POINT + 2], math.sqrt(size)),
+            squash(wholes[k, r.HEIGHT], 0.002),
+            squash(wholes[k, RADIUS] * focal / wholes[k, r.POINT + 2], math.sqrt(size)),
         )  # fmt: skip
         put_cues(out, i, 0, cues)

@@ -12,7 +12,10 @@ from gestalt_perception.types import Array, Cloud
 _SAMPLES = 2200
 _MAX_PLANES = 12
 _HYPOTHESES = 28
-_REFITS = 4
+# Each refit takes the samples between these multiples of the tolerance behind and before the plane. The first let it
+# grow, and the last let it settle on the rearmost surface, not between that and the flat things on it.
+_REFITS = np.array([(1, 1), (1.5, 1.5), (1.5, 1), (1.5, 0.5), (1.2, 0.4), (1, 0.4), (0.8, 0.6)], f32)
+_EVEN = np.ones(2, f32)
 _MIN_SHARE = 0.01  # of the samples with depth
 _MIN_ALIGNMENT = 0.7  # cosine between a sample's normal and its plane's
 _FLATNESS = 0.004  # metres by which a real table, as a real sensor sees it, departs from a plane
@@ -66,13 +69,13 @@ def _extract(points: Array, normals: Array, tolerance: Array, owner: Array, colu
                 x, y, z = cross(minus(column(points, b), origin), minus(column(points, c), origin))
             # Otherwise the sample's own normal serves, which also finds a shelf that is only a strip in the image.
             plane = times((x, y, z), 1.0 / (dot((x, y, z), origin) + 1e-20))
-            size = _mark(plane, left, marks)
+            size = _mark(plane, left, _EVEN, marks)
             if size > most:
                 most, best = size, plane
-        for _ in range(_REFITS):
-            if _mark(best, left, marks) > 3:
+        for refit in range(len(_REFITS)):
+            if _mark(best, left, _REFITS[refit], marks) > 3:
                 best = _fit(left, marks)
-        if _mark(best, left, marks) < smallest:
+        if _mark(best, left, _EVEN, marks) < smallest:
             return index
         for k in range(count):
             owner[free[k]] = index if marks[k] else -1
@@ -83,13 +86,14 @@ def _extract(points: Array, normals: Array, tolerance: Array, owner: Array, colu
 
 
 @kernel
-def _mark(plane: Vector, samples: Array, inlier: Array) -> int:
+def _mark(plane: Vector, samples: Array, band: Array, inlier: Array) -> int:
     """Mark and count the samples on the plane of all p with plane·p = 1."""
     offset = 1 / (norm(plane) + 1e-20)
     normal, d = (f32(-plane[0] * offset), f32(-plane[1] * offset), f32(-plane[2] * offset)), f32(offset)
-    count = 0
+    count, behind, before = 0, -band[0], band[1]
     for i in range(inlier.size):
-        near = abs(dot(normal, column(samples, i)) + d) < samples[6, i]
+        height = dot(normal, column(samples, i)) + d
+        near = (height > behind * samples[6, i]) & (height < before * samples[6, i])
         on = near & (dot(normal, (samples[3, i], samples[4, i], samples[5, i])) > f32(_MIN_ALIGNMENT))
         inlier[i] = on
         count += on

@@ -1,4 +1,4 @@
-"""The support as the camera really sees it, warped and unevenly lit, and what stands out of that by height or colour."""
+"""The support as the camera sees it, warped and unevenly lit, and what stands out of that by height or colour."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -28,7 +28,8 @@ _ROUNDS = 3  # in each, the surface takes in the blocks that continue it
 _LEVEL_TOLERANCE = 0.0015  # metres, beside the noise
 _SAG = 2.5  # times as much tolerance below the surface, where no object can be
 _SHADE = 0.6  # weight of lightness against chroma: light and shadow change it too
-_MIN_CONTRAST, _TEXTURE_GAIN = 8.0, 3.5  # a figure beats this in Lab, and this many times the surface's own texture
+_MIN_CONTRAST, _TEXTURE_GAIN = 7.5, 3.0  # a figure beats this in Lab, and this many times the surface's own texture
+_CORE = 1.5  # and its core by this factor more
 _EDGE_SHARE = 0.42  # of the contrast nearby; a blurred outline lies about halfway up
 _DEEPEST = 0.45  # metres below the support, as far as a lower shelf or a drawer
 _SURE = 1.0  # log-odds; a plane below this may be the top of the goods, and is searched too
@@ -141,6 +142,7 @@ def _flag(
 ) -> None:  # fmt: skip
     for i in range(flags.size):
         h, margin = height[i], least_height(depth[i], noise)
-        is_colored = (contrast[i] > least) & ((contrast[i] > f32(_EDGE_SHARE**2) * peak[i]) | (h > f32(LOW)))
+        is_clear = (contrast[i] > least) & (peak[i] > f32(_CORE**2) * least)
+        is_colored = is_clear & ((contrast[i] > f32(_EDGE_SHARE**2) * peak[i]) | (h > f32(LOW)))
         kinds = (h > margin) * RAISED | (h < f32(-LOW) - margin) * SUNKEN | is_colored * COLORED | doubted | flags[i]
         flags[i] = kinds * ((depth[i] > 0) & (depth[i] < far) & (h < f32(CEILING)) & (h > f32(-_DEEPEST)))

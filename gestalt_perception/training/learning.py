@@ -1,21 +1,43 @@
-"""Gradient descent for the two kinds of network. The forward passes are the ones that the pipeline runs."""
+"""Gradient descent for the two kinds of network."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import f32, kernel, unsigned
-from gestalt_perception.models.network import CueGraph, Layers, run_graph_network, run_perceptron
+from gestalt_perception.kernels.jit import f32, kernel
+from gestalt_perception.models.cues import Schema
+from gestalt_perception.models.files import Model
+from gestalt_perception.models.network import INPUT_LAYERS, CueGraph, Layers, layer_shapes
+from gestalt_perception.training.gradients import graph_gradients, perceptron_gradients
 from gestalt_perception.types import Array
 
 Progress = Callable[[Sequence, str], Iterable]
 
-_RATE, _DECAY, _WARM_UP = 3e-3, 0.02, 100
+_DECAY, _WARM_UP = 0.02, 100
 _PACKING = 2048.0  # steps of a packed cue in 1
-_BATCH = 256  # rows for a perceptron
+_REPORTS = 5  # of the loss, in one run
+
+
+class Course(NamedTuple):
+    """One run of fitting."""
+
+    schema: Schema
+    start: Layers | None  # None for random weights
+    steps: int
+    batch: int
+    rate: float
+    progress: Progress
+    report: Callable[[str], None]
+
+
+class Rows(NamedTuple):
+    """Examples for a perceptron."""
+
+    cues: Array
+    targets: Array
+    weights: Array
 
 
 class GraphExample(NamedTuple):
@@ -33,116 +55,57 @@ def pack_cues(cues: Array) -> Array:
     return np.clip(np.rint(cues * f32(_PACKING)), -32767, 32767).astype(np.int16)
 
 
-def fit_perceptron(
-    cues: Array, targets: Array, weights: Array, widths: Sequence[int], steps: int, progress: Progress, name: str
-) -> Layers:
-    """A perceptron whose output is the log-odds of `targets`, which may lie anywhere in [0, 1]."""
-    rng = np.random.default_rng(0)
-    layers = [_new_layer(rng, *shape) for shape in pairwise((cues.shape[1], *widths, 1))]
+def fit_perceptron(examples: Sequence[Rows], course: Course) -> Model:
+    """A perceptron whose output is the log-odds of the targets, which may lie anywhere in [0, 1]."""
+    rng, (cues, targets, weights) = np.random.default_rng(0), concatenate(examples)
     cues = pack_cues(cues)
     scaling = _Scaling.of(cues)
     cues, weights = scaling.apply(cues), weights / weights.mean()
 
-    def gradients() -> Layers:
-        rows = rng.integers(len(cues), size=_BATCH)
-        return perceptron_gradients(layers, cues[rows], targets[rows], weights[rows])
+    def gradients(layers: Layers) -> tuple[float, float, Layers]:
+        rows = rng.integers(len(cues), size=course.batch)
+        return course.batch, *perceptron_gradients(layers, cues[rows], targets[rows], weights[rows])
 
-    _descend(layers, gradients, progress(range(steps), name), steps)
-    return [scaling.fold(layers[0]), *layers[1:]]
+    return _descend(course, (scaling,), gradients)
 
 
-def fit_graph_network(
-    examples: Sequence[GraphExample], width: int, rounds: int, batch: int, steps: int, progress: Progress, name: str
-) -> Layers:
-    """A graph network, from `batch` graphs a step."""
+def fit_graph_network(examples: Sequence[GraphExample], course: Course) -> Model:
+    """A graph network, from a batch of graphs a step."""
     rng = np.random.default_rng(0)
     some = [examples[i].graph for i in rng.integers(len(examples), size=300)]
     nodes, edges = (_Scaling.of(np.concatenate([graph[part] for graph in some])) for part in range(2))
-    layers = [_new_layer(rng, nodes.mean.size, width)]
-    for inputs in (edges.mean.size, *[width] * (rounds - 1)):
-        layers += [_new_layer(rng, *shape) / 2 for shape in ((width, 2 * width), (inputs, width), (3 * width, width))]
-    layers += [_new_layer(rng, width, 1) / 4, _new_layer(rng, width, 1) / 4]
 
-    def gradients() -> Layers:
-        graph, *truth = _stack([examples[i] for i in rng.integers(len(examples), size=batch)])
-        return graph_gradients(
-            layers, CueGraph(nodes.apply(graph.nodes), edges.apply(graph.edges), graph.pairs), *truth
-        )
+    def gradients(layers: Layers) -> tuple[float, float, Layers]:
+        graph, *truth = _stack([examples[i] for i in rng.integers(len(examples), size=course.batch)])
+        graph = CueGraph(nodes.apply(graph.nodes), edges.apply(graph.edges), graph.pairs)
+        return truth[1].sum() + truth[3].sum(), *graph_gradients(layers, graph, *truth)
 
-    _descend(layers, gradients, progress(range(steps), name), steps)
-    return [nodes.fold(layers[0]), layers[1], edges.fold(layers[2]), *layers[3:]]
+    return _descend(course, (nodes, edges), gradients)
 
 
-def perceptron_gradients(layers: Layers, cues: Array, targets: Array, weights: Array) -> Layers:
-    """The gradient of the weighted cross-entropy for each layer."""
-    tape: list[Array] = []
-    delta = _error(run_perceptron(layers, cues, tape), targets, weights)
-    gradients = []
-    for layer, inputs in zip(reversed(layers), reversed(tape), strict=True):
-        gradients.append(_layer_gradient(inputs, delta))
-        delta = (delta @ layer[:-1].T) * (inputs > 0)
-    return gradients[::-1]
+def fit_line(examples: Sequence[Rows], course: Course) -> Model:
+    """The linear combination of least squares."""
+    cues, targets, _ = concatenate(examples)
+    layer = np.linalg.lstsq(np.column_stack([cues, np.ones(len(cues))]), targets, rcond=None)[0]
+    return Model([layer.astype(f32)[:, None]], (course.schema.inputs[0].names,), (), (cues.mean(axis=0),))
 
 
-def graph_gradients(
-    layers: Layers, graph: CueGraph, node_targets: Array, node_weights: Array, pair_targets: Array, pair_weights: Array
-) -> Layers:
-    """The gradient of the weighted cross-entropy over nodes and pairs, for each layer."""
-    tape: list[Array] = []
-    node_odds, pair_odds = run_graph_network(layers, graph, tape)
-    node_error = _error(node_odds, node_targets, node_weights)
-    edge_error = _error(pair_odds, pair_targets, pair_weights).repeat(2, axis=0)
-    gradients = [_layer_gradient(tape[-4], edge_error), _layer_gradient(tape.pop(), node_error)]
-    to_nodes, to_edges = node_error * layers[-2][:-1].T, edge_error * layers[-1][:-1].T
-    for k in range(len(layers) - 5, 0, -3):
-        from_nodes, from_edge, update = layers[k : k + 3]
-        change, pooled, edges, before, nodes = (tape.pop() for _ in range(5))
-        to_change = to_nodes * (change > 0)
-        to_pooled = to_change @ update[:-1].T
-        to_terms = _pass_back(to_pooled, pooled, graph.pairs.ravel(), edges, to_edges)
-        gradients += [_layer_gradient(pooled, to_change), _layer_gradient(before, to_edges)]
-        gradients.append(_layer_gradient(nodes, to_terms))
-        gradients[-1][-1] = 0  # the edge's layer holds the bias
-        to_nodes = to_nodes + to_pooled[:, : nodes.shape[1]] + to_terms @ from_nodes[:-1].T
-        if k > 1:
-            to_edges = to_edges @ from_edge[:-1].T
-    gradients.append(_layer_gradient(graph.nodes, to_nodes * (nodes > 0)))
-    return gradients[::-1]
+def concatenate(rows: Sequence[Rows]) -> Rows:
+    """Several sets of rows as one."""
+    return Rows(*(np.concatenate(column) for column in zip(*rows, strict=True)))
 
 
-@kernel
-def _pass_back(to_pooled: Array, pooled: Array, ends: Array, edges: Array, to_edges: Array) -> Array:
-    """The reverse of passing messages: finish the edges' gradient in place, and return that of the nodes' terms."""
-    width = unsigned(edges.shape[1])
-    to_terms, degree = np.zeros((len(pooled), 2 * edges.shape[1]), f32), np.zeros(len(pooled), f32)
-    for edge in range(len(edges)):
-        degree[ends[edge]] += 1
-    for edge in range(len(edges)):
-        source, target = unsigned(ends[edge]), unsigned(ends[edge ^ 1])
-        share = f32(1) / degree[source]
-        for k in range(width):
-            is_maximum = f32(edges[edge, k] == pooled[source, width + width + k])
-            pooling = to_pooled[source, width + k] * share + to_pooled[source, width + width + k] * is_maximum
-            to_edges[edge, k] = (to_edges[edge, k] + pooling) * f32(edges[edge, k] > 0)
-        for k in range(width):
-            to_terms[source, k] += to_edges[edge, k]
-        for k in range(width):
-            to_terms[target, width + k] += to_edges[edge, k]
-    return to_terms
-
-
-def _error(log_odds: Array, targets: Array, weights: Array) -> Array:
-    return ((np.tanh(log_odds / 2) / 2 + f32(0.5) - targets) * weights).astype(f32)[:, None]
-
-
-def _layer_gradient(inputs: Array, delta: Array) -> Array:
-    return np.concatenate([inputs.T @ delta, np.ones((1, len(delta)), f32) @ delta])
-
-
-def _new_layer(rng: np.random.Generator, inputs: int, outputs: int) -> Array:
-    layer = rng.standard_normal((inputs + 1, outputs), f32) * f32(math.sqrt(2 / inputs))
-    layer[-1] = 0
-    return layer
+def _first_layers(course: Course, scalings: Sequence["_Scaling"]) -> list[Array]:
+    if course.start is not None:
+        layers = [layer.copy() for layer in course.start]
+        for k, scaling in zip(INPUT_LAYERS, scalings, strict=False):
+            layers[k] = scaling.unfold(layers[k])
+        return layers
+    rng, layers = np.random.default_rng(0), []
+    for rows, columns in layer_shapes([*map(len, course.schema.inputs)], course.schema.widths):
+        size = math.sqrt(2 / (rows - 1)) / (2 if layers and len(scalings) > 1 else 1)  # a graph's layers add up
+        layers.append(np.vstack([rng.standard_normal((rows - 1, columns), f32) * f32(size), np.zeros(columns, f32)]))
+    return layers
 
 
 def _stack(examples: Sequence[GraphExample]) -> GraphExample:
@@ -155,24 +118,37 @@ def _stack(examples: Sequence[GraphExample]) -> GraphExample:
     return GraphExample(CueGraph(nodes, edges, pairs), *truth)
 
 
-def _descend(layers: Layers, gradients: Callable[[], Layers], steps: Iterable[int], total: int) -> None:
-    """AdamW with a falling rate, in place. A gradient far above the usual size is cut down to it."""
+def _descend(
+    course: Course, scalings: Sequence["_Scaling"], gradients: Callable[[Layers], tuple[float, float, Layers]]
+) -> Model:
+    """AdamW with a falling rate. A gradient far above the usual size is cut down to it.
+
+    `gradients` gives the weight of a batch, its loss, and the gradient of that.
+    """
+    layers = _first_layers(course, scalings)
     values = np.concatenate([layer.ravel() for layer in layers])
-    ends = np.cumsum([layer.size for layer in layers])
+    ends, losses = np.cumsum([layer.size for layer in layers]), np.zeros((course.steps, 2))
     mean, square, usual = np.zeros_like(values), np.zeros_like(values), 0.0
-    for step in steps:
-        gradient = np.concatenate([part.ravel() for part in gradients()])
+    for step in course.progress(range(course.steps), course.schema.name):
+        losses[step, 0], losses[step, 1], parts = gradients(layers)
+        gradient = np.concatenate([part.ravel() for part in parts])
         size = float(np.linalg.norm(gradient)) + 1e-12
         kept = min(size, 2 * usual) if step > _WARM_UP else size
         usual += (kept - usual) / min(step + 1, _WARM_UP)
         gradient *= f32(kept / size)
         mean += f32(0.1) * (gradient - mean)
         square += f32(1 / min(step + 1, 200)) * (gradient * gradient + f32(1e-12) - square)
-        rate = f32(_RATE * min((step + 1) / _WARM_UP, 1) * (1 - step / total))
+        rate = f32(course.rate * min((step + 1) / _WARM_UP, 1) * (1 - step / course.steps))
         values -= rate * (mean / np.sqrt(square) + f32(_DECAY) * values)
         mean[np.abs(mean) < 1e-20] = 0  # denormal numbers would slow every later step
         for layer, end in zip(layers, ends, strict=True):
             layer.ravel()[:] = values[end - layer.size : end]
+    sums = [part.sum(axis=0) for part in np.array_split(losses, _REPORTS) if len(part)]
+    course.report(f"{course.schema.name}: loss " + " → ".join(f"{loss / weight:.4f}" for weight, loss in sums))
+    for k, scaling in zip(INPUT_LAYERS, scalings, strict=False):
+        layers[k] = scaling.fold(layers[k])
+    cues = tuple(cues.names for cues in course.schema.inputs)
+    return Model(layers, cues, course.schema.widths, tuple(scaling.mean for scaling in scalings))
 
 
 class _Scaling(NamedTuple):
@@ -192,6 +168,9 @@ class _Scaling(NamedTuple):
     def fold(self, layer: Array) -> Array:
         matrix = layer[:-1] * self.gain[:, None]
         return np.vstack([matrix, layer[-1] - self.mean @ matrix])
+
+    def unfold(self, layer: Array) -> Array:
+        return np.vstack([layer[:-1] / self.gain[:, None], layer[-1] + self.mean @ layer[:-1]])
 
 
 @kernel

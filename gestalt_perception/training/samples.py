@@ -1,57 +1,79 @@
-"""Training frames at working resolution: simulated ones, and labelled ones varied as another camera would see them."""
+"""Training frames: simulated ones, and labelled ones varied as another camera would see them. They are kept on disk."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import cycle
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from gestalt_perception.evaluation.cameras import punch_holes
+from gestalt_perception import simulation
 from gestalt_perception.geometry.cloud import make_cloud, shrink
 from gestalt_perception.kernels.jit import f32
 from gestalt_perception.params import WorkspaceParams
-from gestalt_perception.simulation import simulate
 from gestalt_perception.support.planes import find_planes
 from gestalt_perception.training.learning import Progress
 from gestalt_perception.types import Array, Camera, Cloud, Frame
 
-_SIZES = ((640, 480),) * 8 + ((848, 480),) * 5 + ((320, 240),) * 2 + ((160, 120),)
-_REAL_SHARE = 0.2
-_GREY_SHARE, _BLANK_SHARE = 0.09, 0.06
-_HOLES_SHARE, _DARK_SHARE, _SHORT_SHARE, _WARPED_SHARE = 0.12, 0.17, 0.12, 0.25
+_SIZES = ((640, 480),) * 11 + ((848, 480),) * 3 + ((320, 240),) * 2 + ((640, 480), (640, 480), (640, 480), (160, 120))
+_REAL_SHARE = 0.15
+_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 96)
 
 
 class Sample(NamedTuple):
-    """A frame and its truth."""
+    """A frame and its truth. All but the colour and its camera are at working resolution."""
 
     color: Array
     depth: Array
     camera: Camera
     labels: Array  # objects from 1
     parts: Array  # every thing, background too, under a number of its own
+    arms: Array  # bool
     supports: Array  # (k, 4)
 
     def cloud(self) -> Cloud:
         return make_cloud(Frame(self.color, self.depth, self.camera), WorkspaceParams())
 
 
-def make_samples(scenes: int, labelled: Sequence[tuple[Frame, Array]], progress: Progress) -> list[Sample]:
-    """Simulated scenes, made on all cores, and a fifth as many variations of the labelled frames."""
+Source = Callable[[], Sample]
+
+
+def simulated_samples(count: int, folder: Path, progress: Progress) -> list[Source]:
+    """The first `count` scenes. Those that this simulator has not yet left in `folder` are made, on all cores."""
     from joblib import Parallel, delayed
 
-    jobs = [delayed(simulated_sample)(seed) for seed in range(scenes)]
-    samples = Parallel(n_jobs=-1)(iter(progress(jobs, "simulating scenes")))
+    sources = (*sorted(Path(simulation.__file__).parent.glob("*.py")), Path(__file__))
+    folder = folder / hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()[:12]
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = [folder / f"{seed}.npz" for seed in range(count)]
+    if jobs := [delayed(_simulate)(seed, path) for seed, path in enumerate(paths) if not path.exists()]:
+        Parallel(n_jobs=-1)(iter(progress(jobs, "simulating scenes")))
+    return [partial(_load, path) for path in paths]
+
+
+def varied_samples(labelled: Sequence[tuple[Frame, Array]], scenes: int) -> list[Source]:
+    """As many variations of labelled frames as go with that many simulated scenes."""
     seeds = range(max(round(_REAL_SHARE * scenes), len(labelled)) if labelled else 0)
-    for seed, (frame, labels) in zip(progress(seeds, "varying frames"), cycle(labelled), strict=False):
-        samples.append(varied_sample(frame, labels, seed))
-    return samples
+    return [partial(varied_sample, *pair, seed) for seed, pair in zip(seeds, cycle(labelled), strict=False)]
 
 
-def simulated_sample(seed: int) -> Sample:
-    """One random scene."""
-    shot = simulate(seed, _SIZES[seed % len(_SIZES)])
-    return _degraded(_shrunk(shot.frame, shot.labels, shot.parts, shot.supports), np.random.default_rng(seed))
+def _simulate(seed: int, path: Path) -> None:
+    shot = simulation.simulate(seed, _SIZES[seed % len(_SIZES)])
+    color, depth, camera, *truth, supports = _shrunk(shot.frame, shot.labels, shot.parts, shot.arms, shot.supports)
+    images = [cv2.imencode(".png", image.astype(np.uint16))[1] for image in truth]
+    intrinsics, draft = np.array([camera.fx, camera.fy, camera.cx, camera.cy]), path.with_suffix(".draft.npz")
+    np.savez(draft, cv2.imencode(".jpg", color, _JPEG)[1], depth, intrinsics, supports, *images)
+    draft.replace(path)
+
+
+def _load(path: Path) -> Sample:
+    with np.load(path) as file:
+        color, depth, intrinsics, supports, *images = (file[name] for name in file.files)
+    labels, parts, arms = (cv2.imdecode(image, cv2.IMREAD_UNCHANGED) for image in images)
+    return Sample(cv2.imdecode(color, cv2.IMREAD_COLOR), depth, Camera(*intrinsics), labels, parts, arms > 0, supports)
 
 
 def varied_sample(frame: Frame, labels: Array, seed: int) -> Sample:
@@ -72,37 +94,17 @@ def varied_sample(frame: Frame, labels: Array, seed: int) -> Sample:
     channels = rng.permutation(3) if rng.random() < 0.5 else np.arange(3)
     color = cv2.transform(color, np.eye(3)[channels] * rng.uniform(0.7, 1.3) * rng.uniform(0.9, 1.1, 3))
     varied = Frame(color, depth, Camera(camera.fx * zoom, camera.fy * zoom, camera.cx, camera.cy))
-    sample = _shrunk(varied, labels, labels, np.zeros((0, 4)))
-    return _degraded(sample._replace(supports=_plane_under_objects(sample)), rng)
+    sample = _shrunk(varied, labels, labels, np.zeros(labels.shape, bool), np.zeros((0, 4)))
+    return sample._replace(supports=_plane_under_objects(sample))
 
 
-def _shrunk(frame: Frame, labels: Array, parts: Array, supports: Array) -> Sample:
-    color, depth = shrink(frame)
-    height, width = depth.shape
-    camera = frame.camera.scaled(width / labels.shape[1], height / labels.shape[0])
-    labels, parts = (cv2.resize(a, (width, height), interpolation=cv2.INTER_NEAREST) for a in (labels, parts))
-    return Sample(color, depth, camera, labels, parts, supports)
-
-
-def _degraded(sample: Sample, rng: np.random.Generator) -> Sample:
-    color, depth, chance = sample.color, sample.depth, rng.random()
-    if chance < _BLANK_SHARE:
-        color = np.full_like(color, rng.integers(256))
-    elif chance < _BLANK_SHARE + _GREY_SHARE:
-        color = cv2.cvtColor(cv2.cvtColor(color, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
-    if rng.random() < _HOLES_SHARE:
-        depth = punch_holes(depth, rng.uniform(0.03, 0.25), int(rng.integers(2, 12)), rng)
-    if rng.random() < _DARK_SHARE:  # whole surfaces of the background, the support too, that are dark or shiny
-        lost = rng.random(sample.parts.max() + 1) < 0.35
-        remnant = punch_holes(depth, rng.uniform(0.6, 1), int(rng.integers(4, 60)), rng)
-        depth = np.where(lost[sample.parts] & (sample.labels == 0), remnant, depth)
-    if rng.random() < _SHORT_SHARE and sample.labels.any():  # a sensor that sees little beyond the objects
-        reach = sample.depth[sample.labels > 0].max() + rng.uniform(0.05, 0.5)
-        depth = depth * (depth < reach)
-    if rng.random() < _WARPED_SHARE:  # a lens that bends flat tables by up to a centimetre
-        bend = cv2.resize(rng.standard_normal((4, 5), np.float32), depth.shape[::-1], interpolation=cv2.INTER_CUBIC)
-        depth = depth * (1 + bend * f32(rng.uniform(0.001, 0.007)))
-    return sample._replace(color=color, depth=depth)
+def _shrunk(frame: Frame, labels: Array, parts: Array, arms: Array, supports: Array) -> Sample:
+    depth = shrink(frame)[1]
+    labels, parts, arms = (
+        cv2.resize(image.astype(np.uint16), depth.shape[::-1], interpolation=cv2.INTER_NEAREST)
+        for image in (labels, parts, arms)
+    )
+    return Sample(frame.color, depth, frame.camera, labels, parts, arms > 0, supports)
 
 
 def _plane_under_objects(sample: Sample) -> Array:

@@ -1,44 +1,77 @@
 """The models are fitted in the pipeline's order, each on what the ones before it really produce."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gestalt_perception.goodness.measures import SLIDE_MEASURES
+from gestalt_perception.goodness.rating import GOODNESS, LINEAR_GOODNESS
+from gestalt_perception.models.cues import Schema
 from gestalt_perception.models.weights import Weights
+from gestalt_perception.segmentation.arms import ARMS
+from gestalt_perception.segmentation.likeness import UNARY
+from gestalt_perception.segmentation.scene import CELLS, PAIRWISE
+from gestalt_perception.segmentation.seams import SEAMS
+from gestalt_perception.support.cues import SUPPORT
 from gestalt_perception.training import examples
-from gestalt_perception.training.learning import Progress, fit_graph_network, fit_perceptron
-from gestalt_perception.training.samples import Sample
+from gestalt_perception.training.flaws import flawed
+from gestalt_perception.training.learning import Course, Progress, fit_graph_network, fit_line, fit_perceptron
+from gestalt_perception.training.samples import Sample, Source
 
-T = TypeVar("T")
+_RATE = 3e-3
+
+
+class Recipe(NamedTuple):
+    """How one model is fitted."""
+
+    schema: Schema
+    fit: Callable
+    steps: int = 0
+    batch: int = 256
+
+
+# Each function gives one example for each of its recipes, so that models of one stage share a pass over the samples.
+PASSES: tuple[tuple[Callable[[Sample, Weights, np.random.Generator], tuple], tuple[Recipe, ...]], ...] = (
+    (examples.for_support, (Recipe(SUPPORT, fit_graph_network, 6000, 32),)),
+    (examples.for_cells, (Recipe(CELLS, fit_graph_network, 24000, 1),)),
+    (examples.for_seams, (Recipe(SEAMS, fit_perceptron, 12000),)),
+    (
+        examples.for_superpixels,
+        (Recipe(PAIRWISE, fit_graph_network, 20000, 4), Recipe(ARMS, fit_graph_network, 10000, 4)),
+    ),
+    (examples.for_unary, (Recipe(UNARY, fit_perceptron, 15000),)),
+    (examples.for_goodness, (Recipe(GOODNESS, fit_perceptron, 30000), Recipe(LINEAR_GOODNESS, fit_line))),
+)
 
 
 def fit_weights(
-    samples: Sequence[Sample], progress: Progress, effort: float = 1.0, start: Weights | None = None
-) -> Weights:
-    """Fit every model that `start` lacks. `effort` scales the number of steps."""
-    weights = start or Weights(*[()] * len(Weights._fields))
+    samples: Sequence[Source], start: Weights, only: Collection[str], effort: float, progress: Progress,
+    report: Callable[[str], None],
+) -> Weights:  # fmt: skip
+    """Fit these models, each from its state in `start` if it has one. `effort` scales the steps.
 
-    def gather(make: Callable[[Sample, Weights, np.random.Generator], T | None], name: str) -> list[T]:
-        rng = np.random.default_rng(list(name.encode()))
-        made = (make(sample, weights, rng) for sample in progress(samples, f"cues for {name}"))
-        return [example for example in made if example is not None]
-
-    for name, make, width, rounds, batch, steps in (
-        ("support", examples.support_example, 32, 2, 32, 5000),
-        ("cells", examples.cell_example, 32, 3, 1, 28000),
-        ("pairwise", examples.pairwise_example, 64, 3, 4, 24000),
-    ):
-        if not getattr(weights, name):
-            layers = fit_graph_network(gather(make, name), width, rounds, batch, round(steps * effort), progress, name)
-            weights = weights._replace(**{name: layers})
-    if not weights.unary:
-        rows = examples.concatenate(gather(examples.unary_example, "unary"))
-        weights = weights._replace(unary=fit_perceptron(*rows, (32,), round(15000 * effort), progress, "unary"))
-    rows = examples.concatenate(gather(examples.goodness_example, "goodness"))
-    measures = np.column_stack([rows.cues[:, : len(SLIDE_MEASURES)], np.ones(len(rows.cues))])
-    return weights._replace(
-        goodness=fit_perceptron(*rows, (64, 32), round(30000 * effort), progress, "goodness"),
-        linear_goodness=[np.linalg.lstsq(measures, rows.targets, rcond=None)[0].astype(np.float32)[:, None]],
-    )
+    A short run from fitted weights also takes smaller steps, so that it keeps what it does not see again.
+    """
+    weights = start
+    for make, recipes in PASSES:
+        wanted = [k for k, recipe in enumerate(recipes) if recipe.schema.name in only]
+        if not wanted:
+            continue
+        rng, made = np.random.default_rng(list(make.__name__.encode())), []
+        for load in progress(samples, f"cues for {recipes[wanted[0]].schema.name}"):
+            made.append(make(flawed(load(), rng), weights, rng))
+        for k in wanted:
+            schema, fit, steps, batch = recipes[k]
+            found: list[Any] = [each[k] for each in made if each]
+            if not found:
+                report(f"{schema.name}: these scenes hold no example, so it stays as it is")
+                continue
+            layers = start.own(schema)
+            widths, rate = (
+                (start.models[schema.name].widths, _RATE * min(effort, 0.7)) if layers else (schema.widths, _RATE)
+            )
+            course = Course(
+                schema._replace(widths=widths), layers, round(steps * effort), batch, rate, progress, report
+            )
+            weights = Weights(weights.models | {schema.name: fit(found, course)})
+    return weights

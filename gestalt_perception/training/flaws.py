@@ -1,0 +1,37 @@
+"""What cameras lose, beyond the simulator's sensors. Each model sees a sample with other flaws."""
+
+import cv2
+import numpy as np
+
+from gestalt_perception.evaluation.cameras import punch_holes
+from gestalt_perception.training.samples import Sample
+from gestalt_perception.types import Camera
+
+_BLANK_SHARE, _GREY_SHARE = 0.03, 0.06
+_HOLES_SHARE, _DARK_SHARE, _SHORT_SHARE = 0.1, 0.14, 0.1
+
+
+def flawed(sample: Sample, rng: np.random.Generator) -> Sample:
+    """The sample mirrored, without colour, with holes, with dark surfaces, or cut off in depth, each by chance."""
+    sample = _mirrored(sample) if rng.random() < 0.5 else sample
+    color, depth, chance = sample.color, sample.depth, rng.random()
+    if chance < _BLANK_SHARE:
+        color = np.full_like(color, rng.integers(256))
+    elif chance < _BLANK_SHARE + _GREY_SHARE:
+        color = cv2.cvtColor(cv2.cvtColor(color, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    if rng.random() < _HOLES_SHARE:
+        depth = punch_holes(depth, rng.uniform(0.03, 0.25), int(rng.integers(2, 12)), rng)
+    if rng.random() < _DARK_SHARE:  # whole surfaces of the background, the support too, that are dark or shiny
+        lost = rng.random(sample.parts.max() + 1) < 0.35
+        remnant = punch_holes(depth, rng.uniform(0.6, 1), int(rng.integers(4, 60)), rng)
+        depth = np.where(lost[sample.parts] & (sample.labels == 0), remnant, depth)
+    if rng.random() < _SHORT_SHARE and sample.labels.any():  # a sensor that sees little beyond the objects
+        depth = depth * (depth < sample.depth[sample.labels > 0].max() + rng.uniform(0.05, 0.5))
+    return sample._replace(color=color, depth=depth)
+
+
+def _mirrored(sample: Sample) -> Sample:
+    color, depth, camera, *truth, supports = sample
+    camera = Camera(camera.fx, camera.fy, color.shape[1] - 1 - camera.cx, camera.cy)
+    labels, parts, arms = (image[:, ::-1].copy() for image in truth)
+    return Sample(cv2.flip(color, 1), cv2.flip(depth, 1), camera, labels, parts, arms, supports * (-1, 1, 1, 1))
