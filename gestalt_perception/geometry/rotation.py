@@ -5,12 +5,18 @@ import numpy as np
 from gestalt_perception.types import Array
 
 
+def rotation_matrix(quaternion: Array) -> Array:
+    """The turn of a unit quaternion as a matrix, whose columns are the turned axes."""
+    x, y, z, w = np.asarray(quaternion).tolist()
+    return np.array(
+        [
+            [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
+            [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
+            [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
+        ]
+    )
+
+
 def rotated(points: Array, quaternion: Array) -> Array:
     """Points turned by a quaternion."""
-    twist = 2 * np.cross(quaternion[:3], points)
-    return points + quaternion[3] * twist + np.cross(quaternion[:3], twist)
-
-
-def rotation_matrix(quaternion: Array) -> Array:
-    """The same turn as a matrix, whose columns are the turned axes."""
-    return rotated(np.eye(3), quaternion).T
+    return points @ rotation_matrix(quaternion).T

@@ -15,7 +15,9 @@ from gestalt_perception.types import Array
 
 _THRESHOLDS = (-1.5, 0.0, 1.5)  # log-odds at which the whole graph is grouped, for a second opinion
 _PLACE_CUES = Cues.of(place="off_centre outside bottom height top pixel depth_around")
-_PLACE_CUES += Cues.of(place="step_up colored_inside colored_outside blind_inside blind_outside support_belief arm")
+_PLACE_CUES += Cues.of(
+    place="step_up colored_inside colored_outside blind_inside blind_outside support_belief arm holds"
+)
 _GRAPH_CUES = Cues.of(
     graph="""size measured covered believed objectness whole_superpixels largest_superpixel inner_edges outer_edges
         split ground weakest_inner strongest_outer lost cut"""
@@ -51,11 +53,21 @@ def describe_context(figures: Figures) -> Array:
             ),
             np.full(len(out), np.tanh(figures.support.belief / 4)),
             figures.overlap[:, 1:] @ (np.tanh(graph.arm / 2) / 2 + 0.5) / figures.area,
+            _holds(figures),
         ]
     )
     measured = np.ascontiguousarray(figures.measured)
     _describe(figures.overlap, measured, sizes, graph.objectness, graph.pairs, graph.affinity, groupings, out)
     return out
+
+
+def _holds(figures: Figures) -> Array:
+    """How much of what lies between opposite points of the contour is other objects, as within a container."""
+    graph, (x, y) = figures.superpixels, figures.positions
+    half = x.shape[1] // 2
+    labels = graph.labels[((y[:, :half] + y[:, half:]) / 2).astype(int), ((x[:, :half] + x[:, half:]) / 2).astype(int)]
+    is_other = np.take_along_axis(figures.overlap, labels.astype(int), axis=1) == 0
+    return (np.append(False, graph.objectness > 0)[labels] & is_other).mean(axis=1)
 
 
 @helper

@@ -36,15 +36,14 @@ _FAR_MIN_BELIEF = -2.0
 class Level(NamedTuple):
     """One grain of regions, and their cues."""
 
-    cells: Array  # (h, w) int32, -1 for none
-    groups: Array  # the region of each cell
+    cells: Array  # (h, w) int32 region of each pixel, -1 for none
     regions: r.Regions
     summary: Array
     graph: CueGraph
 
     def labels(self) -> Array:
         """(h, w) uint16: each pixel's region from 1, or 0."""
-        return _paint(self.groups, self.cells.ravel()).reshape(self.cells.shape)
+        return (self.cells + 1).astype(np.uint16)
 
 
 def describe_scene(cloud: Cloud, support: Support, params: SegmentationParams, weights: Weights) -> Scene:
@@ -62,7 +61,7 @@ def cell_level(cloud: Cloud, support: Support, params: SegmentationParams) -> Le
     """The finest grain."""
     cells, count = find_cells(cloud, support.height, support.standing, params.use_color)
     regions = r.measure_cells(cloud, support, cells, count)
-    return _level(cloud, support, cells, np.arange(count, dtype=np.int32), regions, summarise(regions.sums), params)
+    return _level(cloud, support, cells, regions, summarise(regions.sums), params)
 
 
 def superpixel_level(cloud: Cloud, support: Support, params: SegmentationParams, weights: Weights) -> Level:
@@ -83,32 +82,35 @@ def superpixel_level(cloud: Cloud, support: Support, params: SegmentationParams,
     normals = np.ascontiguousarray(sums[:, r.NORMAL : r.NORMAL + 3])
     groups, count = merge(pairs, affinity, lengths, normals, _SAME_SURFACE, _MIN_COSINE if params.use_plane else -1.0)
     regions = r.join_regions(fine.regions, groups, count)
-    summary = summarise(regions.sums)
-    surroundings, far = describe_surroundings(regions, summary, cloud.camera.fx), _far_pairs(summary, regions.pairs)
+    summary, cells = summarise(regions.sums), _paint(groups, fine.cells.ravel()).reshape(fine.cells.shape)
+    surroundings, far = (
+        describe_surroundings(regions, summary, cells, cloud.camera.fx),
+        _far_pairs(summary, regions.pairs),
+    )
     regions = regions._replace(
         pairs=np.concatenate([regions.pairs, far]),
         borders=np.concatenate([regions.borders, np.zeros((len(far), r.BORDER_COLUMNS), np.float32)]),
     )
-    level = _level(cloud, support, fine.cells, groups, regions, summary, params)
+    level = _level(cloud, support, cells, regions, summary, params)
     return level._replace(graph=level.graph._replace(nodes=np.hstack([level.graph.nodes, surroundings])))
 
 
 def _level(
-    cloud: Cloud, support: Support, cells: Array, groups: Array, regions: r.Regions, summary: Array,
+    cloud: Cloud, support: Support, cells: Array, regions: r.Regions, summary: Array,
     params: SegmentationParams,
 ) -> Level:  # fmt: skip
     graph = describe_regions(cloud, support, regions, summary)
     NODE_CUES.blank(graph.nodes, params.unused)
     PAIR_CUES.blank(graph.edges, params.unused)
-    return Level(cells, groups, regions, summary, graph)
+    return Level(cells, regions, summary, graph)
 
 
 @kernel
 def _paint(groups: Array, cells: Array) -> Array:
-    labels = np.zeros(cells.size, np.uint16)
+    labels = np.full(cells.size, -1, np.int32)
     for i in range(cells.size):
         if cells[i] >= 0:
-            labels[i] = groups[unsigned(cells[i])] + 1
+            labels[i] = groups[unsigned(cells[i])]
     return labels
 
 

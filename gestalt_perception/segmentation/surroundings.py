@@ -15,13 +15,14 @@ from gestalt_perception.types import Array
 
 _WHOLE_CUES = Cues.of(
     surroundings="""size share radius off_centre belief on_edge near_edge height top bottom outside inside
-        support_beneath drop_beneath unseen_beneath on_void unlike unseen fine_height sprawl"""
+        support_beneath drop_beneath unseen_beneath on_void unlike unseen fine_height sprawl
+        centre_own centre_belief centre_rise"""
 )
 SURROUNDING_CUES = _WHOLE_CUES.under("thing") + _WHOLE_CUES.under("touching")
 _MIN_TOUCH = 0.15  # share of a border along which two regions meet in space
 
 
-def describe_surroundings(regions: r.Regions, summary: Array, focal: float) -> Array:
+def describe_surroundings(regions: r.Regions, summary: Array, image: Array, focal: float) -> Array:
     """Two sets of cues for each region: of the thing that the cells' edges suggest, and of all that touches it."""
     lengths = np.ascontiguousarray(regions.borders[:, r.LENGTH])
     is_raised = (summary[:, r.RAISED] > 0.5)[regions.pairs].all(axis=1)
@@ -30,15 +31,20 @@ def describe_surroundings(regions: r.Regions, summary: Array, focal: float) -> A
     for out, evidence in zip(cues, (regions.borders[:, r.AFFINITY], touching), strict=True):
         groups, count = merge(regions.pairs, evidence / lengths, lengths, unbent, 0.0, -1.0)
         wholes = r.join_regions(regions, groups, count)
-        _describe(summarise(wholes.sums), wholes.maxima, groups, summary, focal, out)
+        _describe(summarise(wholes.sums), wholes.maxima, groups, summary, image, focal, out)
     return np.hstack(list(cues))
 
 
 @kernel
-def _describe(wholes: Array, maxima: Array, groups: Array, summary: Array, focal: float, out: Array) -> None:
+def _describe(
+    wholes: Array, maxima: Array, groups: Array, summary: Array, image: Array, focal: float, out: Array
+) -> None:
     for i in range(len(groups)):
         k = groups[i]
         size, off_centre = wholes[k, r.COUNT], norm(minus(row(summary, i, r.POINT), row(wholes, k, r.POINT)))
+        # What lies at the centre of a container is something else.
+        middle = image[int(wholes[k, r.V] + 0.5), int(wholes[k, r.U] + 0.5)]
+        is_own, is_other = middle >= 0 and groups[middle] == k, middle >= 0 and groups[middle] != k
         cues = (
             math.log(size) / 4 - 1, summary[i, r.COUNT] / size, squash(wholes[k, RADIUS], 0.1), squash(off_centre, 0.1),
             squash(wholes[k, r.BELIEF], 3.0), squash(wholes[k, r.ON_EDGE] * math.sqrt(size), 0.3), maxima[k, 4] * 2.0,
@@ -47,6 +53,8 @@ def _describe(wholes: Array, maxima: Array, groups: Array, summary: Array, focal
             wholes[k, r.BENEATH], wholes[k, r.BENEATH + 1], wholes[k, r.BENEATH + 2],
             squash(wholes[k, r.ON_VOID] * math.sqrt(size), 0.3), wholes[k, r.UNLIKE], wholes[k, r.UNSEEN],
             squash(wholes[k, r.HEIGHT], 0.002),
-            squash(wholes[k, RADIUS] * focal / wholes[k, r.POINT + 2], math.sqrt(size)),
+            squash(wholes[k, RADIUS] * focal / wholes[k, r.POINT + 2], math.sqrt(size)), is_own,
+            squash(summary[middle, r.BELIEF], 3.0) * is_other,
+            squash(summary[middle, r.HEIGHT] * (middle >= 0) - wholes[k, r.HEIGHT], 0.02),
         )  # fmt: skip
         put_cues(out, i, 0, cues)

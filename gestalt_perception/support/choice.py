@@ -28,10 +28,17 @@ _OUTLINE_TOLERANCE = 0.005
 def find_support(cloud: Cloud, params: SupportParams, weights: Weights) -> Support:
     """Choose the supports among the cloud's planes, by what stands on them and how they lie to one another."""
     found = find_planes(cloud)
+    return choose_support(cloud, found, rate_planes(found, weights), params)
+
+
+def rate_planes(found: Planes, weights: Weights) -> Array:
+    """The log-odds of each plane's being a support."""
+    return run_graph_network(weights[SUPPORT], describe_planes(found))[0]
+
+
+def choose_support(cloud: Cloud, found: Planes, log_odds: Array, params: SupportParams) -> Support:
+    """The best plane, and those parallel to it that rate well too."""
     planes = found.planes
-    if len(planes) == 0:
-        return follow_surface(cloud, lay_support(cloud, planes), params.use_color)
-    log_odds, _ = run_graph_network(weights[SUPPORT], describe_planes(found))
     least = _MIN_LOG_ODDS
     if (up := _known_up(cloud, params)).any():
         upward = planes[:, :3] @ up / np.linalg.norm(up)

@@ -13,6 +13,7 @@ from gestalt_perception.support.planes import Planes
 from gestalt_perception.types import Array
 
 _BANDS = np.array([-0.3, -0.04, -0.012, 0.012, 0.04, 0.12, 0.3, 0.5])  # limits of the bands of height, in metres
+_STEP = 0.01  # metres above or below a plane, beside it
 _BAND_COUNT = len(_BANDS) + 1
 _OWN = Cues.of(
     plane="""central on_edge size normal_x normal_y normal_z offset distance spread coverage centre_x centre_y facing
@@ -21,6 +22,8 @@ _OWN = Cues.of(
 _BAND = Cues.of(bands=" ".join(f"band_{k}" for k in range(_BAND_COUNT)))  # how much lies at each height
 PLANE_CUES = _OWN + _BAND.under("view") + _BAND.under("over") + _BAND.under("loose")
 PLANE_CUES += Cues.of(standing="facing_down facing_sideways slanted facing_up")
+_RIM = Cues.of(rim="rim_above rim_below rim_hole rim_edge rim_length", color="lightness print sharp_print")
+PLANE_CUES += _RIM
 PLANE_PAIR_CUES = Cues.of(plane="parallel angle square other_above own_above other_over own_over distance")
 SUPPORT = Schema("support", (PLANE_CUES, PLANE_PAIR_CUES), (32, 32))
 
@@ -29,10 +32,42 @@ def describe_planes(found: Planes) -> CueGraph:
     """The complete graph of the planes."""
     count = len(found.planes)
     pairs = np.array([(i, j) for j in range(count) for i in range(j)], np.int32).reshape(-1, 2)
-    own, counts = np.zeros((count, len(_OWN)), np.float32), np.zeros((count, len(PLANE_CUES) - len(_OWN)), np.float32)
+    own, counts = (
+        np.zeros((count, len(_OWN)), np.float32),
+        np.zeros((count, len(PLANE_CUES) - len(_OWN + _RIM)), np.float32),
+    )
     edges = np.zeros((2 * len(pairs), len(PLANE_PAIR_CUES)), np.float32)
-    _describe(*found, pairs, own, counts, edges)
-    return CueGraph(np.hstack([own, np.sqrt(counts)]), edges, pairs)
+    rims = np.empty((count, len(_RIM)), np.float32)
+    _describe_rims(found.planes, found.owner, found.points, found.lab, rims)
+    _describe(*found[:4], pairs, own, counts, edges)
+    return CueGraph(np.hstack([own, np.sqrt(counts), rims]), edges, pairs)
+
+
+@kernel
+def _describe_rims(planes: Array, owner: Array, points: Array, lab: Array, out: Array) -> None:
+    """Around a floor things rise, and around the top of the goods they fall away. Goods are printed, too."""
+    rows, columns = owner.shape
+    sums = np.full((len(planes), 8), 1e-3)  # above, below, hole, edge; then samples, lightness, change, sharp change
+    for i in range(owner.size):
+        y, x = divmod(i, columns)
+        k = owner[y, x]
+        for side in range(4 if k >= 0 else 0):
+            v, u = y + (side == 0) * 2 - (side == 1) * 2, x + (side == 2) * 2 - (side == 3) * 2
+            sums[k, 4], sums[k, 5] = sums[k, 4] + 1, sums[k, 5] + lab[0, i]
+            if not (0 <= v < rows and 0 <= u < columns):
+                sums[k, 3] += 1
+            elif owner[v, u] == k:
+                change = norm(minus(column(lab, i), column(lab, v * columns + u)))
+                sums[k, 6], sums[k, 7] = sums[k, 6] + squash(change, 8.0), sums[k, 7] + (change > 15)
+            else:
+                height = dot(row(planes, k, 0), column(points, v * columns + u)) + planes[k, 3]
+                kind = 2 if owner[v, u] == -2 else int(height < 0)
+                sums[k, kind] += kind == 2 or abs(height) > _STEP
+    for k in range(len(planes)):
+        rim = sums[k, 0] + sums[k, 1] + sums[k, 2] + sums[k, 3]
+        within = max(sums[k, 4] - rim, 1.0)
+        look = sums[k, 5] / sums[k, 4] / 100, sums[k, 6] / within, sums[k, 7] / within
+        put_cues(out, k, 0, (*times(row(sums, k, 0), 1 / rim), sums[k, 3] / rim, rim / sums[k, 4], *look))
 
 
 @kernel

@@ -28,6 +28,7 @@ class Planes(NamedTuple):
     owner: Array  # (rows, columns): the plane of each sample; -1 for none, -2 for no depth
     points: Array  # (3, rows × columns)
     normals: Array  # (3, rows × columns)
+    lab: Array  # (3, rows × columns)
 
 
 def find_planes(cloud: Cloud) -> Planes:
@@ -35,11 +36,12 @@ def find_planes(cloud: Cloud) -> Planes:
     stride = max(round(math.sqrt(cloud.allowed.size / _SAMPLES)), 1)
     grid = slice(stride // 2, None, stride)
     owner = (cloud.allowed[grid, grid] & cloud.seen[grid, grid]).astype(np.int32) - 2
-    points, normals = (np.ascontiguousarray(a[:, grid, grid]).reshape(3, -1) for a in (cloud.points, cloud.normals))
+    images = cloud.points, cloud.normals, cloud.lab
+    points, normals, lab = (np.ascontiguousarray(image[:, grid, grid]).reshape(3, -1) for image in images)
     tolerance = f32(_FLATNESS) + f32(2 * cloud.noise) * points[2] ** 2
     planes = np.zeros((_MAX_PLANES, 4), f32)
     count = _extract(points, normals, tolerance, owner.ravel(), owner.shape[1], planes)
-    return Planes(planes[:count], owner, points, normals)
+    return Planes(planes[:count], owner, points, normals, lab)
 
 
 @kernel

@@ -24,15 +24,16 @@ from gestalt_perception.types import Array, Cloud, Support
 _BLOCK = 8  # working pixels
 _REACH, _WIDE_REACH = 2.2, 8.0  # blocks over which the surface is smoothed, and carried under what hides it
 _WIDE_SHARE = 0.02
-_ROUNDS = 3  # in each, the surface takes in the blocks that continue it
+_ROUNDS = 4  # in each, the surface takes in the blocks that continue it
 _LEVEL_TOLERANCE = 0.0015  # metres, beside the noise
 _SAG = 2.5  # times as much tolerance below the surface, where no object can be
 _SHADE = 0.6  # weight of lightness against chroma: light and shadow change it too
 _MIN_CONTRAST, _TEXTURE_GAIN = 7.5, 3.0  # a figure beats this in Lab, and this many times the surface's own texture
 _CORE = 1.5  # and its core by this factor more
-_EDGE_SHARE = 0.42  # of the contrast nearby; a blurred outline lies about halfway up
+_EDGE_SHARE = 0.3  # of the contrast nearby, which leaves out soft shadows
 _DEEPEST = 0.45  # metres below the support, as far as a lower shelf or a drawer
-_SURE = 1.0  # log-odds; a plane below this may be the top of the goods, and is searched too
+# A plane may be the top of the goods, and is searched too, unless it is rated this well. One that fills the view is not.
+_SURE_LOG_ODDS, _WIDE_LOG_ODDS, _WIDE = 7.0, 1.0, 0.35
 _NEAR = np.ones((5, 5), np.uint8)
 
 
@@ -48,7 +49,8 @@ def follow_surface(cloud: Cloud, support: Support, use_color: bool) -> Support:
     height, contrast, standing = np.empty_like(depth), np.empty_like(depth), _blind(cloud)
     _compare(surface.ravel(), cloud.lab.reshape(3, -1), support.height.ravel(), height.ravel(), contrast.ravel())
     least = max(_MIN_CONTRAST, _TEXTURE_GAIN * texture) ** 2 if use_color else np.inf
-    limits = f32(least), noise, f32(far_limit(support.outlines)), np.uint8(DOUBTED * (support.belief < _SURE))
+    is_doubted = support.belief < (_WIDE_LOG_ODDS if is_surface.mean() > _WIDE else _SURE_LOG_ODDS)
+    limits = f32(least), noise, f32(far_limit(support.outlines)), np.uint8(DOUBTED * is_doubted)
     images = depth, height, contrast, cv2.dilate(contrast, _NEAR), standing
     _flag(*(image.ravel() for image in images), *limits)
     return replace(support, height=height, standing=standing, color=color)

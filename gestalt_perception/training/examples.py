@@ -20,7 +20,7 @@ from gestalt_perception.segmentation.arms import describe_arms
 from gestalt_perception.segmentation.likeness import LIKENESS_CUES, describe_likeness, make_field
 from gestalt_perception.segmentation.scene import CELLS, Level, cell_level, superpixel_level
 from gestalt_perception.segmentation.seams import find_seams
-from gestalt_perception.support import find_support
+from gestalt_perception.support.choice import choose_support, rate_planes
 from gestalt_perception.support.cues import describe_planes
 from gestalt_perception.support.planes import find_planes
 from gestalt_perception.training.learning import GraphExample, Rows, concatenate, pack_cues
@@ -28,6 +28,7 @@ from gestalt_perception.training.samples import Sample
 from gestalt_perception.types import Array, Cloud, Support
 
 _ABLATED_SHARE = 0.02  # of the samples, for each cue, so that the networks can do without it
+_MISLED_SHARE = 0.15  # of those with little support in view get any plane for it, as happens in real totes
 _BACKGROUND_WEIGHT = 0.15  # of a pair within the background
 _ARM_WEIGHT = 3.0  # against an object: to miss an arm is the worse mistake
 _FALSE_CUTS = 0.02
@@ -134,7 +135,11 @@ def _setting(sample: Sample, weights: Weights, rng: np.random.Generator) -> tupl
     cloud = sample.cloud()
     color, depth, plane = (rng.random(3) > _ABLATED_SHARE).tolist()
     params = SegmentationParams(use_color=color, use_depth=depth, use_plane=plane)
-    return cloud, find_support(cloud, SupportParams(), weights), params
+    found = find_planes(cloud)
+    log_odds = rate_planes(found, weights)
+    if rng.random() < _MISLED_SHARE and np.mean(found.owner == log_odds.argmax() if len(log_odds) else 1) < 0.25:
+        log_odds = rng.normal(-2, 3, len(log_odds)) + log_odds / 8
+    return cloud, choose_support(cloud, found, log_odds, SupportParams(use_color=color)), params
 
 
 def _parting(things: Array, ends: Array) -> Array:
