@@ -17,6 +17,7 @@ Progress = Callable[[Sequence, str], Iterable]
 
 _DECAY, _WARM_UP = 0.02, 100
 _PACKING = 2048.0  # steps of a packed cue in 1
+_SHIFT = 0.08  # standard deviations by which all cues of a batch are off, as those of a real camera will be
 _REPORTS = 5  # of the loss, in one run
 
 
@@ -27,6 +28,7 @@ class Course(NamedTuple):
     start: Layers | None  # None for random weights
     steps: int
     batch: int
+    noise: float  # added to each cue, in its standard deviations
     rate: float
     progress: Progress
     report: Callable[[str], None]
@@ -64,7 +66,8 @@ def fit_perceptron(examples: Sequence[Rows], course: Course) -> Model:
 
     def gradients(layers: Layers) -> tuple[float, float, Layers]:
         rows = rng.integers(len(cues), size=course.batch)
-        return course.batch, *perceptron_gradients(layers, cues[rows], targets[rows], weights[rows])
+        noise = rng.standard_normal((course.batch, cues.shape[1]), f32) * f32(course.noise) if course.noise else 0
+        return course.batch, *perceptron_gradients(layers, cues[rows] + noise, targets[rows], weights[rows])
 
     return _descend(course, (scaling,), gradients)
 
@@ -77,7 +80,10 @@ def fit_graph_network(examples: Sequence[GraphExample], course: Course) -> Model
 
     def gradients(layers: Layers) -> tuple[float, float, Layers]:
         graph, *truth = _stack([examples[i] for i in rng.integers(len(examples), size=course.batch)])
-        graph = CueGraph(nodes.apply(graph.nodes), edges.apply(graph.edges), graph.pairs)
+        cues = nodes.shifted(rng).apply(graph.nodes), edges.shifted(rng).apply(graph.edges)
+        for table in cues if course.noise else ():
+            table += rng.standard_normal(table.shape, f32) * f32(course.noise)
+        graph = CueGraph(*cues, graph.pairs)
         return truth[1].sum() + truth[3].sum(), *graph_gradients(layers, graph, *truth)
 
     return _descend(course, (nodes, edges), gradients)
@@ -161,6 +167,9 @@ class _Scaling(NamedTuple):
     def of(cls, cues: Array) -> "_Scaling":
         mean, deviation = cues.mean(axis=0) / _PACKING, cues.std(axis=0) / _PACKING
         return cls(mean.astype(f32), (1 / (deviation + 0.05)).astype(f32))
+
+    def shifted(self, rng: np.random.Generator) -> "_Scaling":
+        return self._replace(mean=self.mean + rng.standard_normal(self.mean.size, f32) * f32(_SHIFT) / self.gain)
 
     def apply(self, cues: Array) -> Array:
         return _standardised(cues, self.mean, self.gain)

@@ -28,19 +28,20 @@ class Recipe(NamedTuple):
     fit: Callable
     steps: int = 0
     batch: int = 256
+    noise: float = 0.0  # a model with few examples would learn them by heart without
 
 
 # Each function gives one example for each of its recipes, so that models of one stage share a pass over the samples.
 PASSES: tuple[tuple[Callable[[Sample, Weights, np.random.Generator], tuple], tuple[Recipe, ...]], ...] = (
-    (examples.for_support, (Recipe(SUPPORT, fit_graph_network, 6000, 32),)),
+    (examples.for_support, (Recipe(SUPPORT, fit_graph_network, 8000, 32, 0.3),)),
     (examples.for_cells, (Recipe(CELLS, fit_graph_network, 24000, 1),)),
-    (examples.for_seams, (Recipe(SEAMS, fit_perceptron, 12000),)),
+    (examples.for_seams, (Recipe(SEAMS, fit_perceptron, 12000, 256, 0.15),)),
     (
         examples.for_superpixels,
-        (Recipe(PAIRWISE, fit_graph_network, 20000, 4), Recipe(ARMS, fit_graph_network, 10000, 4)),
+        (Recipe(PAIRWISE, fit_graph_network, 20000, 4), Recipe(ARMS, fit_graph_network, 12000, 4)),
     ),
     (examples.for_unary, (Recipe(UNARY, fit_perceptron, 15000),)),
-    (examples.for_goodness, (Recipe(GOODNESS, fit_perceptron, 30000), Recipe(LINEAR_GOODNESS, fit_line))),
+    (examples.for_goodness, (Recipe(GOODNESS, fit_perceptron, 30000, 256, 0.08), Recipe(LINEAR_GOODNESS, fit_line))),
 )
 
 
@@ -61,7 +62,7 @@ def fit_weights(
         for load in progress(samples, f"cues for {recipes[wanted[0]].schema.name}"):
             made.append(make(flawed(load(), rng), weights, rng))
         for k in wanted:
-            schema, fit, steps, batch = recipes[k]
+            schema, fit, steps, batch, noise = recipes[k]
             found: list[Any] = [each[k] for each in made if each]
             if not found:
                 report(f"{schema.name}: these scenes hold no example, so it stays as it is")
@@ -71,7 +72,7 @@ def fit_weights(
                 (start.models[schema.name].widths, _RATE * min(effort, 0.7)) if layers else (schema.widths, _RATE)
             )
             course = Course(
-                schema._replace(widths=widths), layers, round(steps * effort), batch, rate, progress, report
+                schema._replace(widths=widths), layers, round(steps * effort), batch, noise, rate, progress, report
             )
             weights = Weights(weights.models | {schema.name: fit(found, course)})
     return weights
