@@ -31,7 +31,8 @@ def range_problem(cloud: Cloud, workspace: WorkspaceParams) -> str:
         return f"most of the depth is nearer than {_TOO_NEAR:g} m, so its unit is wrong: {_UNIT}"
     is_far = nearest > _OUT_OF_REACH and median > max(workspace.max_depth, WorkspaceParams.max_depth)
     if not cloud.allowed.any() or (is_far and 2 * np.count_nonzero(cloud.allowed) < np.count_nonzero(cloud.seen)):
-        return f"the depth, at about {median:.2g} m, lies outside the workspace: change workspace.*, or {_UNIT}"
+        where = f", at about {median:.0f} m," if is_far else ""
+        return f"the depth{where} lies outside the workspace: change workspace.*, or {_UNIT}"
     return ""
 
 

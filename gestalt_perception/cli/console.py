@@ -53,8 +53,8 @@ class Failures:
         )
         return True
 
-    def report(self, reason: str) -> None:
-        """Say a reason, unless it has been said."""
+    def report(self, reason: str, where: str = "") -> None:
+        """Say a reason after `where`, unless it has been said of any place."""
         if reason not in self._said:
             self._said.add(reason)
-            say(f"gestalt: {reason}")
+            say(f"gestalt: {where}{reason}")

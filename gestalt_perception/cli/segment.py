@@ -86,7 +86,7 @@ def run(args: argparse.Namespace) -> int:
                 if tracker:  # which keeps the object that was pointed at as the target, wherever it moves
                     result, at = tracker.update(source.frame, result), at if result.problem else None
                 outputs.write(source, result)
-                _report_problem(result, failures)
+                _report_problem(source, result, failures)
     if outputs.count == 1:
         print(ranking(result))
     if outputs.count:
@@ -102,10 +102,12 @@ def _masks(folder: Path, source: Input) -> Array:
     return labels
 
 
-def _report_problem(result: Result, failures: Failures) -> None:
+def _report_problem(source: Input, result: Result, failures: Failures) -> None:
     if result.problem:
-        failures.report(f"no target: {result.problem}")
-        failures.count += bool(result.cloud.frame.depth.any())  # cameras start with a few blank frames
+        failures.report(result.problem, f"{source.name} has no target: ")
+        # Cameras start with a few blank frames, and one on a wrist may look away from the workspace.
+        is_usual = "depth_range" in result.problem and (source.frame.pose is not None or not source.frame.depth.any())
+        failures.count += not is_usual
 
 
 def _runs(

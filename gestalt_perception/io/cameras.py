@@ -50,7 +50,7 @@ def read_calibration(source: str | Path) -> Calibration:
     except Exception as error:  # the readers of the formats raise many kinds
         if isinstance(error, OSError) and error.filename:
             raise
-        cause = " ".join(str(error).split())[:80]
+        cause = " ".join(str(error.__cause__ or error).split())[-80:]
         raise InputError(f"{source} holds no usable intrinsics ({cause}): they are {_FORMATS}") from None
 
 
