@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.projection import project
+from gestalt_perception.geometry.sight import pixel_of
 from gestalt_perception.io.calibration import Calibration
 from gestalt_perception.io.clouds import PointCloud
 from gestalt_perception.kernels.jit import kernel
@@ -44,11 +45,11 @@ class Reprojector:
         """
         points = cloud.points if unit == 1 else cloud.points * unit
         sample = _sample(points)
-        ahead = sample[np.abs(points[sample, :2]).max(axis=1) < _MAX_SLOPE * points[sample, 2]]
+        ahead = sample[_is_ahead(points[sample])]
         if len(ahead) < 0.95 * len(sample):
             raise InputError(_NOT_OPTICAL)
         if not 1 < cloud.rows < len(points):
-            return self._scattered(points, cloud.colors)
+            return self._scattered(points, cloud.colors, ahead)
         width, height = len(points) // cloud.rows, cloud.rows
         camera = self._pinhole(points[ahead], np.column_stack([ahead % width, ahead // width]), width, height)
         color, depth = cloud.colors.reshape(height, width, 3), points[:, 2].reshape(height, width)
@@ -73,35 +74,38 @@ class Reprojector:
                 self._fitted = Calibration(camera)
         return self._fitted.camera
 
-    def _scattered(self, points: Array, colors: Array) -> tuple[Frame, Array]:
-        x, y, z = points.T
-        ahead = np.flatnonzero(np.maximum(np.abs(x), np.abs(y)) < _MAX_SLOPE * np.where(z < np.inf, z, 0))
-        seen = np.ascontiguousarray(points.take(ahead, axis=0), np.float64)
-        grid = self.calibration or self._grid(seen)
+    def _scattered(self, points: Array, colors: Array, sample: Array) -> tuple[Frame, Array]:
+        planes = np.ascontiguousarray(points.T, np.float32)
+        grid = self.calibration or self._grid(points, sample, np.count_nonzero(planes[2] > 0))
         camera = grid.camera
         width, height = round(grid.width or 2 * camera.cx + 1), round(grid.height or 2 * camera.cy + 1)
         check_size(width, height)
-        places, source = np.empty(len(seen), np.int32), np.full((height, width), -1, np.int32)
-        _scatter(project(camera, seen), seen, places, source)
+        lens = np.array([camera.fx, camera.fy, camera.cx, camera.cy, *camera.distortion, *[0.0] * 8])
+        places, source = np.empty(len(points), np.int32), np.full((height, width), -1, np.int32)
+        _scatter(planes, lens, places, source)
         if not (self.calibration or self._is_lattice):
             source = _fill_pinholes(source)
-        depth = np.append(seen[:, 2], 0).astype(np.float32).take(source)
-        if self.check_axes and not self._is_lattice and _is_seen_from_elsewhere(depth, places, seen[:, 2]):
+        depth, color = np.zeros((height, width), np.float32), np.zeros((height, width, 3), np.uint8)
+        _gather(source.ravel(), planes[2], np.array(colors, order="C"), depth.ravel(), color.reshape(-1, 3))
+        if self.check_axes and not self._is_lattice and _is_seen_from_elsewhere(depth, places, planes[2]):
             raise InputError(f"points hide one another, so {_NOT_OPTICAL} (or set checks.axes to false)")
-        color = np.vstack([colors.take(ahead, axis=0), np.zeros(3, np.uint8)]).take(source, axis=0)
-        index = np.full(len(points), -1, np.int32)
-        index[ahead] = places
-        return Frame(color, depth, camera, cropped=self.calibration is None or grid.cropped), index
+        return Frame(color, depth, camera, cropped=self.calibration is None or grid.cropped), places
 
-    def _grid(self, points: Array) -> Calibration:
-        if (grid := self._fitted) and 1 / _SAME_DENSITY < len(points) / (self._fitted_count or 1) < _SAME_DENSITY:
-            pixels = project(grid.camera, points[:: len(points) // _SAMPLES + 1])
+    def _grid(self, points: Array, sample: Array, count: int) -> Calibration:
+        if (grid := self._fitted) and self._fitted_count / _SAME_DENSITY < count < self._fitted_count * _SAME_DENSITY:
+            pixels = project(grid.camera, points[sample])
             is_inside = ((pixels > -1) & (pixels < (grid.width, grid.height))).all(axis=1).mean() > 0.995
             if is_inside and (not self._is_lattice or np.median(np.abs(pixels - np.rint(pixels))) < 0.15):
                 return grid
-        self._fitted, self._is_lattice = _fit_grid(points[:, :2] / points[:, 2:])
-        self._fitted_count = len(points)
+        ahead = points[_is_ahead(points)].astype(float)
+        self._fitted, self._is_lattice = _fit_grid(ahead[:, :2] / ahead[:, 2:])
+        self._fitted_count = count
         return self._fitted
+
+
+def _is_ahead(points: Array) -> Array:
+    x, y, z = points.T
+    return (np.maximum(np.abs(x), np.abs(y)) < _MAX_SLOPE * z) & (z < np.inf)
 
 
 def _sample(points: Array) -> Array:
@@ -147,16 +151,27 @@ def _fit_grid(rays: Array) -> tuple[Calibration, bool]:
 
 
 @kernel
-def _scatter(pixels: Array, points: Array, places: Array, source: Array) -> None:
-    """Note each point's place in the image, or -1, and in `source` each pixel's nearest point."""
+def _scatter(points: Array, lens: Array, places: Array, source: Array) -> None:
+    """Note the place in the image of each of (3, n) points, or -1, and in `source` each pixel's nearest point."""
     height, width = source.shape
-    for i in range(len(points)):
-        u, v, places[i] = pixels[i, 0] + 0.5, pixels[i, 1] + 0.5, -1
-        if 0 <= u < width and 0 <= v < height:
-            x, y = int(u), int(v)
-            places[i] = y * width + x
-            if source[y, x] < 0 or points[i, 2] < points[source[y, x], 2]:
-                source[y, x] = i
+    for i in range(places.size):
+        x, y, z = points[0, i], points[1, i], points[2, i]
+        u, v = pixel_of(lens, (x, y, z))
+        places[i] = -1
+        if -0.5 <= u < width - 0.5 and -0.5 <= v < height - 0.5 and max(abs(x), abs(y)) < _MAX_SLOPE * z < np.inf:
+            column, row = int(u + 0.5), int(v + 0.5)
+            places[i] = row * width + column
+            if source[row, column] < 0 or z < points[2, source[row, column]]:
+                source[row, column] = i
+
+
+@kernel
+def _gather(source: Array, z: Array, colors: Array, depth: Array, color: Array) -> None:
+    for i in range(source.size):
+        if source[i] >= 0:
+            depth[i] = z[source[i]]
+            for channel in range(3):
+                color[i, channel] = colors[source[i], channel]
 
 
 def _fill_pinholes(source: Array) -> Array:
@@ -170,6 +185,9 @@ def _fill_pinholes(source: Array) -> Array:
 
 def _is_seen_from_elsewhere(depth: Array, places: Array, z: Array) -> bool:
     """In a robot's frame, z is up: from the origin, a level table comes first and hides what stands on it."""
+    places, z = places[places >= 0], z[places >= 0]
+    if not len(z):
+        return False
     nearest, fifth = np.quantile(z[:: len(z) // _SAMPLES + 1], (0.01, 0.2))
     return _hidden_share(depth, places, z) > (_MAX_HIDDEN_BY_TABLE if fifth - nearest < _LEVEL else _MAX_HIDDEN)
 
@@ -178,4 +196,4 @@ def _hidden_share(depth: Array, places: Array, z: Array) -> float:
     """How many points lie well within the outline of something nearer, where no camera at the origin saw them."""
     front = cv2.erode(np.where(depth > 0, depth, np.float32(1e9)), np.ones((3, 3), np.uint8))
     farthest_front = cv2.dilate(front, np.ones((9, 9), np.uint8))
-    return float(np.mean((places >= 0) & (z > _HIDDEN_GAP * farthest_front.take(places))))
+    return float(np.mean(z > _HIDDEN_GAP * farthest_front.take(places)))

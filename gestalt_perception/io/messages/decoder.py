@@ -120,7 +120,9 @@ def warm_up() -> None:
     rvl.warm_up()
     camera, points = Camera(40, 40, 16, 16), np.tile([0.0, 0, 1], (100, 1))
     register(np.ones((32, 32), np.float32), camera, np.eye(4), camera, (32, 32))
-    Reprojector(Calibration(camera)).reproject(PointCloud(points, np.zeros(points.shape, np.uint8), 1))
+    Reprojector(Calibration(camera), check_axes=False).reproject(
+        PointCloud(points, np.zeros(points.shape, np.uint8), 1)
+    )
 
 
 def _leading(color: Any, depth: Any) -> Any:
