@@ -16,6 +16,8 @@ COMMANDS = {
     "up": "start the ROS 2 nodes",
     "play": "publish a bag, frame folders or the simulator as a ROS 2 camera",
     "evaluate": "score the pipeline on labelled frames",
+    "physics": "measure how often the grasps hold, with a simulated hand",
+    "arm": "clear a tote with a simulated arm, through the ROS 2 nodes",
     "experiment": "run a grid of parameters, and write a report",
     "train": "fit the weights",
     "bench": "time every stage and interface",

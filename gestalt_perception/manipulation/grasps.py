@@ -19,6 +19,7 @@ from gestalt_perception.types.result import Refusal
 GOOD_SCORE = 0.88
 _POSES, _FEWEST_POSES, _ALL_POSES = 120, 16, 720  # for one object at most and at least, and for a frame
 _MORE_POSES = 600  # for a frame in which the first search has found no good grasp
+_NUDGES = (0.0, 0.004, -0.004, 0.008, -0.008, 0.012, -0.012)  # of a kept grasp along the object, if it fails as it is
 _KEPT_RISK = 0.4  # by which a grasp that is kept may be riskier than others, and than `min_score` allows
 
 
@@ -71,9 +72,11 @@ def try_again(
 
     None if it is unsafe now, or clearly beaten.
     """
-    trials = _search(cloud, around, subjects, params, range(0), [kept, kept])
+    across = rotation_matrix(kept.orientation)[:, 0]
+    given = [kept, *(replace(kept, position=kept.position + nudge * across) for nudge in _NUDGES)]
+    trials = _search(cloud, around, subjects, params, range(0), given)
     least = max((rival.score for rival in rivals), default=0.0) * math.exp(-_KEPT_RISK)
-    for t in (1, 2):
+    for t in range(1, len(given) + 1):
         width, clearance, risk, outcome = trials[0, t, tr.WIDTH : tr.TERMS].tolist()
         if outcome == tr.FOUND and (score := math.exp(-risk)) > least:
             if t == 1:

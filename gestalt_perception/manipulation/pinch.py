@@ -29,17 +29,17 @@ from gestalt_perception.types.gripper import WRIST_LENGTH, Gripper
 
 # The terms of the risk, in the order in which a trial holds them, and their weights.
 RISKS = {
-    "shallow": 0.35,  # the fingers hardly reach past the object's front
-    "flare": 5.0,  # it still widens at the fingertips, so they squeeze it out
-    "wedge": 4.0,  # its sides are not parallel across the pads
-    "skew": 0.08,  # its sides are not square to the closing axis
-    "tight": 0.2,  # the open fingers have little play
-    "thin": 0.08,  # they close on next to nothing
+    "shallow": 1.2,  # the fingers hardly reach past the object's front
+    "flare": 1.4,  # it still widens at the fingertips, so they squeeze it out
+    "wedge": 3.5,  # its sides are not parallel across the pads
+    "skew": 0.3,  # its sides are not square to the closing axis
+    "tight": 0.25,  # the open fingers have little play
+    "thin": 0.06,  # they close on next to nothing
     "lever": 0.06,  # its weight twists it out of them
-    "tilt": 0.04,  # the approach is not from above
-    "guess": 0.08,  # its far side is inferred
+    "tilt": 0.15,  # the approach is not from above
+    "guess": 0.05,  # its far side is inferred
     "own shadow": 0.3,  # a finger goes behind the object
-    "shadow": 0.9,  # a finger goes behind something else, or where single pixels lack depth
+    "shadow": 0.8,  # a finger goes behind something else, or where single pixels lack depth
     "blind palm": 0.3,  # the palm goes where the camera does not see
 }
 BIN, MOST_BINS = 0.002, 512
@@ -55,7 +55,7 @@ _PALM_MARGIN = 0.005
 _TIP_GAP = 0.003  # between the fingertips and the support
 _BITES = 7  # that are tried at most, from the deepest
 _LEAST_BITE = 0.004
-_CORNER = 0.5  # slope that is assumed where the object ends under the pads
+_CORNER = 0.15  # wedge that is assumed where the object ends under the pads
 _DOUBT = 0.03  # risk from unseen places for which a shallower bite is tried
 _SHELL = 6.0  # what looks like a thin wall may be the face of a solid, so its shadow counts this much more
 _FINE = 0.0003  # less than this is rounding
@@ -142,7 +142,7 @@ def try_pinch(
             if other >= 0:
                 obstacle = offset(origin, axes, 0.0, (other - middle) * BIN, profile[_OTHER, other])
         else:
-            hold = _hold(profile, low, high, 2 * middle, tip, gripper.finger_width, beyond)
+            hold = _hold(profile, low, high, 2 * middle, tip, gripper.finger_width)
             lever = (position[0] - site.mass[0]) ** 2 + (position[1] - site.mass[1]) ** 2
             tight, thin = math.exp(-play / 0.003), math.exp(-width / 0.01)
             put(trials, t + 1, tr.TERMS, (*hold, tight, thin, lever / 0.01, 1 + axes[2][2], abs(beyond) / 0.02))
@@ -185,7 +185,15 @@ def try_pinch(
 
 @helper
 def _fill(
-    points: Array, owners: Array, tiles: Array, label: int, pose: Pose, slab: Vector, middle: int, profile: Array, scratch: Array
+    points: Array,
+    owners: Array,
+    tiles: Array,
+    label: int,
+    pose: Pose,
+    slab: Vector,
+    middle: int,
+    profile: Array,
+    scratch: Array,
 ) -> None:
     """Make the profile of the points in a slab, which is given by its half width, its half length and its depth."""
     for strip in range(PROFILE_ROWS):
@@ -267,34 +275,41 @@ def _hidden(profile: Array, low: int, high: int, tip: float, axes: Axes, sight: 
 
 @helper
 def _shallow(bite: float) -> float:
-    return math.exp(-max(bite, 0.0) / 0.009)
+    fading = math.exp(-max(bite, 0.0) / 0.009)
+    return fading * (0.1 + fading)
 
 
 @helper
-def _hold(
-    profile: Array, low: int, high: int, end: int, tip: float, pad: float, beyond: float
-) -> tuple[float, float, float, float]:
-    """The terms shallow, flare, wedge and skew. The last three are powers of slopes, on the pads and past them."""
+def _hold(profile: Array, low: int, high: int, end: int, tip: float, pad: float) -> tuple[float, float, float, float]:
+    """The terms shallow, flare, wedge and skew, from the slopes of the object's sides.
+
+    A slope that goes on past the pads is a ramp, off which the fingers slide. One that does not is a bump or a step.
+    """
     bite = tip - _first(profile, 2, low, high)
     behind, further = min(max(0.5 * bite, BIN), _AHEAD), int(1.5 * _AHEAD / BIN)
     start, stop = max(low - further, 0), min(high + further, end)
-    first, last = _ends(profile, _OWN, low, high, tip - behind)
-    next_first, next_last = _ends(profile, _OWN, start, stop, tip + _AHEAD)
-    rise_low = _slope(first - next_first, behind + _AHEAD)
-    rise_high = _slope(next_last - last, behind + _AHEAD)
-    rise = max(rise_low, rise_high) if abs(beyond) > _MARGIN else (rise_low + rise_high) / 2
+    at_tips = _slope(high - low - _span(profile, _OWN, low, high, tip - behind), 2 * behind)
+    on_pads = _slope(high - low - _span(profile, _OWN, low, high, tip - 2 * behind), 4 * behind)
+    ahead = _slope(_span(profile, _OWN, start, stop, tip + _AHEAD) - high + low, 2 * _AHEAD)
+    flare = at_tips**2 + on_pads * (2.2 * ahead + 0.03)
 
     strip = (pad + 2 * _MARGIN) / 3
     (low_1, high_1), (low_3, high_3) = _ends(profile, 1, low, high, tip), _ends(profile, 3, low, high, tip)
-    (low_0, high_0), (low_4, high_4) = _ends(profile, 0, start, stop, tip), _ends(profile, 4, start, stop, tip)
-    on_pads = _slope(abs(high_1 - low_1 - high_3 + low_3), 4 * strip)
-    past_pads = _slope(abs(max(high_0 - low_0, high - low) - max(high_4 - low_4, high - low)), 2 * strip)
-    skew, wedge = _slope(abs(high_1 + low_1 - high_3 - low_3), 4 * strip), (on_pads + past_pads) / 2
+    one, other = _span(profile, 0, start, stop, tip), _span(profile, 4, start, stop, tip)
+    across = _slope(abs(high_1 - low_1 - high_3 + low_3), 4 * strip)
+    beside = _slope(abs(max(one, high - low) - max(other, high - low)), 2 * strip)
+    wedge = (across * beside) ** 2 + 0.02 * across**2 + 0.01 * ((one < 0) != (other < 0))
+    skew = _slope(abs(high_1 + low_1 - high_3 - low_3), 4 * strip) ** 2
     if low_1 > high_1 or low_3 > high_3:  # the object ends under the pads: it is tiny, or they have only a corner
-        skew, wedge = 0.0, wedge + _CORNER * (low_0 <= high_0 or low_4 <= high_4)
-    elif (low_0 > high_0) != (low_4 > high_4):
-        wedge += _CORNER / 4
-    return _shallow(bite), rise**2, wedge**3, skew**2
+        skew, wedge = 0.0, wedge + _CORNER * (max(one, other) >= 0)
+    return _shallow(bite), flare, wedge, skew * (0.2 + skew)
+
+
+@helper
+def _span(profile: Array, strip: int, start: int, stop: int, depth: float) -> int:
+    """How far apart the `_ends` are; -1 if there are none."""
+    first, last = _ends(profile, strip, start, stop, depth)
+    return last - first
 
 
 @helper

@@ -1,0 +1,1 @@
+"""A simulated arm that picks through the nodes."""
