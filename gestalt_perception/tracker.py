@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gestalt_perception.geometry.labels import relabel
-from gestalt_perception.manipulation import preference
+from gestalt_perception.manipulation import DOUBTFUL, preference
 from gestalt_perception.pipeline import Pipeline, warm_up_frame
 from gestalt_perception.placing import Motion
 from gestalt_perception.regrasping import pass_over, regrasp
@@ -156,6 +156,10 @@ class Tracker:
         sightings, recent = [track.sighting for track in known], set(self._recent)
         evidence = Evidence(sightings, view, self._to_view)
         is_disputed = disputed(evidence, np.array([track in recent for track in known], bool))
+        held = self._target.track
+        if held and held in recent and held.sighting.found.passed_over != DOUBTFUL:
+            label = evidence.votes[row := known.index(held)].argmax()
+            is_disputed[row] |= label > 0 and view.objects[label - 1].passed_over == DOUBTFUL
         found = result
         restored: list[Track] = []
         if verdict:
@@ -190,7 +194,8 @@ class Tracker:
             return result, []
         labels = restore(view, [track.sighting for track in owed], self._to_view)
         bars = [least_goodness(view, votes) for votes in owed.values()]
-        restored = regroup(self.pipeline, result, Regrouping(labels, [0.0] * (len(view.objects) + len(owed))), bars)
+        floors = [0.0] * len(view.objects) + [track.sighting.found.goodness for track in owed]
+        restored = regroup(self.pipeline, result, Regrouping(labels, floors), bars)
         return restored, [] if restored is result else list(owed)
 
     def _is_owed(self, track: Track, votes: Array, result: Result) -> bool:

@@ -18,7 +18,7 @@ class Regrouping(NamedTuple):
     """Other labels for a view. Its own keep their numbers, though some may be left without a pixel."""
 
     labels: Array
-    floors: list[float]  # least goodness of each: one frame cannot see the seam that motion has shown in a segment
+    floors: list[float]  # least goodness of each, from what earlier frames showed and this one cannot
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gestalt_perception import Pipeline, Tracker, rate_masks
+from gestalt_perception import Pipeline, Tracker
 from gestalt_perception.io.images import write_image
 from gestalt_perception.simulation import plain_box, render, table_world
 
@@ -90,7 +90,8 @@ def test_objects_that_are_pushed_together_and_joined_are_rated_as_one(film):
     for step in range(9):
         result = film.show(world.moved(0, (0.005 * step, 0, 0)).moved(1, (0.005 * step, 0, 0)), goodness=[0.99, 0.98])
     (joined,) = result.objects
-    assert joined.goodness == pytest.approx(rate_masks(film.shot.frame, [result.labels == 1])[0], abs=0.1)
+    rated, _ = film.tracker.pipeline.rate(result.cloud, result.support, result.superpixels, result.working_labels, 1)
+    assert joined.goodness == pytest.approx(rated.goodness[0], abs=0.02)
     assert joined.goodness < 0.9
 
 

@@ -146,6 +146,14 @@ def test_a_still_object_keeps_its_mask_until_frames_have_long_disagreed(film, gr
     assert len(film.show(TRIPLETS, groups).objects) == 2
 
 
+def test_a_still_target_outlasts_as_many_doubting_frames_as_trusted_it(film):
+    film, targets = film(), []
+    for goodness in [0.95] * 2 + [0.65] * 3:
+        assert film.show(TRIPLETS, goodness=[goodness, 0.9, 0.8]).target.goodness > 0.75
+        targets.append(film.target())
+    assert targets == [0, 0, 0, 0, 1]
+
+
 def test_a_still_object_that_one_frame_breaks_up_stays_whole(film):
     film, world = film(), table_world([plain_box(SIZE, (x, 0, 0)) for x in (-0.025, 0.025)])
     film.show(world, [[0, 1]])
