@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import helper, kernel
+from gestalt_perception.kernels.jit import f32, helper, kernel
 from gestalt_perception.params.perception import WorkspaceParams
 from gestalt_perception.types import Array, Cloud
 
@@ -16,12 +16,14 @@ _UNIT = "give the metres in one depth step with --depth-unit (depth_unit for the
 
 _SPANS = 0.1, 0.22  # of the image's longer side, from the middle of three pixels to each end
 _TOLERANCE = 0.25  # of the bend that ray lengths give a plane
-_BY_CHANCE, _SHARE_BY_CHANCE = 5, 0.02  # triples that are straight in a scene without planes
-_MIN_GAIN = 1.15  # sound frames that were tried reach 0.75
+_BY_CHANCE, _SHARE_BY_CHANCE = 30, 0.02  # triples that are straight in a scene without planes
+_MIN_GAIN = 1.0  # sound frames that were tried reach 0.75
 
 
 def range_problem(cloud: Cloud, workspace: WorkspaceParams) -> str:
     """Depth that is missing, or that lies where no object can be."""
+    if _is_mostly_in_reach(cloud.points[2]) and cloud.allowed.any():
+        return ""
     depth = cloud.points[2, ::_STRIDE, ::_STRIDE]
     depth = np.sort(depth[depth > 0] if depth.any() else cloud.frame.depth[cloud.frame.depth > 0])
     if depth.size == 0:
@@ -38,9 +40,7 @@ def range_problem(cloud: Cloud, workspace: WorkspaceParams) -> str:
 
 def ray_length_problem(cloud: Cloud) -> str:
     """Ray lengths bend every plane, so count the rows and columns that are straight under each reading."""
-    spans = [round(share * max(cloud.seen.shape)) for share in _SPANS]
-    counts = [_count_straight(cloud.points, cloud.seen, *step) for span in spans for step in ((span, 0), (0, span))]
-    triples, as_z, as_length = map(sum, zip(*counts, strict=True))
+    triples, as_z, as_length = _count_straight(cloud.points, cloud.seen)
     if as_length > _MIN_GAIN * (as_z + _BY_CHANCE + _SHARE_BY_CHANCE * triples):
         return (
             "flat surfaces are curved, because the depth is the length of the ray: give z, the distance from the "
@@ -50,29 +50,45 @@ def ray_length_problem(cloud: Cloud) -> str:
 
 
 @helper
-def _inverse_depths(points: Array, x: int, y: int) -> tuple[float, float]:
-    """1/z if the pixel's depth is z, and if it is the ray's length."""
-    a, b, z = points[0, y, x], points[1, y, x], points[2, y, x]
-    return 1 / z, math.sqrt(a * a + b * b + z * z) / (z * z)
+def _cell(grid: Array, x: int, y: int, axis: int) -> tuple[float, float, float]:
+    return grid[y, x, axis], grid[y, x, 2], grid[y, x, 3]
 
 
 @kernel
-def _count_straight(points: Array, seen: Array, dx: int, dy: int) -> tuple[int, int, int]:
-    """Of the triples of pixels this far apart: how many have depth, and how many are straight under each reading."""
+def _count_straight(points: Array, seen: Array) -> tuple[int, int, int]:
+    """Of triples of pixels in a row or column: how many have depth, and how many are straight under each reading."""
+    rows, columns = seen.shape[0] // _STRIDE, seen.shape[1] // _STRIDE
+    grid = np.zeros((rows, columns, 4), f32)  # the ray's x and y; 1/z if the depth is z, and if it is the ray's length
+    for y in range(rows):
+        for x in range(columns):
+            if seen[y * _STRIDE, x * _STRIDE]:
+                w = f32(1) / points[2, y * _STRIDE, x * _STRIDE]
+                a, b = points[0, y * _STRIDE, x * _STRIDE] * w, points[1, y * _STRIDE, x * _STRIDE] * w
+                grid[y, x, 0], grid[y, x, 1], grid[y, x, 2], grid[y, x, 3] = a, b, w, w * math.sqrt(a * a + b * b + 1)
     triples = as_z = as_length = 0
-    axis = int(dx == 0)
-    for y in range(dy, seen.shape[0] - dy, _STRIDE):
-        for x in range(dx, seen.shape[1] - dx, _STRIDE):
-            x0, y0, x1, y1 = x - dx, y - dy, x + dx, y + dy
-            if seen[y0, x0] and seen[y, x] and seen[y1, x1]:
-                first, middle = _inverse_depths(points, x0, y0), _inverse_depths(points, x, y)
-                last = _inverse_depths(points, x1, y1)
-                start = points[axis, y0, x0] * first[0]  # on a plane, 1/z is linear in the ray
-                along = (points[axis, y, x] * middle[0] - start) / (points[axis, y1, x1] * last[0] - start)
-                bend_as_z = (first[0] + along * (last[0] - first[0])) / middle[0] - 1
-                bend_as_length = (first[1] + along * (last[1] - first[1])) / middle[1] - 1
-                tolerance = _TOLERANCE * abs(bend_as_z - bend_as_length)
-                triples += 1
-                as_z += abs(bend_as_z) < tolerance
-                as_length += abs(bend_as_length) < tolerance
+    for share in _SPANS:
+        for axis in range(2):
+            span = int(share * max(rows, columns) + 0.5)
+            dx, dy = span * (1 - axis), span * axis
+            for y in range(dy, rows - dy):
+                for x in range(dx, columns - dx):
+                    first, middle = _cell(grid, x - dx, y - dy, axis), _cell(grid, x, y, axis)
+                    last = _cell(grid, x + dx, y + dy, axis)
+                    if first[1] * middle[1] * last[1] > 0:
+                        along = (middle[0] - first[0]) / (last[0] - first[0])
+                        bend_as_z = (first[1] + along * (last[1] - first[1])) / middle[1] - 1  # 0 on a plane
+                        bend_as_length = (first[2] + along * (last[2] - first[2])) / middle[2] - 1
+                        tolerance = _TOLERANCE * abs(bend_as_z - bend_as_length)
+                        triples += 1
+                        as_z += abs(bend_as_z) < tolerance
+                        as_length += abs(bend_as_length) < tolerance
     return triples, as_z, as_length
+
+
+@kernel
+def _is_mostly_in_reach(depth: Array) -> bool:
+    balance = 0
+    for y in range(0, depth.shape[0], _STRIDE):
+        for x in range(0, depth.shape[1], _STRIDE):
+            balance += 2 * (_TOO_NEAR < depth[y, x] < _OUT_OF_REACH) - (depth[y, x] > 0)
+    return balance > 0

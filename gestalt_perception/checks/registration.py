@@ -14,7 +14,7 @@ from gestalt_perception.kernels.jit import f32, kernel, unsigned
 from gestalt_perception.types import Array, Cloud
 
 _QUICK_STRIDE, _STRIDE = 8, 3
-_MIN_STEPS, _QUICK_STEPS, _MAX_STEPS = 30, 100, 300
+_MIN_STEPS, _QUICK_STEPS, _MAX_STEPS = 30, 48, 300
 _PLAINLY_FITS = 0.36  # share of the steps that lie on an edge; frames above it are spared the search
 _DOUBT = 0.08  # more of that share, at the first look
 _MIN_GAIN = 1.2  # of `_score`; no sound frame that was tried gains more than 1.1
@@ -33,13 +33,13 @@ _SAME_LINE, _SAME_DIRECTION = 5.0, 0.7  # working pixels, and the cosine of twic
 
 def registration_problem(cloud: Cloud) -> str:
     """Compare the steps in depth with the edges in colour."""
-    if np.ptp(cloud.lab[0, ::8, ::8]) == 0:  # there is no colour image
-        return ""
     some = find_steps(cloud, _QUICK_STRIDE)
     if (
         2 * len(some) >= _MIN_STEPS
         and share_on_edges(cloud, some[:: len(some) // _QUICK_STEPS + 1]) > _PLAINLY_FITS + _DOUBT
     ):
+        return ""
+    if np.ptp(cloud.lab[0, ::8, ::8]) == 0:  # there is no colour image
         return ""
     found = find_steps(cloud, _STRIDE)
     if len(found) < _MIN_STEPS or share_on_edges(cloud, found[:: len(found) // _MAX_STEPS + 1]) > _PLAINLY_FITS:
