@@ -16,6 +16,7 @@ from gestalt_perception.io.frames import write_frame
 from gestalt_perception.io.images import encode_image, read_array, read_image, write_image
 from gestalt_perception.io.messages import fields
 from gestalt_perception.io.tables import read_table
+from gestalt_perception.simulation import render
 
 
 @pytest.fixture(autouse=True)
@@ -80,8 +81,9 @@ def test_the_object_at_a_pixel_is_the_target_in_every_frame(two_boxes, box, mode
 
 
 def test_ids_last_only_in_a_sequence(two_boxes, expected):
-    depth = np.where(cv2.dilate((expected.labels == 1).view(np.uint8), np.ones((15, 15))), 0, two_boxes.frame.depth)
-    write_frame("frames/a.2", replace(two_boxes.frame, depth=depth))
+    u, v = middle(expected.labels, 2)
+    left = replace(two_boxes.world, objects=(two_boxes.world.objects[two_boxes.labels[v, u] - 1],))
+    write_frame("frames/a.2", render(left, (320, 240), sensor="clean").frame)
     for mode, ids in (([], [1]), (["--sequence"], [2])):
         assert segment("frames", *mode) == 0
         assert [found["id"] for found in document("a.2")["objects"]] == ids
