@@ -75,3 +75,11 @@ def on_compiling(call: Callable[[], object]) -> AbstractContextManager[object]:
 def helper(function: F) -> F:
     """Compile a small function that only kernels call; it is folded into them."""
     return cast(F, numba.njit(**_HELPER_OPTIONS)(function))
+
+
+def loop_helper(function: F) -> F:
+    """A `helper` that neither makes nor returns an array, and so need not count references to those that it is given.
+
+    Counting is atomic, and can take a third of the time of a loop that hands arrays to a helper with branches.
+    """
+    return cast(F, numba.njit(**_HELPER_OPTIONS, _nrt=False)(function))
