@@ -76,7 +76,7 @@ class Reprojector:
 
     def _scattered(self, points: Array, colors: Array, sample: Array) -> tuple[Frame, Array]:
         planes = np.ascontiguousarray(points.T, np.float32)
-        grid = self.calibration or self._grid(points, sample, np.count_nonzero(planes[2] > 0))
+        grid = self.calibration or self._grid(points, sample, int(np.count_nonzero(planes[2] > 0)))
         camera = grid.camera
         width, height = round(grid.width or 2 * camera.cx + 1), round(grid.height or 2 * camera.cy + 1)
         check_size(width, height)

@@ -14,7 +14,7 @@ import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numba
 from numba import types
@@ -46,7 +46,7 @@ def describe(kind: Any) -> Any:
         return [str(kind.dtype), kind.ndim, kind.layout, *["readonly"] * (not kind.mutable)]
     if isinstance(kind, types.BaseTuple):
         named = getattr(kind, "instance_class", None)
-        return {f"{named.__module__}.{named.__name__}" if named else "": list(map(describe, kind))}
+        return {f"{named.__module__}.{named.__name__}" if named else "": list(map(describe, cast(Any, kind)))}
     return str(kind)
 
 
@@ -86,7 +86,7 @@ def _stop(worker: "subprocess.Popen[bytes]") -> None:
 
 def _type(described: Any) -> Any:
     if isinstance(described, list):
-        return types.Array(_type(described[0]), *described[1:3], readonly="readonly" in described)
+        return types.Array(_type(described[0]), described[1], described[2], readonly="readonly" in described)
     if isinstance(described, dict):
         ((name, items),) = described.items()
         return types.BaseTuple.from_types(list(map(_type, items)), _find(name) if name else None)
