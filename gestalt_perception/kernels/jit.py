@@ -82,4 +82,4 @@ def loop_helper(function: F) -> F:
 
     Counting is atomic, and can take a third of the time of a loop that hands arrays to a helper with branches.
     """
-    return cast(F, numba.njit(**_HELPER_OPTIONS, _nrt=False)(function))
+    return cast(F, numba.njit(**_HELPER_OPTIONS | {"_nrt": False})(function))
