@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import f32, helper, kernel
+from gestalt_perception.kernels.jit import f32, kernel, loop_helper
 from gestalt_perception.kernels.vectors import Vector, column, cross, dot, minus, norm, row, times
 from gestalt_perception.manipulation import trials as tr
 from gestalt_perception.manipulation.boxes import HIGH, LOW, middle, place
@@ -15,8 +15,8 @@ from gestalt_perception.types import Array
 from gestalt_perception.types.gripper import Gripper
 
 _ALONG_BOX = 6  # the first poses run along the box's axes, and say why an object has no grasp
-_FEWEST, _PER_RISK = 16, 500  # poses: the riskier the best grasp so far, the longer the search goes on
-_SPARE = 40  # poses for an object that comes after one with a safe grasp
+_FEWEST, _PER_RISK = 16, 300  # poses: the riskier the best grasp so far, the longer the search goes on
+_SPARE = 30  # poses for an object that comes after one with a safe grasp, or in the first search has no hold at all
 _SAFE = 0.1
 _STEEP = 0.75  # most that the closing axis may rise
 _FIRST_VARIED = 12
@@ -47,7 +47,7 @@ def search_fingers(
                 opened = given[t - 1, tr.WIDTH] + given[t - 1, tr.CLEARANCE]
                 axes = axes_of(row(given, t - 1, tr.CLOSING), row(given, t - 1, tr.APPROACH))
                 pose = Pose(row(given, t - 1, tr.POSITION), axes, opened / 2, opened * (t == 1))
-            elif t > _FEWEST + _PER_RISK * table[best, tr.RISK] or (is_served and t > _SPARE):
+            elif t > _FEWEST + _PER_RISK * table[best, tr.RISK] or (t > _SPARE and (is_served or search.first == best == blocked == 0)):
                 break
             else:
                 is_varied = number % 6 >= 4 and number > _FIRST_VARIED
@@ -71,7 +71,7 @@ def search_fingers(
     return trials
 
 
-@helper
+@loop_helper
 def _propose(number: int, site: Site, sample: Array, box: Array, opening: float) -> Pose:
     """The pose with this number. Its approach is turned towards the line of sight if it would graze."""
     sides, kind = _sides(box), number % 6
@@ -111,7 +111,7 @@ def _propose(number: int, site: Site, sample: Array, box: Array, opening: float)
     return Pose(origin, axes_of(closing, approach), span, 0.0)
 
 
-@helper
+@loop_helper
 def _vary(number: int, trials: Array, t: int, dodges: bool) -> Pose:
     """A pose near that of an earlier trial. One that dodges leans away from what was in that one's way."""
     position, step = row(trials, t, tr.POSITION), 0.05 + 0.3 * _spread(number, 11) ** 2
@@ -127,30 +127,30 @@ def _vary(number: int, trials: Array, t: int, dodges: bool) -> Pose:
     return Pose(origin, axes_of(closing, square_to(approach, closing)), trials[t, tr.WIDTH] / 2 + LOCAL, 0.0)
 
 
-@helper
+@loop_helper
 def _sides(box: Array) -> Vector:
     return box[0, HIGH] - box[0, LOW], box[1, HIGH] - box[1, LOW], box[2, HIGH] - box[2, LOW]
 
 
-@helper
+@loop_helper
 def _spread(number: int, prime: int) -> float:
     """A value in [-1, 1). For each prime the values spread evenly, and independently of another's."""
     value = number * math.sqrt(prime)
     return 2 * (value - int(value)) - 1
 
 
-@helper
+@loop_helper
 def _widened(vector: Vector) -> Vector:
     return np.float64(vector[0]), np.float64(vector[1]), np.float64(vector[2])
 
 
-@helper
+@loop_helper
 def _turned(level: Vector, angle: float) -> Vector:
     cosine, sine = math.cos(angle), math.sin(angle)
     return cosine * level[0] - sine * level[1], sine * level[0] + cosine * level[1], 0.0
 
 
-@helper
+@loop_helper
 def _pick(sample: Array, mass: Vector, number: int) -> int:
     """Of two samples, the one that is higher and nearer to the centre of mass."""
     one, other = 2 * number % sample.shape[1], (2 * number + 1 + number // 128 * 2) % sample.shape[1]
@@ -158,7 +158,7 @@ def _pick(sample: Array, mass: Vector, number: int) -> int:
     return one if sample[2, one] - sample[2, other] + nearer / 2 > 0 else other
 
 
-@helper
+@loop_helper
 def _narrow_way(sample: Array, point: Vector) -> Vector:
     """The level direction in which the object is narrowest around a point: across a handle, or a rim."""
     n = sx = sy = xx = xy = yy = f32(0)

@@ -17,8 +17,9 @@ from gestalt_perception.types import Array, Cloud, Grasp
 from gestalt_perception.types.result import Refusal
 
 GOOD_SCORE = 0.88
-_POSES, _FEWEST_POSES, _ALL_POSES = 120, 16, 720  # for one object at most and at least, and for a frame
-_MORE_POSES = 600  # for a frame in which the first search has found no good grasp
+_POSES, _FEWEST_POSES, _ALL_POSES = 90, 12, 400  # for one object at most and at least, and for a frame
+_MORE_POSES = 200  # for a frame in which the first search has found no good grasp
+_LAST_POSES = 800  # in all, if it has found none
 _NUDGES = (0.0, 0.004, -0.004, 0.008, -0.008, 0.012, -0.012)  # of a kept grasp along the object, if it fails as it is
 _KEPT_RISK = 0.4  # by which a grasp that is kept may be riskier than others, and than `min_score` allows
 
@@ -50,7 +51,8 @@ def plan_grasps(
     chosen, poses, counts = tr.choose_distinct(trials, avoided, around.level, has_fingers)
     rows = trials[np.arange(count)[:, None], chosen]
     if not (rows[counts > 0, 0, tr.RISK] < -math.log(GOOD_SCORE)).any():
-        more = _search(cloud, around, subjects, params, range(first, first + _MORE_POSES // count))
+        last = first + _MORE_POSES // count if counts.any() else max(_LAST_POSES // count, first)
+        more = _search(cloud, around, subjects, params, range(first, last))
         trials = np.concatenate([trials, more], axis=1)
         chosen, poses, counts = tr.choose_distinct(trials, avoided, around.level, has_fingers)
         rows = trials[np.arange(count)[:, None], chosen]

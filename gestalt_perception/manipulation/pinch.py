@@ -7,7 +7,7 @@ gets before it meets one. The object's run of bins, the gaps beside it and the s
 import math
 from typing import NamedTuple
 
-from gestalt_perception.kernels.jit import f32, helper, i32, unsigned
+from gestalt_perception.kernels.jit import f32, i32, loop_helper, unsigned
 from gestalt_perception.kernels.rows import put
 from gestalt_perception.kernels.vectors import Vector, column, dot, minus, row, single
 from gestalt_perception.manipulation import trials as tr
@@ -47,6 +47,7 @@ MAX_CLEARANCE = 0.04
 LOCAL = 0.005  # the span of a pose on the surface
 GRAZING = 0.35  # least cosine between the approach and the line of sight: the side that the hand meets must be seen
 _STRIPS = 5  # the profile's first rows: the object in three strips across the pads, and one more on either side
+_TOP_SEEN = 0.42  # how steeply the line of sight must fall for a level top to be seen well
 _OWN, _OTHER, PROFILE_ROWS = range(_STRIPS, _STRIPS + 3)  # the object and all else, between the pads
 _AHEAD = 0.008  # beyond the fingertips, up to which the object's sides are followed
 _NOTHING = 9.0  # in a bin without points
@@ -82,7 +83,7 @@ class Pose(NamedTuple):
     opened: float  # if not 0, the grasp is given whole: its tips are at the origin, this far apart
 
 
-@helper
+@loop_helper
 def try_pinch(
     around: Surroundings,
     tiles: Array,
@@ -98,7 +99,9 @@ def try_pinch(
     """Write the best bite in this pose as trial `t`, or else what stopped the deepest. The next row is scratch."""
     origin, axes, is_given = pose.origin, pose.axes, pose.opened > 0
     slack, finger = _SLACK * is_given, gripper.finger_thickness + gripper.finger_taper
-    half_range = max(pose.span, min(gripper.opening, 0.15) * (0.6 if pose.span > LOCAL else 1)) + finger + 0.012
+    half_range = (
+        max(pose.span, min(gripper.opening, 0.15) * (pose.span <= LOCAL) - MAX_CLEARANCE / 2) + finger + MAX_CLEARANCE
+    )
     middle = min(int(half_range / BIN), MOST_BINS // 2 - 1)
     slab = gripper.finger_width / 2 + _MARGIN - slack, middle * BIN, gripper.finger_length + _AHEAD
     _fill(around.points, around.owners, tiles, site.label, pose, slab, middle, profile, scratch)
@@ -109,7 +112,7 @@ def try_pinch(
         tip -= max(site.ground + _TIP_GAP - origin[2] - tip * axes[2][2], 0.0) / max(-axes[2][2], 0.01)
     trials[t, tr.OUTCOME], trials[t, tr.RISK], trials[t, tr.WIDTH] = tr.NO_HOLD, search.most_risk + 1, 0.0
     need, weights = 0.0 if is_given else search.min_clearance + _MARGIN / 2, search.weights
-    flare = _NOTHING
+    flare, sight = _NOTHING, tr.unit(offset(origin, axes, 0.0, 0.0, front))
 
     for _ in range(1 if is_given else _BITES):
         if front == _NOTHING or tip - front < _LEAST_BITE or weights[0] * _shallow(tip - front) > trials[t, tr.RISK]:
@@ -121,7 +124,7 @@ def try_pinch(
         for i in range(low, high + 1):  # something lies on the object, or beside a part that it hides
             other = i if profile[_OTHER, i] < min(tip, profile[_OWN, i] - _MARGIN) else other
 
-        beyond = _hidden(profile, low, high, tip, axes, site.sight)
+        beyond = _hidden(profile, low, high, tip, axes, sight)
         left, right = (low - middle - 0.5) * BIN + min(beyond, 0.0), (high - middle + 0.5) * BIN + max(beyond, 0.0)
         low_room, high_room = low_room + min(beyond, 0.0), high_room - max(beyond, 0.0)
         center, width = 0.0 if is_given else (left + right) / 2, right - left
@@ -183,7 +186,7 @@ def try_pinch(
         tip -= retreat
 
 
-@helper
+@loop_helper
 def _fill(
     points: Array,
     owners: Array,
@@ -221,7 +224,7 @@ def _fill(
         profile[_OWN, i] = min(profile[1, i], min(profile[2, i], profile[3, i]))
 
 
-@helper
+@loop_helper
 def _first(profile: Array, strip: int, start: int, stop: int) -> float:
     """The least depth from one bin to another."""
     least = f32(_NOTHING)
@@ -230,7 +233,7 @@ def _first(profile: Array, strip: int, start: int, stop: int) -> float:
     return least + 0.0
 
 
-@helper
+@loop_helper
 def _ends(profile: Array, strip: int, start: int, stop: int, depth: float) -> tuple[int, int]:
     """The first and the last of these bins that are met before a depth; they cross if there is none."""
     while start <= stop and profile[strip, unsigned(start)] >= depth:
@@ -240,7 +243,7 @@ def _ends(profile: Array, strip: int, start: int, stop: int, depth: float) -> tu
     return start, stop
 
 
-@helper
+@loop_helper
 def _grow(
     profile: Array, edge: int, step: int, end: int, tip: float, gripper: Gripper, need: float, slack: float
 ) -> tuple[int, float, int]:
@@ -257,29 +260,31 @@ def _grow(
                 if own >= tip:
                     return edge, room, i
                 edge, room = i, MAX_CLEARANCE
-    return edge, room, -1
+    return edge, min(room, abs(end - edge) * BIN - gripper.finger_thickness - gripper.finger_taper), -1
 
 
-@helper
+@loop_helper
 def _hidden(profile: Array, low: int, high: int, tip: float, axes: Axes, sight: Vector) -> float:
     """How far the object reaches on behind its outline, with the sign of that side.
 
     It is taken to be symmetric about the middle of its front, as a box and a cylinder are, within its own shadow.
+    A camera that is too low to see its top cannot tell, and all of the shadow counts.
     """
     slope, front = dot(axes[1], sight) / max(dot(axes[2], sight), 0.1), _first(profile, _OWN, low, high)
     first, last = _ends(profile, _OWN, low, high, front + _LID)
     shadow = abs(slope) * (tip - (profile[_OWN, high] if slope > 0 else profile[_OWN, low]))
     mirrored = (first + last - low - high) * BIN * math.copysign(1.0, slope)
-    return math.copysign(min(max(mirrored, 0.0) + 0.05 * shadow, shadow), slope)
+    doubt = max((_TOP_SEEN + sight[2]) / 0.2, 0.05)
+    return math.copysign(min(max(mirrored, 0.0) + doubt * shadow, shadow), slope)
 
 
-@helper
+@loop_helper
 def _shallow(bite: float) -> float:
     fading = math.exp(-max(bite, 0.0) / 0.009)
     return fading * (0.1 + fading)
 
 
-@helper
+@loop_helper
 def _hold(profile: Array, low: int, high: int, end: int, tip: float, pad: float) -> tuple[float, float, float, float]:
     """The terms shallow, flare, wedge and skew, from the slopes of the object's sides.
 
@@ -305,20 +310,20 @@ def _hold(profile: Array, low: int, high: int, end: int, tip: float, pad: float)
     return _shallow(bite), flare, wedge, skew * (0.2 + skew)
 
 
-@helper
+@loop_helper
 def _span(profile: Array, strip: int, start: int, stop: int, depth: float) -> int:
     """How far apart the `_ends` are; -1 if there are none."""
     first, last = _ends(profile, strip, start, stop, depth)
     return last - first
 
 
-@helper
+@loop_helper
 def _slope(bins: int, run: float) -> float:
     """Half a bin is put down to rounding."""
     return min(max(bins - 0.5, 0.0) * BIN / run, 1.5)
 
 
-@helper
+@loop_helper
 def _excess(
     around: Surroundings, tiles: Array, tip: Vector, axes: Axes, half: float, gripper: Gripper, ground: float
 ) -> tuple[float, int]:
@@ -339,13 +344,14 @@ def _excess(
     return (sinking, -1) if sinking > excess else (excess, index)
 
 
-@helper
+@loop_helper
 def _unseen(
     around: Surroundings, site: Site, tip: Vector, axes: Axes, half: float, bite: float, gripper: Gripper
 ) -> tuple[Vector, Vector, int]:
     """The terms own shadow, shadow and blind palm, a place that was not seen, and how many rule the grasp out."""
     own = other = palm = 0.0
     where, holes, length = tip, 0, gripper.finger_length
+    blind = dot(axes[1], site.sight)  # a dropout behind the object may be the rest of it, such as a black lid
     for i in range(26):
         side = 1 - 2 * (i & 1)
         if i < 16:  # the fingers' inner and outer faces, at four depths
@@ -361,7 +367,7 @@ def _unseen(
         state = state_of(around, point, site.label, site.ground)
         if i < 16:
             own += (state == OWN_SHADOW) / 8
-            other += (state == SHADOW) / 8 + (state == DROPOUT) / 48
+            other += (state == SHADOW) / 8 + (state == DROPOUT) * (1 + 16 * max(side * blind, 0.0) ** 3) / 48
             holes += state >= HOLE
         else:
             palm += (state in (SHADOW, HOLE)) / 4 + (state == OWN_SHADOW) / 16 + (state == OUT_OF_VIEW) / 100

@@ -12,6 +12,7 @@ _GRID, _WITNESSES = 5, 32
 _SLACK = 0.003
 _COVERS, _CARRIES, _BURIES, _HOLDS = 0.15, 0.4, 0.6, 0.9  # shares of the smaller footprint
 _LEANS = 0.04  # share of an object's points
+_OVERHANG = 0.03  # beyond a footprint, up to which the middle of what lies on it may be carried by it alone
 _STEP = 0.005  # heights closer than this are level
 _SUNK = 0.015  # how far noise may put an object into what it stands on
 
@@ -31,7 +32,7 @@ def stack(samples: Array, upright: Array, levels: Array) -> tuple[Array, Array, 
         low, high = upright[i, 2, LOW], upright[i, 2, HIGH]
         ground[i] = -np.inf
         for level in levels[i]:
-            if ground[i] < level < min(low + _SUNK, high):
+            if ground[i] < level < min(low + _SUNK, high + _STEP):
                 ground[i] = level
         base[i] = ground[i] if ground[i] > -np.inf else low
         for j in range(count):
@@ -47,7 +48,8 @@ def stack(samples: Array, upright: Array, levels: Array) -> tuple[Array, Array, 
             over = _reaches_over(samples[i], upright[j]) if shared > 0 else 0.0
             if (is_on or is_in or over > _LEANS) and not _is_higher(samples[i], samples[j], upright[j]):
                 continue
-            if is_in or over > _CARRIES or (is_on and shared > _BURIES):
+            is_balanced = is_on and _beyond(upright[j], (circles[i, 0], circles[i, 1], 0.0)) < _OVERHANG
+            if is_in or is_balanced or over > _CARRIES or (is_on and shared > _BURIES):
                 covered[j] = COVERED
             elif is_on or over > _LEANS:
                 covered[j] = max(covered[j], OVERLAPPED)

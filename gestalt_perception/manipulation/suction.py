@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import f32, helper, kernel
+from gestalt_perception.kernels.jit import f32, kernel, loop_helper
 from gestalt_perception.kernels.rows import put
 from gestalt_perception.kernels.vectors import Vector, column, dot, minus, norm, row, times
 from gestalt_perception.manipulation import trials as tr
@@ -87,7 +87,7 @@ def search_suction(
     return trials
 
 
-@helper
+@loop_helper
 def _propose(sample: Array, mass: Vector, number: int) -> tuple[Vector, Vector]:
     """A point of the surface and the way into it. Every other one is slid along its tangent plane to the middle."""
     j = number % sample.shape[1]
@@ -97,12 +97,12 @@ def _propose(sample: Array, mass: Vector, number: int) -> tuple[Vector, Vector]:
     return minus(point, times(minus(away, times(inward, dot(away, inward))), slide)), inward
 
 
-@helper
+@loop_helper
 def _axes(approach: Vector) -> Axes:
     return axes_of(square_to((1.0, 0.0, 0.0) if abs(approach[0]) < 0.9 else (0.0, 1.0, 0.0), approach), approach)
 
 
-@helper
+@loop_helper
 def _seal(
     around: Surroundings, cloud: Array, lightness: Array, label: int, point: Vector, approach: Vector, gripper: Gripper
 ) -> tuple[Vector, Vector, tuple[float, float, float, float], int]:
@@ -143,7 +143,7 @@ def _seal(
     return point, approach, terms, tr.WEAK
 
 
-@helper
+@loop_helper
 def _way_in(
     around: Surroundings, tiles: Array, label: int, point: Vector, axes: Axes, gripper: Gripper, ground: float
 ) -> tuple[int, Vector]:

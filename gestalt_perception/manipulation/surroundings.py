@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.geometry.sight import lens_of, pixel_of
-from gestalt_perception.kernels.jit import f32, helper, i32, kernel, unsigned
+from gestalt_perception.kernels.jit import f32, i32, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.vectors import UNIT, Vector, column, cross, dot, fixed, minus, norm, row, single
 from gestalt_perception.manipulation.boxes import FAR, place
 from gestalt_perception.types import Array, Cloud
@@ -84,12 +84,12 @@ def _thin(
     return points, owners, tiles[:m]
 
 
-@helper
+@loop_helper
 def _cell(coordinate: float) -> int:
     return int(coordinate * f32(1 / _VOXEL) + f32(4096))
 
 
-@helper
+@loop_helper
 def _owner(labels: Array, depth: Array, x: int, y: int, focal: float) -> int:
     """The segment that a pixel is in, or in whose smeared outline it lies; -1 if it flies between that and the rest."""
     z, owner = depth[y, x], int(labels[y, x])
@@ -101,15 +101,20 @@ def _owner(labels: Array, depth: Array, x: int, y: int, focal: float) -> int:
         if labels[v, u] and -jump < z - depth[v, u] < _HALO * jump:
             owner = int(labels[v, u])
     flies = _between(depth[y, x - 1], z, depth[y, x + 1], jump) | _between(depth[y - 1, x], z, depth[y + 1, x], jump)
-    return -1 if owner and flies else owner
+    joined = 0
+    for other in (depth[y, x - 1], depth[y, x + 1], depth[y - 1, x], depth[y + 1, x]):
+        joined += abs(other - z) < jump
+    return -1 if owner and (flies or not joined) else owner
 
 
-@helper
+@loop_helper
 def _between(one: float, z: float, other: float, jump: float) -> bool:
-    return (min(one, other) > 0) & (min(one, other) < z - jump) & (max(one, other) > z + jump)
+    """Whether a depth lies far behind one neighbour's and far before the other's. A hole counts as far away."""
+    one, other = one if one > 0 else f32(np.inf), other if other > 0 else f32(np.inf)
+    return (min(one, other) < z - jump) & (max(one, other) > z + jump)
 
 
-@helper
+@loop_helper
 def _enclose(points: Array, first: int, last: int, tiles: Array, tile: int) -> None:
     squares = 0.0
     for axis in range(3):
@@ -121,7 +126,7 @@ def _enclose(points: Array, first: int, last: int, tiles: Array, tile: int) -> N
     tiles[tile, 3], tiles[tile, 4], tiles[tile, 5] = math.sqrt(squares), first, last
 
 
-@helper
+@loop_helper
 def tiles_near(tiles: Array, center: Vector, radius: float, near: Array) -> int:
     """Copy the tiles that reach into a ball, and count them."""
     count = 0
@@ -133,12 +138,12 @@ def tiles_near(tiles: Array, center: Vector, radius: float, near: Array) -> int:
     return count
 
 
-@helper
+@loop_helper
 def axes_of(closing: Vector, approach: Vector) -> Axes:
     return cross(closing, approach), closing, approach
 
 
-@helper
+@loop_helper
 def offset(origin: Vector, axes: Axes, x: float, y: float, z: float) -> Vector:
     """The point that has these coordinates in a gripper's frame."""
     a, b, c = axes
@@ -149,7 +154,7 @@ def offset(origin: Vector, axes: Axes, x: float, y: float, z: float) -> Vector:
     )
 
 
-@helper
+@loop_helper
 def overshoot(
     points: Array, tiles: Array, tip: Vector, axes: Axes, front: Vector, rear: Vector, length: float
 ) -> tuple[float, int]:
@@ -179,7 +184,7 @@ def overshoot(
     return -(least >> 8) * UNIT, index
 
 
-@helper
+@loop_helper
 def pixel_at(around: Surroundings, point: Vector) -> tuple[int, int, float]:
     """The column, row and depth at which the camera would see a point; the column is -1 if it is out of view."""
     seen = place(around.level, point)
@@ -190,7 +195,7 @@ def pixel_at(around: Surroundings, point: Vector) -> tuple[int, int, float]:
     return -1, -1, seen[2]
 
 
-@helper
+@loop_helper
 def state_of(around: Surroundings, point: Vector, label: int, ground: float) -> int:
     """What the camera says about a place. Missing depth is a mere dropout where depth is measured close by, or where
     the support under the place is seen bare: whatever gives no depth has to stand somewhere.

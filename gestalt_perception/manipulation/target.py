@@ -22,6 +22,7 @@ from gestalt_perception.types import Array, Box, Cloud, Grasp, SceneObject, Segm
 DOUBTFUL = "doubtful segment"
 _UNDER = "under another object"
 _PLANNED = ("", "too wide", "no free grasp")  # the reasons that follow from the search for grasps
+_LEAST_HEIGHT = 0.003  # of an object's points over its support, on average
 _LEAST_MEASURED = 0.3  # share of an object's points whose depth must be measured for a grasp
 
 
@@ -101,7 +102,7 @@ def revise_grasps(
     if found.passed_over not in _PLANNED or not (is_kept or failed):
         return found
     shapes = _describe(cloud, support, (labels == found.label).astype(labels.dtype), 1)
-    if shapes.measured[0] < _LEAST_MEASURED:
+    if _is_unsure(shapes)[0]:
         return found
     around, subjects = _prepare(cloud, labels, shapes, [0], [found.label])
     plan = Plan(found.grasps, found.passed_over, found.refusal)
@@ -119,8 +120,14 @@ def _preference(goodness: float, grasps: Sequence[Grasp]) -> float:
 
 
 def _describe(cloud: Cloud, support: Support, labels: Array, count: int) -> _Shapes:
-    points, planes = cloud.points.reshape(3, -1), np.ascontiguousarray(support.planes, np.float32)
-    level = level_frame(planes)
+    if support.belief < 0:  # it may be a wall, or the top of the goods
+        support = replace(support, planes=support.planes[:0], outlines=())
+    points, planes, pose = (
+        cloud.points.reshape(3, -1),
+        np.ascontiguousarray(support.planes, np.float32),
+        cloud.frame.pose,
+    )
+    level = level_frame(planes if len(planes) or pose is None else pose[2:3])
     pixels, starts = gather_points(labels, count, points, planes, cloud.camera.fx)
     normals, seen = cloud.normals.reshape(3, -1), cloud.seen.ravel()
     gathered, centroids, samples, measured = sample_points(pixels, starts, points, normals, seen, level)
@@ -140,11 +147,16 @@ def _rule_out(cloud: Cloud, support: Support, segments: Segments, shapes: _Shape
         "cut off by the image border": cut_by_border(labels, count, points[2]),
         "cut by the workspace or the mask": cut_by_exclusion(labels, count, *images, cloud.camera.fx),
         DOUBTFUL: (segments.goodness < params.min_goodness) & (np.arange(1, count + 1) != segments.requested),
-        "no free grasp": shapes.measured < _LEAST_MEASURED,
+        "no free grasp": _is_unsure(shapes),
         "": np.ones(count, bool),
     }
     reasons = list(facts)
     return [reasons[i] for i in np.argmax(list(facts.values()), axis=0).tolist()]
+
+
+def _is_unsure(shapes: _Shapes) -> Array:
+    """Whether each object has too little measured depth to be grasped, or lies so flat that it may be print."""
+    return (shapes.measured < _LEAST_MEASURED) | (shapes.centroids @ shapes.level[2] - shapes.ground < _LEAST_HEIGHT)
 
 
 def _prepare(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import helper, kernel
+from gestalt_perception.kernels.jit import kernel, loop_helper
 from gestalt_perception.kernels.vectors import Vector, cross, dot, minus, norm, row, times
 from gestalt_perception.manipulation.boxes import write_pose
 from gestalt_perception.types import Array
@@ -37,12 +37,12 @@ class Search(NamedTuple):
     last: int
 
 
-@helper
+@loop_helper
 def unit(vector: Vector) -> Vector:
     return times(vector, 1 / (norm(vector) + 1e-12))
 
 
-@helper
+@loop_helper
 def square_to(vector: Vector, axis: Vector) -> Vector:
     """The direction nearest to a vector that is square to a unit axis."""
     return unit(minus(vector, times(axis, dot(vector, axis))))
@@ -78,7 +78,7 @@ def choose_distinct(trials: Array, failed: Array, level: Array, has_fingers: boo
     return chosen, poses, counts
 
 
-@helper
+@loop_helper
 def _are_alike(one: Array, i: int, other: Array, j: int, has_fingers: bool) -> bool:
     """Whether two grasps hold the same place in the same way. A deeper or shallower bite makes no other grasp."""
     approach, apart = row(one, i, APPROACH), minus(row(one, i, POSITION), row(other, j, POSITION))
