@@ -28,6 +28,7 @@ np.empty(16 << 20, np.uint8)
 _FASTMATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 _OPTIONS: dict[str, Any] = {"fastmath": _FASTMATH, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 _HELPER_OPTIONS: dict[str, Any] = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+_LOOP_OPTIONS: dict[str, Any] = {**_HELPER_OPTIONS, "_nrt": False}
 _SCIPY_BLAS = "scipy.linalg.cython_blas"
 
 
@@ -37,7 +38,7 @@ def kernel(function: F) -> F:
         compiled: Any = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:
         return cast(F, numba.njit(**_OPTIONS)(function))
-    with suppress(AttributeError):  # the only private name of Numba's that is used; without it, its own store serves
+    with suppress(AttributeError):  # private names of Numba's; without them, its own store serves
         compiled._cache._cache_file = Store(function, compiled.stats.cache_path)
     return cast(F, compiled)
 
@@ -82,4 +83,4 @@ def loop_helper(function: F) -> F:
 
     Counting is atomic, and can take a third of the time of a loop that hands arrays to a helper with branches.
     """
-    return cast(F, numba.njit(**_HELPER_OPTIONS | {"_nrt": False})(function))
+    return cast(F, numba.njit(**_LOOP_OPTIONS)(function))
