@@ -43,11 +43,12 @@ def search_fingers(
         table[0, tr.RISK] = np.inf
         for t in range(1, count + 1):
             number = search.first + t - 1 - len(given)
+            is_spare = is_served or search.first == best == blocked == 0
             if t <= len(given):
                 opened = given[t - 1, tr.WIDTH] + given[t - 1, tr.CLEARANCE]
                 axes = axes_of(row(given, t - 1, tr.CLOSING), row(given, t - 1, tr.APPROACH))
                 pose = Pose(row(given, t - 1, tr.POSITION), axes, opened / 2, opened * (t == 1))
-            elif t > _FEWEST + _PER_RISK * table[best, tr.RISK] or (t > _SPARE and (is_served or search.first == best == blocked == 0)):
+            elif t > min(_FEWEST + _PER_RISK * table[best, tr.RISK], _SPARE if is_spare else count):
                 break
             else:
                 is_varied = number % 6 >= 4 and number > _FIRST_VARIED

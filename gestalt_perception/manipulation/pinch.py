@@ -35,7 +35,7 @@ RISKS = {
     "skew": 0.3,  # its sides are not square to the closing axis
     "tight": 0.25,  # the open fingers have little play
     "thin": 0.06,  # they close on next to nothing
-    "lever": 0.06,  # its weight twists it out of them
+    "lever": 0.12,  # its weight twists it out of them
     "tilt": 0.15,  # the approach is not from above
     "guess": 0.05,  # its far side is inferred
     "own shadow": 0.3,  # a finger goes behind the object

@@ -1,18 +1,21 @@
 """What each object stands on, from the upright boxes."""
 
+import math
+
 import numpy as np
 
-from gestalt_perception.kernels.jit import helper, i32, kernel
-from gestalt_perception.kernels.vectors import Vector, column, dot, fixed, norm, row
+from gestalt_perception.kernels.jit import f32, helper, i32, kernel
+from gestalt_perception.kernels.vectors import UNIT, Vector, column, dot, fixed, norm, row
 from gestalt_perception.manipulation.boxes import FAR, HIGH, LOW, middle, place
 from gestalt_perception.types import Array
 
 CLEAR, OVERLAPPED, COVERED = range(3)  # another object reaches over its edge, or lies mostly on it or in it
-_GRID, _WITNESSES = 5, 32
+_GRID, _WITNESSES, _DIRECTIONS = 5, 32, 16
 _SLACK = 0.003
 _COVERS, _CARRIES, _BURIES, _HOLDS = 0.15, 0.4, 0.6, 0.9  # shares of the smaller footprint
 _LEANS = 0.04  # share of an object's points
 _OVERHANG = 0.03  # beyond a footprint, up to which the middle of what lies on it may be carried by it alone
+_FROM_ABOVE = 0.9  # sine of the line of sight's slope
 _STEP = 0.005  # heights closer than this are level
 _SUNK = 0.015  # how far noise may put an object into what it stands on
 
@@ -48,10 +51,14 @@ def stack(samples: Array, upright: Array, levels: Array) -> tuple[Array, Array, 
             over = _reaches_over(samples[i], upright[j]) if shared > 0 else 0.0
             if (is_on or is_in or over > _LEANS) and not _is_higher(samples[i], samples[j], upright[j]):
                 continue
-            is_balanced = is_on and _beyond(upright[j], (circles[i, 0], circles[i, 1], 0.0)) < _OVERHANG
-            if is_in or is_balanced or over > _CARRIES or (is_on and shared > _BURIES):
+            center = circles[i, 0], circles[i, 1], high
+            is_balanced = is_on and _beyond(upright[j], center) < _OVERHANG
+            is_buried = is_in or is_balanced or over > _CARRIES or (is_on and shared > _BURIES)
+            if is_buried and -high > _FROM_ABOVE * norm(center):  # then its foot is hidden, and may be on the support
+                is_buried = _surrounds(samples[j], center) or _surrounds(samples[i], row(circles, j, 0))
+            if is_buried:
                 covered[j] = COVERED
-            elif is_on or over > _LEANS:
+            elif is_on or is_in or over > _LEANS:
                 covered[j] = max(covered[j], OVERLAPPED)
             if (is_on and shared > _CARRIES) or is_in:
                 base[i] = max(base[i], other_high if other_high < min(low + _SUNK, high - _STEP) else low)
@@ -82,6 +89,19 @@ def _is_higher(sample: Array, other: Array, box: Array) -> bool:
                 nearest = min(nearest, i32(fixed(apart) * i32(2) + i32(other[2, i] < point[2])))
             votes += 2 * (nearest & 1) - 1
     return votes >= 0
+
+
+@helper
+def _surrounds(sample: Array, point: Vector) -> bool:
+    """Whether, seen from above, an object has points in every direction from a place."""
+    for turn in range(_DIRECTIONS):
+        angle, farthest = 2 * math.pi * turn / _DIRECTIONS, i32(-FAR)
+        x, y = f32(math.cos(angle)), f32(math.sin(angle))
+        for j in range(sample.shape[1]):
+            farthest = max(farthest, fixed(x * sample[0, j] + y * sample[1, j]))
+        if farthest * UNIT + _SLACK < x * point[0] + y * point[1]:
+            return False
+    return True
 
 
 @helper
