@@ -4,6 +4,7 @@ import json
 import re
 import runpy
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,7 @@ def example_files(tmp_path, monkeypatch, two_boxes, camera_messages, write_bag):
 
 
 def test_the_commands_run_and_their_json_has_the_documented_keys():
+    shutil.rmtree("frames")  # the page makes its own
     run_commands("files.md")
     document = json.loads(Path("results/recording_000001.json").read_text())
     first, text = document["objects"][0], (ROOT / "docs/files.md").read_text("utf-8")

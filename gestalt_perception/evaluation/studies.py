@@ -33,6 +33,8 @@ _ABLATIONS: dict[str, dict[str, object]] = {
     "no colour cue": {"segmentation.use_color": False},
     "no depth cue": {"segmentation.use_depth": False},
     "no plane cue": {"segmentation.use_plane": False},
+    "no contours": {"segmentation.use_contours": False},
+    "no colour attention": {"support.use_color": False},
     "linear goodness": {"goodness.model": "linear"},
     "random fixations": {"attention.source": "random"},
     "10 symmetry fixations": {"attention.max_fixations": 10},

@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from gestalt_perception.geometry.heights import MIN_STEP, lay_support
+from gestalt_perception.geometry.heights import DOUBTED, MIN_STEP, RAISED, SUNKEN, lay_support
 from gestalt_perception.geometry.level import level_frame
 from gestalt_perception.kernels.jit import f32
 from gestalt_perception.models.network import run_graph_network
@@ -22,6 +22,7 @@ _MIN_LOG_ODDS = -2.5  # below this even the likeliest plane is no support, as on
 _FURTHER_LOG_ODDS = 0.5
 _PARALLEL = math.cos(math.radians(8))
 _MIN_PIECE = 0.1  # of a plane's largest piece; smaller ones are other things that the plane happens to cut
+_GOODS = 0.6  # share of a plane that objects take up if it is their top
 _OUTLINE_TOLERANCE = 0.005
 
 
@@ -75,3 +76,11 @@ def _outline(found: Planes, index: int) -> Array:
     corners = cv2.convexHull(points.T @ axes.T, clockwise=False)
     simpler = cv2.approxPolyDP(corners, _OUTLINE_TOLERANCE, closed=True)
     return (simpler if len(simpler) > 2 else corners).reshape(-1, 2) @ axes - offset * found.planes[index, :3]
+
+
+def settle_support(cloud: Cloud, support: Support, labels: Array) -> Support:
+    """No support, if the segments of a working image have shown a doubted one to be the top of the goods."""
+    if not support.outlines or not (support.standing[::8, ::8] & DOUBTED).any():
+        return support
+    on_plane = labels[(support.standing & (DOUBTED | RAISED | SUNKEN)) == DOUBTED]
+    return lay_support(cloud, support.planes[:0]) if np.count_nonzero(on_plane) > _GOODS * on_plane.size else support

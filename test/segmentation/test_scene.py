@@ -10,6 +10,7 @@ from gestalt_perception.models.network import run_perceptron
 from gestalt_perception.models.weights import load_weights
 from gestalt_perception.segmentation import regions as r
 from gestalt_perception.segmentation.growth import _log_odds
+from gestalt_perception.segmentation.likeness import UNARY
 from gestalt_perception.segmentation.scene import cell_level
 from gestalt_perception.simulation import demo_world, render
 
@@ -60,10 +61,9 @@ def test_joining_regions_equals_measuring_the_joined_image(seen):
     _, cloud, support, _, level = seen
     groups = np.random.default_rng(0).permutation(len(level.summary)).astype(np.int32) // 5
     count, cells = groups.max() + 1, np.append(groups, np.int32(-1))[level.cells]
-    height, raised = cloud.points[1].copy(), np.ones(cells.shape, np.uint8)
-    fine = r.measure_cells(cloud, support, height, raised, level.cells, len(groups))
-    joined, direct = r.join_regions(fine, groups, count), r.measure_cells(cloud, support, height, raised, cells, count)
-    of_pixels = np.r_[: r.FOOTING, r.HISTOGRAM : r.COLUMNS]  # the footing is looked up once for each cell
+    fine = r.measure_cells(cloud, support, level.cells, len(groups))
+    joined, direct = r.join_regions(fine, groups, count), r.measure_cells(cloud, support, cells, count)
+    of_pixels = np.r_[: r.BENEATH, r.HISTOGRAM : r.COLUMNS]  # what lies beneath is looked up once for each cell
     np.testing.assert_allclose(joined.sums[:, of_pixels], direct.sums[:, of_pixels], rtol=1e-5, atol=1e-3)
     by_pair = dict(zip(map(tuple, joined.pairs), joined.borders, strict=True))
     for pair, border in zip(direct.pairs[:200], direct.borders[:200], strict=True):
@@ -71,7 +71,7 @@ def test_joining_regions_equals_measuring_the_joined_image(seen):
 
 
 def test_the_unary_kernel_equals_the_perceptron():
-    unary = load_weights().unary
+    unary = load_weights()[UNARY]
     cues = np.random.default_rng(0).standard_normal((9, len(unary[0]) - 1), np.float32)
     np.testing.assert_allclose(_log_odds(cues, *unary), run_perceptron(unary, cues), rtol=1e-3, atol=1e-3)
 

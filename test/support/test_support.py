@@ -6,6 +6,8 @@ import pytest
 from gestalt_perception import Params, Pipeline
 from gestalt_perception.geometry.heights import distance_outside, lay_support
 from gestalt_perception.simulation import demo_world, random_world, render
+from gestalt_perception.support.choice import choose_support, settle_support
+from gestalt_perception.support.planes import find_planes
 
 UNSEEN = 950_000_000
 
@@ -51,3 +53,16 @@ def test_height_is_taken_from_the_support_beneath_each_point():
         replace(cloud, points=points), planes, (square * 4 + np.float32([-2, -2, 1]), square + np.float32([0, 0, 0.8]))
     )
     assert support.height[0, :4] == pytest.approx([0.05, 0.25, 0.05, 0], abs=1e-6)
+
+
+def test_a_doubted_support_is_given_up_if_objects_turn_out_to_fill_it():
+    cloud = Pipeline().prepare(render(demo_world(0), (320, 240), sensor="clean").frame)
+    found = find_planes(cloud)
+    sure, doubted = (
+        choose_support(cloud, found, np.r_[odds, [-9] * (len(found.planes) - 1)], Params().support) for odds in (9, 0)
+    )
+    nothing, all_over = np.zeros(cloud.allowed.shape, np.uint16), np.ones(cloud.allowed.shape, np.uint16)
+    kept = [
+        len(settle_support(cloud, *case).planes) for case in ((sure, all_over), (doubted, nothing), (doubted, all_over))
+    ]
+    assert kept == [1, 1, 0]
