@@ -89,7 +89,7 @@ def cartons(seams):
     for k in range(6):
         at = np.array([0.062 * (k % 3 - 1), 0.11 * (k // 3 - 0.5)])
         table.add(tuple(at), (0.062, 0.11), (215, 215, 220), 0.05)
-        table.add(tuple(at + (0.005, 0.02)), (0.03, 0.018), (30, 50, 140), 0.05, is_object=False)
+        table.add((at[0] + 0.005, at[1] + 0.02), (0.03, 0.018), (30, 50, 140), 0.05, is_object=False)
     if seams:
         beside = (table.labels != np.roll(table.labels, 1, 0)) | (table.labels != np.roll(table.labels, 1, 1))
         table.color[beside & (table.labels > 0)] *= 0.7

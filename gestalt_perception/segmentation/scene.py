@@ -50,7 +50,7 @@ def describe_scene(cloud: Cloud, support: Support, params: SegmentationParams, w
     """Superpixels with their colour, place and plane, and the learned weights of the edges between them."""
     level = superpixel_level(cloud, support, params, weights)
     objectness, affinity = run_graph_network(weights[PAIRWISE], level.graph)
-    arm, _ = run_graph_network(weights[ARMS], describe_arms(level.graph, level.summary, params.unused))
+    arm, _ = run_graph_network(weights[ARMS], describe_arms(cloud, level.graph, level.summary, params.unused))
     objectness[level.summary[:, r.ALLOWED] < 0.5] = -_SURE
     lengths = np.ascontiguousarray(level.regions.borders[:, r.LENGTH])
     sums, pairs = level.regions.sums, level.regions.pairs

@@ -22,6 +22,7 @@ _MIN_LOG_ODDS = -2.5  # below this even the likeliest plane is no support, as on
 _FURTHER_LOG_ODDS = 0.5
 _PARALLEL = math.cos(math.radians(8))
 _MIN_PIECE = 0.1  # of a plane's largest piece; smaller ones are other things that the plane happens to cut
+_SCATTERED = 0.12  # of that larger plane, for the largest piece of the other
 _GOODS = 0.6  # share of a plane that objects take up if it is their top
 _OUTLINE_TOLERANCE = 0.005
 
@@ -51,14 +52,29 @@ def choose_support(cloud: Cloud, found: Planes, log_odds: Array, params: Support
             break
         if chosen and planes[index, :3] @ planes[chosen[0], :3] < _PARALLEL:
             continue
+        index = _beneath(found, index)
         outline = _outline(found, index)
         if all(abs(outline.mean(axis=0) @ planes[k, :3] + planes[k, 3]) > MIN_STEP for k in chosen):
             chosen.append(index)
             outlines.append(outline)
     support = lay_support(cloud, planes[chosen], tuple(outlines))
     if chosen:
-        support = replace(support, walls=find_walls(found, planes[chosen[0]]), belief=float(log_odds[chosen[0]]))
+        support = replace(support, walls=find_walls(found, planes[chosen[0]]), belief=float(log_odds.max()))
     return follow_surface(cloud, support, params.use_color)
+
+
+def _beneath(found: Planes, index: int) -> int:
+    """A far larger plane just under this one, which is then only the tops of flat things or a stray piece; or itself."""
+    sizes = np.bincount(found.owner.ravel() + 2, minlength=len(found.planes) + 2)[2:]
+    larger = np.flatnonzero((sizes > sizes[index] / 2) & (found.planes[:, :3] @ found.planes[index, :3] > _PARALLEL))
+    if len(larger := larger[larger != index]):
+        _, _, pieces, _ = cv2.connectedComponentsWithStats((found.owner == index).view(np.uint8), connectivity=4)
+        centre = found.points[:, found.owner.ravel() == index].mean(axis=1)
+        for k in larger:
+            height = found.planes[k, :3] @ centre + found.planes[k, 3]
+            if -MIN_STEP / 3 < height < MIN_STEP and pieces[1:, cv2.CC_STAT_AREA].max() < _SCATTERED * sizes[k]:
+                return int(k)
+    return index
 
 
 def _known_up(cloud: Cloud, params: SupportParams) -> Array:

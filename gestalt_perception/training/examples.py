@@ -82,7 +82,9 @@ def for_superpixels(sample: Sample, weights: Weights, rng: np.random.Generator) 
         return ()
     things = _level_example(sample, level, size_power=0.5)
     is_arm = 1 - _shares(level.labels(), sample.arms, len(level.summary))[:, 0]
-    graph = things.graph._replace(nodes=pack_cues(describe_arms(level.graph, level.summary, params.unused).nodes))
+    graph = things.graph._replace(
+        nodes=pack_cues(describe_arms(cloud, level.graph, level.summary, params.unused).nodes)
+    )
     matters = things.node_weights * (_BACKGROUND_WEIGHT + things.node_targets + _ARM_WEIGHT * is_arm)
     return things, GraphExample(graph, is_arm, matters, things.pair_targets, things.pair_weights * f32(0.1))
 

@@ -19,6 +19,7 @@ from gestalt_perception.training.learning import Progress
 from gestalt_perception.types import Array, Camera, Cloud, Frame
 
 _SIZES = ((640, 480),) * 11 + ((848, 480),) * 3 + ((320, 240),) * 2 + ((640, 480), (640, 480), (640, 480), (160, 120))
+_ARM_EVERY = 7  # scenes, beside those that have an arm by chance
 _REAL_SHARE = 0.15
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 96)
 
@@ -61,7 +62,7 @@ def varied_samples(labelled: Sequence[tuple[Frame, Array]], scenes: int) -> list
 
 
 def _simulate(seed: int, path: Path) -> None:
-    shot = simulation.simulate(seed, _SIZES[seed % len(_SIZES)])
+    shot = simulation.simulate(seed, _SIZES[seed % len(_SIZES)], arm=True if seed % _ARM_EVERY == 0 else None)
     color, depth, camera, *truth, supports = _shrunk(shot.frame, shot.labels, shot.parts, shot.arms, shot.supports)
     images = [cv2.imencode(".png", image.astype(np.uint16))[1] for image in truth]
     intrinsics, draft = np.array([camera.fx, camera.fy, camera.cx, camera.cy]), path.with_suffix(".draft.npz")
