@@ -14,7 +14,7 @@ from gestalt_perception.simulation.objects import SHAPES, make_object
 from gestalt_perception.simulation.piling import Pile
 from gestalt_perception.simulation.rooms import Desk, furnish
 from gestalt_perception.simulation.staging import aimed, lens, set_down, strewn
-from gestalt_perception.simulation.totes import heaped, neighbours
+from gestalt_perception.simulation.totes import heaped, leaning, neighbours
 from gestalt_perception.simulation.wares import machined
 from gestalt_perception.simulation.world import Body, Material, Rng, World, log_uniform
 
@@ -59,6 +59,8 @@ def tray_world(rng: Rng, aspect: float) -> World:
         goods = strewn(rng, things, size - 0.015)
     else:
         goods = heaped(rng, ground[:1], things[: rng.choice([1, 2, 20, 20])], count, size, height + 0.12)
+    if things and rng.random() < 0.5:
+        goods += leaning(rng, [ground[0], *goods], things, size, height)
     field_of_view = lens(rng)
     distance = max(size[0], size[1] * aspect) * log_uniform(rng, 1.1, 3) / 2 / math.tan(field_of_view / 2)
     azimuth = rng.normal(0, 0.25) if make < 0.25 else None
@@ -100,19 +102,23 @@ def rack_world(rng: Rng, aspect: float) -> World:
 
 def plain_world(rng: Rng, aspect: float) -> World:
     """Untextured blocks and household things, close by, as a physics engine draws them."""
-    size, count, shared = np.full(2, rng.uniform(0.22, 0.36)), int(rng.integers(2, 14)), rng.random() < 0.35
+    size, count, shared = np.full(2, rng.uniform(0.22, 0.36)), int(log_uniform(rng, 1, 15)), rng.random() < 0.35
     ground = [Body("table", [block((*rng.uniform(0.4, 2.5, 2), 0.02), paint(color(rng, 0.2)), (0, 0, -0.0101))])]
-    in_bin, finish = rng.random() < 0.3, paint(color(rng))
+    in_bin, finish, height = rng.random() < 0.35, paint(color(rng)), rng.uniform(0.06, 0.16)
     if in_bin:
-        walls = tray(size, rng.uniform(0.06, 0.16), 0, 0.008, paint(color(rng, 0.3)))
+        walls = tray(size, height, 0, 0.008, paint(color(rng, 0.3)))
         ground.insert(0, Body("bin", [walls], role="container"))
     things = [_untextured(rng, finish if shared else paint(color(rng, 0.8))) for _ in range(count)]
-    if rng.random() < 0.35:
+    if rng.random() < 0.4:
+        things = [any_object(rng, 0.25) for _ in range(count)]
+    if rng.random() < 0.45:
         goods = strewn(rng, things, size)
     else:
         goods = heaped(rng, ground, things, count, size * (1 if in_bin else 0.85), 0.2)
-    elevation = rng.uniform(70, 90) if in_bin else rng.uniform(28, 90)
-    world = aimed(rng, (0, 0, 0.02), rng.uniform(0.45, 0.8), elevation, lens(rng))
+    for _ in range(rng.integers(3) if in_bin else 0):
+        goods += leaning(rng, [*ground, *goods], [any_object(rng, 0.2) for _ in range(4)], size, height)
+    elevation = min(rng.uniform(70, 100) if in_bin else rng.uniform(28, 105), 90)
+    world = aimed(rng, (0, 0, 0.02), rng.uniform(0.4, 1.0), elevation, lens(rng))
     return replace(world, objects=tuple(goods), background=tuple(ground), span=0.8)
 
 

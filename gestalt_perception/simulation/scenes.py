@@ -24,12 +24,13 @@ _BUILDERS: dict[str, tuple[Callable[[Rng, float], World], float]] = {
     "parts": (parts_world, 0.06),
     "tray": (tray_world, 0.03),
     "rack": (rack_world, 0.02),
-    "plain": (plain_world, 0.025),
+    "plain": (plain_world, 0.08),
     "corridor": (corridor_world, 0.02),
 }
 _REST = 1 - sum(share for _, share in _BUILDERS.values())
 KINDS = {name: share for name, (_, share) in _BUILDERS.items()} | {name: _REST * s for name, s in SETTINGS.items()}
 _ARM_CHANCE, _HAND_SHARE, _LONG_GOODS_CHANCE = 0.18, 0.72, 0.2
+_RENDERED_CHANCE = {"plain": 0.7, "parts": 0.25}  # of depth with white noise alone, as other simulators give it
 _EMPTY_CHANCE = 0.02
 _WORLDS_TRIED = 20
 
@@ -55,8 +56,8 @@ def simulate(
         if arm or (arm is None and reaches < _ARM_CHANCE):
             world = with_arm(rng, world, aspect, arm if isinstance(arm, str) else ARMS[sort > _HAND_SHARE])
         if not arm or world.background[-1].role == "arm":
-            flawed = kind != "plain" or rng.random() < 0.3
-            stereo = kind in ("parts", "corridor", "tray") and rng.random() < 0.3
+            flawed = rng.random() > _RENDERED_CHANCE.get(kind, 0.05)
+            stereo = flawed and kind in ("parts", "corridor", "tray") and rng.random() < 0.3
             sensor = "stereo" if stereo else None if flawed else "rendered"
             return render(replace(world, flawed=flawed), size, seed, sensor)
     raise InputError(f"no arm can reach into an image of {size[0]}×{size[1]} pixels")

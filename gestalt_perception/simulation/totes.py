@@ -44,6 +44,8 @@ def tote_world(rng: Rng, aspect: float) -> World:
         goods = [body.moved(shift) for body in _packed(rng, products, area, height * rng.uniform(0.3, 1), change)]
     loose = rng.integers(1, 4) if style < 0.13 else rng.integers(7, 28) if 0.7 < style < 0.97 else 0
     goods += heaped(rng, [box, *goods], products, int(loose), size, height + 0.03)
+    if loose and rng.random() < 0.3:
+        goods += leaning(rng, [box, *goods], products, size, height)
     field_of_view = lens(rng)
     width = max(size[0], size[1] * aspect) * (rng.uniform(0.8, 1.12) if close else log_uniform(rng, 0.95, 2))
     distance = max(width / 2 / math.tan(field_of_view / 2), height + 0.18)
@@ -93,7 +95,7 @@ def pallet_world(rng: Rng, aspect: float) -> World:
     sizes = [rng.uniform((0.22, 0.15, 0.1), (0.5, 0.32, 0.26)) for _ in range(rng.choice([1, 1, 2, 5]))]
     products = [carton(rng, sides, shipping=rng.random() < 0.7) for sides in sizes]
     goods = _packed(rng, products, size, rng.uniform(0.2, 0.75), rng.uniform(0, 0.7), upright=0.95, slack=2.5)
-    top, field_of_view = max(body.mesh[0][:, 2].max() for body in goods), lens(rng)
+    top, field_of_view = max((body.mesh[0][:, 2].max() for body in goods), default=0.0), lens(rng)
     distance = max(size[0], size[1] * aspect) * rng.uniform(0.9, 1.6) / 2 / math.tan(field_of_view / 2)
     world = aimed(rng, (0, 0, 0.8 * top), min(distance, 2.2), rng.triangular(40, 88, 90), field_of_view)
     world = replace(world, objects=tuple(goods), background=(containers.pallet(rng, size),), span=2.4)
@@ -126,6 +128,20 @@ def heaped(
         if len(pile.objects) == count:
             break
     return pile.objects
+
+
+def leaning(rng: Rng, ground: Sequence[Body], things: Sequence[Body], size: Array, height: float) -> list[Body]:
+    """One of the longest things, with its foot in a container of this size and its head on the rim or near it."""
+    body = max(things[:4], key=lambda thing: np.ptp(thing.mesh[0], axis=0).max())
+    extent = np.ptp(body.mesh[0], axis=0)
+    along_x = (np.eye(3), turn(z=math.pi / 2), _ON_END)[int(extent.argmax())]
+    length, side = extent.max(), int(rng.integers(4))
+    tilt = float(np.clip(math.asin(min(height / length * rng.uniform(1, 1.6), 1)), 0.25, 1.15))
+    reach = min(height / math.tan(tilt), length * math.cos(tilt)) - length * math.cos(tilt) / 2 + np.median(extent) / 2
+    spot = turn(z=side * math.pi / 2) @ (size[side % 2] / 2 - reach, rng.uniform(-0.3, 0.3) * size[1 - side % 2], 0)
+    rotation = turn(z=side * math.pi / 2 + rng.normal(0, 0.3)) @ turn(y=-tilt) @ along_x @ body.rotation
+    body = Pile(ground).dropped(replace(body, rotation=rotation), spot)
+    return [body] if body.mesh[0][:, 2].min() < 0.7 * height else []
 
 
 def _product(rng: Rng, other: float) -> Body:

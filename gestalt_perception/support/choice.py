@@ -64,7 +64,7 @@ def choose_support(cloud: Cloud, found: Planes, log_odds: Array, params: Support
 
 
 def _beneath(found: Planes, index: int) -> int:
-    """A far larger plane just under this one, which is then only the tops of flat things or a stray piece; or itself."""
+    """This plane, or a far larger one just under it: it is then the tops of flat things, or a stray piece."""
     sizes = np.bincount(found.owner.ravel() + 2, minlength=len(found.planes) + 2)[2:]
     larger = np.flatnonzero((sizes > sizes[index] / 2) & (found.planes[:, :3] @ found.planes[index, :3] > _PARALLEL))
     if len(larger := larger[larger != index]):
