@@ -22,7 +22,7 @@ from gestalt_perception.models.weights import load_weights
 from gestalt_perception.params import Params
 from gestalt_perception.placing import in_base_frame
 from gestalt_perception.segmentation import Scene, describe_scene, grow_segments
-from gestalt_perception.support import find_support
+from gestalt_perception.support import find_support, settle_support
 from gestalt_perception.types import (
     Array,
     Camera,
@@ -185,9 +185,10 @@ class Pipeline:
 
     def plan(self, result: Result, segments: Segments) -> Result:
         """The result with these segments as its objects: boxes, grasps, and the order of picking."""
+        support = settle_support(result.cloud, result.support, segments.labels)
         with one_blas_thread:
-            labels, objects = choose_target(result.cloud, result.support, segments, self.params.gripper)
-        return replace(result, working_labels=labels, objects=objects)
+            labels, objects = choose_target(result.cloud, support, segments, self.params.gripper)
+        return replace(result, support=support, working_labels=labels, objects=objects)
 
     def offer(self, result: Result, is_asked: bool) -> Result:
         """The robot's result. The first object is the target, unless it is passed over or another was asked for."""

@@ -4,6 +4,7 @@ import argparse
 import math
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,11 +16,12 @@ from gestalt_perception.evaluation.labelled import unseen_scene
 from gestalt_perception.evaluation.timing import Timing, time_calls, time_commands, time_stages, time_tracking
 from gestalt_perception.io.frames import list_frames
 from gestalt_perception.ros import require_ros
-from gestalt_perception.simulation import demo_world, render
+from gestalt_perception.simulation import World, demo_world, look_at, plain_box, render, table_world
 
 _PARTS = ("stages", "scaling", "commands", "nodes")
 _SIZES = ((320, 240), (640, 480), (1280, 720), (1920, 1080))
 _COUNTS = (0, 4, 12, 40)
+_GRIDS = ((8, 5), (25, 16))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -77,6 +79,17 @@ def _scaling(pipeline: Pipeline, repeats: int) -> Iterator[tuple[str, Timing]]:
         frames = _stream(count)
         yield f"640x480, {count} objects", process(frames)
         yield "  Tracker.update", time_tracking(pipeline, frames, repeats)
+    for columns, rows in _GRIDS:
+        frame = render(_small_parts(columns, rows), (1280, 720), sensor="clean").frame
+        yield f"1280x720, {columns * rows} small parts, {len(pipeline.process(frame).objects)} listed", process([frame])
+
+
+def _small_parts(columns: int, rows: int) -> World:
+    spots = [
+        (0.04 * (x - columns / 2 + 0.5), 0.037 * (y - rows / 2 + 0.5), 0) for x in range(columns) for y in range(rows)
+    ]
+    parts = [plain_box((0.022, 0.016, 0.012), spot, (0.1 * (k % 7), 0.25, 0.6), k) for k, spot in enumerate(spots)]
+    return replace(table_world(parts), pose=look_at((0, -0.1, 1.05), (0, 0, 0)))
 
 
 def _print(title: str, timings: Iterable[tuple[str, Timing]]) -> None:

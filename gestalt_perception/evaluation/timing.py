@@ -6,6 +6,7 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,14 +16,21 @@ import numpy as np
 
 from gestalt_perception.attention import image_saliency
 from gestalt_perception.curves import group_curves
+from gestalt_perception.geometry.level import level_frame
+from gestalt_perception.geometry.projection import pixel_rays
 from gestalt_perception.io.bags.writer import write_camera_bag
+from gestalt_perception.io.clouds import PointCloud
 from gestalt_perception.io.frames import list_frames, read_frame, write_frame
+from gestalt_perception.io.registration import register
+from gestalt_perception.io.reprojection import Reprojector
 from gestalt_perception.io.sources import ReadOptions, bag_inputs, open_bag
-from gestalt_perception.pipeline import Pipeline
+from gestalt_perception.pipeline import Pipeline, Stages
 from gestalt_perception.tracker import Tracker
-from gestalt_perception.types import Frame, InputError
+from gestalt_perception.types import Array, Frame, InputError, Result
 
 Call = Callable[[], object]
+
+_BASELINE = np.eye(4) + np.diag([0.015], 3)  # between a depth and a colour lens
 
 
 class Timing(NamedTuple):
@@ -48,24 +56,57 @@ def time_stages(pipeline: Pipeline, frames: Sequence[Frame], repeats: int) -> It
     """The whole pipeline, each of its stages, and the library's other calls."""
     results = [pipeline.process(frame) for frame in frames]
     masks = [result.labels == np.arange(1, 6)[:, None, None] for result in results]
+    suction = Pipeline(pipeline.params.override({"gripper.model": "suction"}))
+    clocks = [_time_each_stage(pipeline, frame) for _ in range(repeats) for frame in frames]
+    yield "Pipeline.process", time_calls([partial(_labelled, pipeline, frame) for frame in frames], repeats)
+    for stage in clocks[0]:
+        times = [clock.get(stage, 0.0) for clock in clocks]
+        yield f"  {stage}", Timing(float(np.median(times)), float(np.percentile(times, 99)), np.nan)
     interfaces: dict[str, Sequence[Call]] = {
-        "Pipeline.process": [partial(pipeline.process, frame) for frame in frames],
-        "  prepare": [partial(pipeline.prepare, frame) for frame in frames],
-        "  find_support": [partial(pipeline.find_support, r.cloud) for r in results],
-        "  attend": [partial(pipeline.attend, r.cloud, r.support) for r in results],
-        "  describe": [partial(pipeline.describe, r.cloud, r.support) for r in results],
-        "  segment": [
-            partial(pipeline.segment, r.cloud, pipeline.describe(r.cloud, r.support), r.fixations) for r in results
-        ],
-        "  evaluate": [
-            partial(pipeline.evaluate, r.cloud, r.support, r.fixations, r.superpixels, r.candidates) for r in results
-        ],
+        "with suction": [partial(_labelled, suction, frame) for frame in frames],
+        "with a base frame": [partial(_labelled, pipeline, _posed(result)) for result in results],
+        "with masks from outside": [partial(pipeline.process, r.cloud.frame, masks=r.labels) for r in results],
         "rate_masks, 5 masks": [partial(pipeline.rate_masks, *pair) for pair in zip(frames, masks, strict=True)],
+        "registering depth": [
+            partial(register, f.depth, f.camera, _BASELINE, f.camera, (f.depth.shape[1], f.depth.shape[0]))
+            for f in frames
+        ],
+        "a cloud as a frame": [partial(Reprojector().reproject, _as_cloud(frame)) for frame in frames],
         "image_saliency": [partial(image_saliency, frame.color) for frame in frames],
         "group_curves": [partial(group_curves, frame.color) for frame in frames],
     }
     for name, calls in interfaces.items():
         yield name, time_calls(calls, repeats)
+
+
+def _labelled(pipeline: Pipeline, frame: Frame) -> Array:
+    return pipeline.process(frame).labels
+
+
+def _time_each_stage(pipeline: Pipeline, frame: Frame) -> dict[str, float]:
+    times = {}
+
+    @contextmanager
+    def clock(stage: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        times[stage] = 1000 * (time.perf_counter() - start)
+
+    Stages(pipeline, frame, clock=clock).result  # noqa: B018
+    return times
+
+
+def _posed(result: Result) -> Frame:
+    """The result's frame, with a base whose z is its support's normal."""
+    pose = np.eye(4)
+    pose[:3, :3] = level_frame(result.support.planes)
+    return replace(result.cloud.frame, pose=pose)
+
+
+def _as_cloud(frame: Frame) -> PointCloud:
+    depth = np.where(frame.depth > 0, frame.depth, np.float32(np.nan))
+    points = np.dstack([*(pixel_rays(frame.camera, *depth.shape[::-1]) * depth), depth])
+    return PointCloud(points.reshape(-1, 3), frame.color.reshape(-1, 3), len(depth))
 
 
 def time_tracking(pipeline: Pipeline, stream: Sequence[Frame], repeats: int) -> Timing:

@@ -28,7 +28,7 @@ _DIRECTIONS = np.array([(math.cos(k * math.tau / 32), math.sin(k * math.tau / 32
 _STEP, _STEPS = 0.025, 22  # metres, along a ridge
 _SIDE = 0.075  # metres from its middle to where an arm has surely ended
 _PROUD = 0.012  # by which it stands before its two sides
-_MIN_PIXELS = 12
+_MIN_PIXELS = 20
 
 
 def describe_arms(cloud: Cloud, graph: CueGraph, summary: Array, unused: list[str]) -> CueGraph:
@@ -42,8 +42,9 @@ def describe_arms(cloud: Cloud, graph: CueGraph, summary: Array, unused: list[st
 @kernel
 def _describe(s: Array, depth: Array, seen: Array, light: Array, focal: float, out: Array) -> None:
     for i in range(len(s)):
+        stands_out = abs(s[i, r.HEIGHT]) > _PROUD / 3 or s[i, r.UNSEEN] > 0.3 or s[i, r.BELIEF] > 0
         best = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
-        for k in range(len(_DIRECTIONS) if s[i, r.COUNT] >= _MIN_PIXELS else 0):
+        for k in range(len(_DIRECTIONS) if s[i, r.COUNT] >= _MIN_PIXELS and stands_out else 0):
             way = _DIRECTIONS[k, 0], _DIRECTIONS[k, 1]
             ridge = _follow(depth, seen, light, (s[i, r.U], s[i, r.V]), way, s[i, r.POINT + 2], focal)
             best = ridge if ridge[0] > best[0] else best
@@ -64,7 +65,7 @@ def _follow(
     """The cues of the ridge along one ray. It ends at the image's border, or once too much of it is no ridge."""
     (u, v), z = at, start
     steps = hits = voids = proud = lightness = leaves = 0.0
-    while steps < _STEPS and steps - hits < 2.5 + 0.25 * steps:
+    while steps < _STEPS and steps - hits < 1.6 + 0.3 * steps:
         scale = focal / z
         u, v = u + way[0] * _STEP * scale, v + way[1] * _STEP * scale
         here = _depth_at(depth, seen, u, v)
