@@ -27,6 +27,11 @@ def lay_support(cloud: Cloud, planes: Array, outlines: tuple[Array, ...] = ()) -
     return Support(planes, outlines, np.zeros((0, 4, 3), f32), height, standing, np.zeros((1, 1, 3), f32), belief)
 
 
+def is_doubted(support: Support) -> bool:
+    """Whether the support's own plane is searched for objects."""
+    return bool((support.standing[::8, ::8] & DOUBTED).any())
+
+
 def far_limit(outlines: tuple[Array, ...]) -> float:
     """The depth beyond which nothing is looked at."""
     return max((outline[:, 2].max() for outline in outlines), default=math.inf) + _BACKDROP

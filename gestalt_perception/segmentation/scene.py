@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gestalt_perception.geometry.heights import LOW
 from gestalt_perception.kernels.graph import merge
 from gestalt_perception.kernels.jit import helper, kernel, unsigned
 from gestalt_perception.kernels.vectors import minus, norm, row, times
@@ -73,13 +74,16 @@ def superpixel_level(cloud: Cloud, support: Support, params: SegmentationParams,
     if params.use_contours:
         layers = weights[SEAMS]
         seams = find_seams(
-            cloud, fine.cells, fine.regions, fine.summary, belief, lambda cues, _: run_perceptron(layers, cues)
+            cloud, support, fine.cells, fine.regions, fine.summary, belief, lambda cues, _: run_perceptron(layers, cues)
         )
         across = np.isfinite(seams)
         borders[across, r.SEAM] = lengths[across] / (1 + np.exp(-seams[across]))
         borders[:, r.ONE_PIECE], affinity[across] = lengths * (seams == -np.inf), np.minimum(affinity, -seams)[across]
     sums[:, r.BELIEF], borders[:, r.AFFINITY] = belief * sums[:, r.COUNT], affinity * lengths
     normals = np.ascontiguousarray(sums[:, r.NORMAL : r.NORMAL + 3])
+    # A flat figure stays apart from the support around it, until it can be judged as a whole.
+    is_flat, is_figure = np.abs(fine.summary[:, r.HEIGHT]) < LOW, fine.summary[:, r.UNLIKE] > 0.5
+    affinity[is_flat[pairs[:, 0]] & is_flat[pairs[:, 1]] & (is_figure[pairs[:, 0]] != is_figure[pairs[:, 1]])] = 0
     groups, count = merge(pairs, affinity, lengths, normals, _SAME_SURFACE, _MIN_COSINE if params.use_plane else -1.0)
     regions = r.join_regions(fine.regions, groups, count)
     summary, cells = summarise(regions.sums), _paint(groups, fine.cells.ravel()).reshape(fine.cells.shape)

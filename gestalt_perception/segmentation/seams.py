@@ -6,13 +6,14 @@ from functools import partial
 import cv2
 import numpy as np
 
+from gestalt_perception.geometry.heights import LOW, is_doubted
 from gestalt_perception.kernels.jit import f32, helper, kernel, unsigned
 from gestalt_perception.kernels.vectors import Vector, dot, row
 from gestalt_perception.models.cues import Schema
 from gestalt_perception.segmentation import regions as r
 from gestalt_perception.segmentation.faces import Face, find_faces
 from gestalt_perception.segmentation.lines import LINE_CUES, find_lines, measure_strips
-from gestalt_perception.types import Array, Cloud
+from gestalt_perception.types import Array, Cloud, Support
 
 SEAMS = Schema("seams", (LINE_CUES,), (32, 16))
 
@@ -26,11 +27,15 @@ _REPAINT = 12.0  # pixels of the face's picture between a cut and the centre of 
 _AXIS, _START, _SLOPE, _LOG_ODDS, _SIDES = range(5)  # columns of a cut; the last two lead to further cuts, or are 0
 
 
-def find_seams(cloud: Cloud, cells: Array, regions: r.Regions, summary: Array, belief: Array, judge: Judge) -> Array:
+def find_seams(
+    cloud: Cloud, support: Support, cells: Array, regions: r.Regions, summary: Array, belief: Array, judge: Judge
+) -> Array:
     """(m,) log-odds of the seam between each pair of cells: -inf within one piece of a cut face, NaN if unknown.
 
     The borders in `cells` are moved onto the seams.
     """
+    if is_doubted(support):  # its plane may be the top of the goods, which only the seams can show
+        belief = np.where(np.abs(summary[:, r.HEIGHT]) < LOW, f32(0), belief)
     groups, faces = find_faces(cloud, cells, regions, summary, belief)
     seams, is_free = np.full(len(regions.pairs), np.nan, f32), np.isin(groups, [f.number for f in faces], invert=True)
     for face in faces:

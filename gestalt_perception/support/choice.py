@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from gestalt_perception.geometry.heights import DOUBTED, MIN_STEP, RAISED, SUNKEN, lay_support
+from gestalt_perception.geometry.heights import DOUBTED, MIN_STEP, RAISED, SUNKEN, is_doubted, lay_support
 from gestalt_perception.geometry.level import level_frame
 from gestalt_perception.kernels.jit import f32
 from gestalt_perception.models.network import run_graph_network
@@ -96,7 +96,7 @@ def _outline(found: Planes, index: int) -> Array:
 
 def settle_support(cloud: Cloud, support: Support, labels: Array) -> Support:
     """No support, if the segments of a working image have shown a doubted one to be the top of the goods."""
-    if not support.outlines or not (support.standing[::8, ::8] & DOUBTED).any():
+    if not is_doubted(support):
         return support
     on_plane = labels[(support.standing & (DOUBTED | RAISED | SUNKEN)) == DOUBTED]
     return lay_support(cloud, support.planes[:0]) if np.count_nonzero(on_plane) > _GOODS * on_plane.size else support

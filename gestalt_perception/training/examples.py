@@ -70,7 +70,7 @@ def for_seams(sample: Sample, weights: Weights, rng: np.random.Generator) -> tup
         return np.where(is_cut, cues[:, 0] + shares + rng.normal(0, 0.1, len(cues)), -np.inf)
 
     belief, _ = run_graph_network(weights[CELLS], level.graph)
-    find_seams(cloud, level.cells, level.regions, level.summary, belief, judge)
+    find_seams(cloud, support, level.cells, level.regions, level.summary, belief, judge)
     return (concatenate(rows),) if rows else ()
 
 
@@ -80,7 +80,7 @@ def for_superpixels(sample: Sample, weights: Weights, rng: np.random.Generator) 
     level = superpixel_level(cloud, support, params, weights)
     if not len(level.graph.pairs):
         return ()
-    things = _level_example(sample, level, size_power=0.5)
+    things = _level_example(sample, level, size_power=0.45)
     is_arm = 1 - _shares(level.labels(), sample.arms, len(level.summary))[:, 0]
     graph = things.graph._replace(
         nodes=pack_cues(describe_arms(cloud, level.graph, level.summary, params.unused).nodes)

@@ -5,14 +5,17 @@ import numpy as np
 
 from gestalt_perception.evaluation.cameras import punch_holes
 from gestalt_perception.training.samples import Sample
-from gestalt_perception.types import Camera
+from gestalt_perception.types import Array, Camera
 
 _BLANK_SHARE, _GREY_SHARE = 0.03, 0.06
 _HOLES_SHARE, _DARK_SHARE, _SHORT_SHARE = 0.1, 0.14, 0.1
+_THIN_SHARE, _MASKED_SHARE = 0.4, 0.015
+_THIN = np.ones((5, 5), np.uint8)  # working pixels
+_FAR = 0.9  # metres
 
 
 def flawed(sample: Sample, rng: np.random.Generator) -> Sample:
-    """The sample mirrored, without colour, with holes, with dark surfaces, or cut off in depth, each by chance."""
+    """The sample mirrored, without colour, with holes, or with less depth, each by chance."""
     sample = _mirrored(sample) if rng.random() < 0.5 else sample
     color, depth, chance = sample.color, sample.depth, rng.random()
     if chance < _BLANK_SHARE:
@@ -27,7 +30,27 @@ def flawed(sample: Sample, rng: np.random.Generator) -> Sample:
         depth = np.where(lost[sample.parts] & (sample.labels == 0), remnant, depth)
     if rng.random() < _SHORT_SHARE and sample.labels.any():  # a sensor that sees little beyond the objects
         depth = depth * (depth < sample.depth[sample.labels > 0].max() + rng.uniform(0.05, 0.5))
+    if rng.random() < _THIN_SHARE:
+        depth = _without_thin_things(depth, sample.labels)
+    if rng.random() < _MASKED_SHARE and sample.labels.any():  # depth that was cut to some of the objects
+        is_kept = (rng.random(sample.labels.max() + 1) < rng.choice((0, 1))) & (np.arange(sample.labels.max() + 1) > 0)
+        is_kept[rng.choice(sample.labels[sample.labels > 0])] = True
+        depth = depth * is_kept[sample.labels]
     return sample._replace(color=color, depth=depth)
+
+
+def _without_thin_things(depth: Array, labels: Array) -> Array:
+    """Depth in which distant things that are thin all along have melted into what they lie on."""
+    things = (labels > 0).view(np.uint8)
+    cores = np.bincount(labels[cv2.erode(things, _THIN) > 0], minlength=labels.max() + 1)
+    is_thin = cores < 0.1 * np.bincount(labels.ravel())
+    is_thin[0] = False
+    ground = ((cv2.dilate(things, _THIN) == 0) & (depth > 0)).astype(np.float32)
+    weight = cv2.blur(ground, (21, 21))
+    level = cv2.blur(depth * ground, (21, 21)) / (weight + 1e-6)
+    grain = np.roll(np.clip((depth - level) * ground, -0.005, 0.005), (9, 9), (0, 1))
+    melts = (cv2.dilate(is_thin[labels].view(np.uint8), _THIN) > 0) & (weight > 0.3) & (np.abs(depth - level) < 0.015)
+    return np.where(melts & (depth > _FAR), level + grain + 0.15 * (depth - level), depth)
 
 
 def _mirrored(sample: Sample) -> Sample:

@@ -19,6 +19,7 @@ from gestalt_perception.training.learning import Course, Progress, fit_graph_net
 from gestalt_perception.training.samples import Sample, Source
 
 _RATE = 3e-3
+_FEW = 2000  # samples
 
 
 class Recipe(NamedTuple):
@@ -29,18 +30,19 @@ class Recipe(NamedTuple):
     steps: int = 0
     batch: int = 256
     noise: float = 0.0  # a model with few examples would learn them by heart without
+    stride: int = 1  # a small model needs only some of the samples
 
 
 # Each function gives one example for each of its recipes, so that models of one stage share a pass over the samples.
 PASSES: tuple[tuple[Callable[[Sample, Weights, np.random.Generator], tuple], tuple[Recipe, ...]], ...] = (
     (examples.for_support, (Recipe(SUPPORT, fit_graph_network, 8000, 32, 0.3),)),
     (examples.for_cells, (Recipe(CELLS, fit_graph_network, 24000, 1),)),
-    (examples.for_seams, (Recipe(SEAMS, fit_perceptron, 12000, 256, 0.15),)),
+    (examples.for_seams, (Recipe(SEAMS, fit_perceptron, 12000, 256, 0.15, stride=2),)),
     (
         examples.for_superpixels,
-        (Recipe(PAIRWISE, fit_graph_network, 20000, 4), Recipe(ARMS, fit_graph_network, 12000, 4)),
+        (Recipe(PAIRWISE, fit_graph_network, 26000, 4), Recipe(ARMS, fit_graph_network, 12000, 4)),
     ),
-    (examples.for_unary, (Recipe(UNARY, fit_perceptron, 15000),)),
+    (examples.for_unary, (Recipe(UNARY, fit_perceptron, 15000, stride=3),)),
     (examples.for_goodness, (Recipe(GOODNESS, fit_perceptron, 30000, 256, 0.08), Recipe(LINEAR_GOODNESS, fit_line))),
 )
 
@@ -59,10 +61,11 @@ def fit_weights(
         if not wanted:
             continue
         rng, made = np.random.default_rng(list(make.__name__.encode())), []
-        for load in progress(samples, f"cues for {recipes[wanted[0]].schema.name}"):
+        some = samples[:: recipes[0].stride if len(samples) > _FEW else 1]
+        for load in progress(some, f"cues for {recipes[wanted[0]].schema.name}"):
             made.append(make(flawed(load(), rng), weights, rng))
         for k in wanted:
-            schema, fit, steps, batch, noise = recipes[k]
+            schema, fit, steps, batch, noise, _ = recipes[k]
             found: list[Any] = [each[k] for each in made if each]
             if not found:
                 report(f"{schema.name}: these scenes hold no example, so it stays as it is")
