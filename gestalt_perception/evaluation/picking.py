@@ -1,4 +1,7 @@
-"""Boxes, grasps and common fate against the simulator's true geometry. Run it with `python -m`."""
+"""Boxes and common fate against the simulator's true geometry. Run it with `python -m`.
+
+Grasps are measured under physics, by `gestalt physics`.
+"""
 
 import math
 from collections import Counter
@@ -13,18 +16,15 @@ from gestalt_perception.geometry.cloud import make_cloud
 from gestalt_perception.geometry.heights import lay_support
 from gestalt_perception.geometry.rotation import rotation_matrix
 from gestalt_perception.manipulation import choose_target
-from gestalt_perception.manipulation.surroundings import APPROACH
-from gestalt_perception.params import GripperParams, Params
+from gestalt_perception.params import Params
 from gestalt_perception.pipeline import Pipeline
 from gestalt_perception.simulation import Body, Shot, World, look_at, plain_box, render, simulate, table_world
 from gestalt_perception.simulation.world import heading
 from gestalt_perception.tracker import Tracker
-from gestalt_perception.types import Array, Box, Grasp, SceneObject, Segments
+from gestalt_perception.types import Array, Box, SceneObject, Segments
 
 Finder = Callable[[Shot, Params], tuple[Array, tuple[SceneObject, ...]]]
 
-_SPACING = 0.002  # of the points that stand for a true surface
-_PALM_DEPTH = 0.04
 _LEAST_PIXELS = 150  # at VGA
 _MOSTLY = 0.75
 _MATCH = 0.5  # intersection over union from which a found object counts as a true one
@@ -32,22 +32,19 @@ _MATCH = 0.5  # intersection over union from which a found object counts as a tr
 
 @dataclass
 class Figures:
-    """One entry per box (metres, degrees), and one verdict per frame."""
+    """One entry per box (metres, degrees)."""
 
     center: list[float] = field(default_factory=list)
     center_if_pickable: list[float] = field(default_factory=list)
     sides: list[Array] = field(default_factory=list)
     yaw_deg: list[float] = field(default_factory=list)
-    verdicts: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        targets = [verdict for verdict in self.verdicts if verdict != "no target"]
-        counts = ", ".join(f"{name} {self.verdicts.count(name)}" for name in sorted(set(self.verdicts)))
         sides = " / ".join(f"{side:.1f}" for side in 1000 * np.median(self.sides, axis=0))
         return (
             f"{len(self.center)} boxes: centre {1000 * np.median(self.center):.1f} mm "
             f"({1000 * np.median(self.center_if_pickable):.1f} if pickable), sides {sides} mm, "
-            f"yaw {np.median(self.yaw_deg):.1f}°; good grasps {targets.count('good') / len(targets):.1%} ({counts})"
+            f"yaw {np.median(self.yaw_deg):.1f}°"
         )
 
 
@@ -67,7 +64,6 @@ def from_true_labels(shot: Shot, params: Params) -> tuple[Array, tuple[SceneObje
 
 def from_pipeline(shot: Shot, params: Params) -> tuple[Array, tuple[SceneObject, ...]]:
     """The objects that the whole pipeline finds."""
-
     result = Pipeline(params).process(shot.frame)
     return result.labels, result.objects
 
@@ -82,56 +78,17 @@ def box_errors(box: Box, body: Body, world: World) -> tuple[float, Array, float]
     return float(np.linalg.norm(box.center - center)), np.abs(box.size - np.ptp(corners, axis=0)[match]), yaw
 
 
-def judge_grasp(grasp: Grasp, target: int, world: World, params: GripperParams) -> str:
-    """Say whether the open gripper, coming in straight, touches nothing and then has this body between its fingers."""
-    axes = world.pose[:3, :3] @ rotation_matrix(grasp.orientation)
-    origin = world.pose[:3, :3] @ grasp.position + world.pose[:3, 3]
-    gripper = params.shape
-    inner = (grasp.width + grasp.clearance) / 2
-    outer, length = inner + gripper.finger_thickness, gripper.finger_length
-    corner = np.array([max(gripper.palm_width, gripper.finger_width) / 2, outer, 0])
-    held = False
-    for index, body in enumerate(world.objects + world.background):
-        low = -corner - (0, 0, length + _PALM_DEPTH + APPROACH)
-        x, y, z = _surface_within((body.mesh[0] - origin) @ axes, body.mesh[1], low, corner).T
-        in_line = np.abs(x) < gripper.finger_width / 2
-        if (z < -length).any() or (in_line & (np.abs(y) > inner)).any():
-            return "hits the target" if index == target else "hits something else"
-        if in_line.any() and index != target:
-            return "grips something else"
-        held |= bool(in_line.any())
-    return "good" if held else "misses"
-
-
-def _surface_within(vertices: Array, faces: Array, low: Array, high: Array) -> Array:
-    """Dense points of a mesh inside a box, by halving the longest edge of every triangle that reaches into it."""
-    triangles, points = vertices[faces], [np.zeros((0, 3))]
-    while len(triangles := triangles[((triangles.max(axis=1) > low) & (triangles.min(axis=1) < high)).all(axis=1)]):
-        edges = np.linalg.norm(triangles - np.roll(triangles, -1, axis=1), axis=2)
-        fine = edges.max(axis=1) < _SPACING
-        points.append(triangles[fine].mean(axis=1))
-        corners = (edges[~fine].argmax(axis=1)[:, None] + np.arange(3)) % 3
-        a, b, c = np.take_along_axis(triangles[~fine], corners[..., None], axis=1).transpose(1, 0, 2)
-        triangles = np.concatenate([np.stack([a, (a + b) / 2, c], axis=1), np.stack([(a + b) / 2, b, c], axis=1)])
-    every = np.concatenate(points)
-    return every[((every > low) & (every < high)).all(axis=1)]
-
-
 def measure(shots: Iterable[Shot], find: Finder, params: Params) -> Figures:
-    """Measure every box or book that was found and is not cut off by the border, and every target's grasp."""
+    """Measure every box or book that was found and is not cut off by the border."""
     figures = Figures()
     for shot in shots:
         labels, objects = find(shot, params)
         truth = cv2.resize(shot.parts, labels.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
         cut_off = np.concatenate([truth[0], truth[-1], truth[:, 0], truth[:, -1]])
-        figures.verdicts.append("no target")
         for found in objects:
             shared = np.bincount(truth[labels == found.label], minlength=1)
             part = int(shared.argmax())
             is_object = 0 < part <= len(shot.world.objects)
-            if found.label == 1 and found.grasp:
-                verdict = judge_grasp(found.grasp, part - 1, shot.world, params.gripper)
-                figures.verdicts[-1] = verdict if is_object else "not an object"
             union = shared.sum() + np.count_nonzero(truth == part) - shared[part]
             is_box = is_object and shot.world.objects[part - 1].name in ("box", "book")
             if is_box and shared[part] >= _MATCH * union and part not in cut_off:
@@ -161,11 +118,9 @@ def push_flush_boxes(seed: int, params: Params) -> str:
 
 
 def main(seeds: range = range(9_000_000, 9_000_300)) -> None:
-    """Print the figures of docs/picking.md."""
+    """Print the figures of docs/picking.md and docs/tracking.md."""
     for find in (from_true_labels, from_pipeline):
-        for opening in (0.0, 0.085):
-            params = Params(gripper=GripperParams(opening=opening))
-            print(f"{find.__name__}, opening {opening:g} m: {measure(map(simulate, seeds), find, params)}")
+        print(f"{find.__name__}: {measure(map(simulate, seeds), find, Params())}")
     print("flush boxes:", dict(Counter(push_flush_boxes(seed, Params()) for seed in seeds[:40])))
 
 

@@ -9,6 +9,7 @@ from gestalt_perception.types import Array
 _BLIND_MARGIN = 0.1  # share of the image, at each side, that a depth camera may leave empty
 _BAND = 0.05  # share of a side's lines in which other things must begin within that margin, for it to be such a band
 _EDGE = 3  # pixels
+_BEYOND = 4  # pixels by which a surface must run on, since sensors fatten outlines
 _LEAST_AT_BORDER, _LEAST_AT_CUT = 2, 4  # pixels
 _RAISED = 0.01
 _SLOPE = 4.0  # pixel widths of depth from one pixel to the next within a surface
@@ -50,8 +51,8 @@ def cut_by_exclusion(
     width = labels.shape[1]
     flat, votes = labels.ravel(), np.zeros(count + 1, np.int64)
     for step in (1, width):
-        for start in range(_EDGE * step, flat.size - (_EDGE + 1) * step, width):
-            stop, changes = min(start + width, flat.size - (_EDGE + 1) * step), 0
+        for start in range(_BEYOND * step, flat.size - (_BEYOND + 1) * step, width):
+            stop, changes = min(start + width, flat.size - (_BEYOND + 1) * step), 0
             here, beside = excluded[start:stop], excluded[start + step : stop + step]
             for j in range(here.size):
                 changes += here[j] != beside[j]
@@ -59,7 +60,7 @@ def cut_by_exclusion(
                 if excluded[i] != excluded[i + step]:
                     out = step if excluded[i + step] else -step
                     last = i if out > 0 else i + step  # the last pixel that is not excluded
-                    inner, outer = last - (_EDGE - 1) * out, last + _EDGE * out
+                    inner, outer = last - (_EDGE - 1) * out, last + _BEYOND * out
                     if flat[inner] and height[outer] > _RAISED and _runs_on(points, normals, inner, outer, out, focal):
                         votes[min(flat[inner], count)] += 1
     is_cut = np.zeros(count, np.bool_)
@@ -73,4 +74,5 @@ def _runs_on(points: Array, normals: Array, inner: int, outer: int, step: int, f
     for i in range(inner, outer, step):
         if abs(points[2, i + step] - points[2, i]) * focal >= _SLOPE * points[2, i]:
             return False
-    return dot(column(normals, inner), minus(column(points, outer), column(points, inner))) < _CREASE
+    way = minus(column(points, outer), column(points, inner))
+    return max(dot(column(normals, inner), way), -dot(column(normals, outer), way)) < _CREASE

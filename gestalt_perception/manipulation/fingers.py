@@ -80,6 +80,8 @@ def _propose(number: int, site: Site, sample: Array, box: Array, opening: float)
     jitter = _spread(number, 2), _spread(number, 3), _spread(number, 5)
     lean = 0.8 * _spread(number, 7) ** 2 + 0.1
     approach = unit(minus(times(site.sight, lean * (number & 1)), minus((0.0, 0.0, 1.0), times(jitter, lean))))
+    if number // 6 % 5 == 2:  # from the camera's side, as into a shelf
+        approach = unit(minus((site.sight[0], site.sight[1], min(site.sight[2], -0.1)), times(jitter, 0.25)))
     origin, span, side = center, norm(sides) / 2, number // 6 % 2
     side = side if abs(box[side, 2]) < _STEEP and number // 6 % 5 < 4 else 2
     if number < _ALONG_BOX:

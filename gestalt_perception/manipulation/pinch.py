@@ -12,6 +12,7 @@ from gestalt_perception.kernels.rows import put
 from gestalt_perception.kernels.vectors import Vector, column, dot, minus, row, single
 from gestalt_perception.manipulation import trials as tr
 from gestalt_perception.manipulation.surroundings import (
+    APPROACH,
     DROPOUT,
     HOLE,
     LANES,
@@ -146,9 +147,10 @@ def try_pinch(
                 obstacle = offset(origin, axes, 0.0, (other - middle) * BIN, profile[_OTHER, other])
         else:
             hold = _hold(profile, low, high, 2 * middle, tip, gripper.finger_width)
-            lever = (position[0] - site.mass[0]) ** 2 + (position[1] - site.mass[1]) ** 2
-            tight, thin = math.exp(-play / 0.003), math.exp(-width / 0.01)
-            put(trials, t + 1, tr.TERMS, (*hold, tight, thin, lever / 0.01, 1 + axes[2][2], abs(beyond) / 0.02))
+            lever = math.sqrt((position[0] - site.mass[0]) ** 2 + (position[1] - site.mass[1]) ** 2)
+            tight, thin = math.exp(-play / (0.0025 + around.lens[12] * dot(origin, origin))), math.exp(-width / 0.01)
+            guess = abs(beyond) / 0.02 * (1 + 40 * max(_TOP_SEEN + sight[2], 0.0))
+            put(trials, t + 1, tr.TERMS, (*hold, tight, thin, lever / 0.1, 1 + axes[2][2], guess))
             for i in range(9):
                 risk += weights[i] * trials[t + 1, tr.TERMS + i]
             if risk > trials[t, tr.RISK] or risk > search.most_risk:
@@ -351,8 +353,9 @@ def _unseen(
     """The terms own shadow, shadow and blind palm, a place that was not seen, and how many rule the grasp out."""
     own = other = palm = 0.0
     where, holes, length = tip, 0, gripper.finger_length
+    way_in = gripper.palm_depth + WRIST_LENGTH + APPROACH
     blind = dot(axes[1], site.sight)  # a dropout behind the object may be the rest of it, such as a black lid
-    for i in range(26):
+    for i in range(36):
         side = 1 - 2 * (i & 1)
         if i < 16:  # the fingers' inner and outer faces, at four depths
             back, is_outer = (i >> 2) * bite / 3, (i >> 1) & 1
@@ -363,15 +366,16 @@ def _unseen(
             y = max(gripper.palm_length / 2, half) * (1.0 if i < 20 else 0.5)
             point = offset(tip, axes, ((i & 2) - 1) * gripper.palm_width / 2, side * y, -length)
         else:  # the way in, which is hidden under a shelf
-            point = offset(tip, axes, 0.0, side * half, -length - 0.1)
+            point = offset(tip, axes, 0.0, side * gripper.wrist_diameter / 2, -length - (i - 23) / 12 * way_in)
         state = state_of(around, point, site.label, site.ground)
         if i < 16:
             own += (state == OWN_SHADOW) / 8
             other += (state == SHADOW) / 8 + (state == DROPOUT) * (1 + 16 * max(side * blind, 0.0) ** 3) / 48
             holes += state >= HOLE
-        else:
+        elif i < 24:
             palm += (state in (SHADOW, HOLE)) / 4 + (state == OWN_SHADOW) / 16 + (state == OUT_OF_VIEW) / 100
-            holes += 3 * (i >= 24 and state == SHADOW)
+        else:
+            holes += state == SHADOW
         if state == SHADOW or (state >= HOLE and i < 16):
             where = point
     return (own, other, palm), where, holes

@@ -26,7 +26,7 @@ from gestalt_perception.types.gripper import WRIST_LENGTH, Gripper
 
 # The terms of the risk, in the order in which a trial holds them, and their weights.
 RISKS = {
-    "leak": 0.15,  # the surface under the lip is uneven, beyond the sensor's noise
+    "leak": 0.35,  # the surface under the lip is uneven, beyond the sensor's noise
     "dropout": 1.0,  # parts of it were not measured
     "edge": 0.3,  # the object ends close beside the cup
     "seam": 0.1,  # something dark runs under the cup: it may be the gap between two cartons

@@ -162,10 +162,10 @@ def _is_unsure(shapes: _Shapes) -> Array:
 def _prepare(
     cloud: Cloud, labels: Array, shapes: _Shapes, wanted: list[int], their_labels: list[int]
 ) -> tuple[Surroundings, Subjects]:
-    """What the search needs. The centre of mass is put midway between those of the box and of the seen surface."""
+    """What the search needs. The centre of mass is put between those of the box and of the seen surface."""
     boxes, ground, centroids = shapes.boxes[wanted], shapes.ground[wanted], shapes.centroids[wanted]
     centers = np.einsum("ki,kij->kj", (boxes[..., LOW] + boxes[..., HIGH]) / 2, boxes[..., :3])
-    sites = np.column_stack([their_labels, (centers + centroids @ shapes.level.T) / 2, ground])
+    sites = np.column_stack([their_labels, (2 * centers + centroids @ shapes.level.T) / 3, ground])
     around = survey(cloud, labels, shapes.level, max(float(ground.min()), -1e3), float(centroids[:, 2].max()))
     return around, Subjects(sites, shapes.samples[wanted], boxes)
 
