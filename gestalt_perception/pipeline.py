@@ -232,9 +232,10 @@ class Pipeline:
 
 
 def warm_up_frame() -> Frame:
-    """A box on a table, seen from above: enough to reach every kernel."""
+    """Two flush boxes on a table, seen from above: enough to reach every kernel."""
     depth, color = np.full((480, 640), 800, np.uint16), np.full((480, 640, 3), 180, np.uint8)
-    depth[200:280, 290:340], color[200:280, 290:340] = 750, (200, 40, 40)
+    depth[200:280, 270:370], color[200:280, 270:370] = 750, (200, 40, 40)
+    color[200:280, 319:321] = 40
     return Frame(color, depth, Camera(525, 525, 319.5, 239.5))
 
 

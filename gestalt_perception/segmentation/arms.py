@@ -24,6 +24,8 @@ _ARM_CUES = Cues.of(
 )
 ARMS = Schema("arms", (NODE_CUES + SURROUNDING_CUES + _ARM_CUES, PAIR_CUES), (32, 32, 32))
 
+Ridge = tuple[float, float, float, float, float, float, float, float]
+
 _DIRECTIONS = np.array([(math.cos(k * math.tau / 32), math.sin(k * math.tau / 32)) for k in range(32)], f32)
 _STEP, _STEPS = 0.025, 22  # metres, along a ridge
 _SIDE = 0.075  # metres from its middle to where an arm has surely ended
@@ -61,7 +63,7 @@ def _follow(
     way: tuple[float, float],
     start: float,
     focal: float,
-) -> tuple[float, ...]:
+) -> Ridge:
     """The cues of the ridge along one ray. It ends at the image's border, or once too much of it is no ridge."""
     (u, v), z = at, start
     steps = hits = voids = proud = lightness = leaves = 0.0

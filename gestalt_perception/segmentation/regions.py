@@ -46,7 +46,7 @@ def measure_cells(cloud: Cloud, support: Support, cells: Array, count: int) -> R
     (rows, columns), height = cells.shape, support.height
     points, normals, lab = (planes.reshape(3, -1) for planes in (cloud.points, cloud.normals, cloud.lab))
     sums = np.zeros((count, COLUMNS))
-    images = (image.ravel() for image in (height, support.standing, cloud.allowed, cloud.seen))
+    images = height.ravel(), support.standing.ravel(), cloud.allowed.ravel(), cloud.seen.ravel()
     bounds = _sum_pixels(cells, points, normals, lab, *images, sums)
     pairs, borders = _sum_borders(cells, bounds, points, normals, lab, height.ravel(), f32(cloud.camera.fx), sums)
     means = (sums[:, : HEIGHT + 1] / sums[:, :1]).T.astype(f32, order="C")

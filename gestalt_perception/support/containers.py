@@ -23,7 +23,7 @@ def find_walls(found: Planes, floor: Array) -> Array:
     """
     level, none = level_frame(floor[None]).astype(f32), np.zeros((0, 4, 3), f32)
     normals = found.planes[:, :3] @ level.T
-    upright = np.flatnonzero(np.abs(normals[:, 2]) < _UPRIGHT)
+    upright = np.flatnonzero(np.abs(normals[:, 2]) < _UPRIGHT).tolist()
     if not (normals[upright, :2] @ normals[upright, :2].T < _FACING).any():
         return none
     walls = {

@@ -73,8 +73,8 @@ def _simulate(seed: int, path: Path) -> None:
 def _load(path: Path) -> Sample:
     with np.load(path) as file:
         color, depth, intrinsics, supports, *images = (file[name] for name in file.files)
-    labels, parts, arms = (cv2.imdecode(image, cv2.IMREAD_UNCHANGED) for image in images)
-    return Sample(cv2.imdecode(color, cv2.IMREAD_COLOR), depth, Camera(*intrinsics), labels, parts, arms > 0, supports)
+    color, labels, parts, arms = (np.asarray(cv2.imdecode(image, cv2.IMREAD_UNCHANGED)) for image in (color, *images))
+    return Sample(color, depth, Camera(*intrinsics), labels, parts, arms > 0, supports)
 
 
 def varied_sample(frame: Frame, labels: Array, seed: int) -> Sample:

@@ -9,7 +9,7 @@ from gestalt_perception import Camera, Frame, Pipeline
 from gestalt_perception.geometry.rotation import rotation_matrix
 from gestalt_perception.io.results import result_to_json
 
-RELEASED = Path(__file__).parents[1] / "released/result_1.json"  # of `two_blocks`, written by release 0.2.0
+RELEASED = Path(__file__).parents[1] / "stored/result_1.json"  # of `two_blocks`, written by release 0.2.0
 
 
 def two_blocks():

@@ -13,7 +13,7 @@ from gestalt_perception.segmentation.likeness import UNARY
 from gestalt_perception.simulation import demo_world, render
 from gestalt_perception.training.stages import PASSES
 
-VERSION_1 = Path(__file__).parents[1] / "released/weights_1.npz"
+VERSION_1 = Path(__file__).parents[1] / "stored/weights_1.npz"
 SCHEMAS = [recipe.schema for _, recipes in PASSES for recipe in recipes]
 LINE = Model([np.float32([[10], [20], [1], [5]])], (("a", "b", "c"),), (), (np.float32([0, 0, 3]),))
 
