@@ -123,6 +123,10 @@ def test_the_chain_resumes_when_a_killed_node_is_restarted(chain, shot, expected
     np.testing.assert_array_equal(decode_depth(chain.answer(shot)["labels"]), expected.labels)
 
 
+def test_fast_dds_accepts_the_nodes_profile(chain):
+    assert "XMLPARSER" not in chain.log
+
+
 def test_a_missing_node_is_named(rig):
     rig.start("segmenter_node")
     rig.until(lambda: f"nothing publishes {rig.namespace}/frame/depth" in rig.log)

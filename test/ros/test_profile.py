@@ -7,9 +7,10 @@ from unittest.mock import patch
 
 import pytest
 
-from gestalt_perception.ros.transport.profile import PROFILE_VARIABLES, choose_profile, shared_memory_profile
+from gestalt_perception.ros.transport.profile import PROFILE_VARIABLES, choose_profile, shipped_profile
 
-OURS = str(shared_memory_profile())
+VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+OURS = str(shipped_profile(PROFILE_VARIABLES[VARIABLE]))
 
 
 @pytest.mark.parametrize(
@@ -18,18 +19,19 @@ OURS = str(shared_memory_profile())
         ({}, 64, OURS),
         ({}, 8, None),
         ({"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}, 64, None),
-        ({PROFILE_VARIABLES[0]: "mine.xml"}, 64, "mine.xml"),
-        ({PROFILE_VARIABLES[0]: ""}, 64, None),
+        ({VARIABLE: "mine.xml"}, 64, "mine.xml"),
+        ({VARIABLE: ""}, 64, None),
     ],
 )
 def test_the_users_choice_and_a_full_dev_shm_win(monkeypatch, given, free_mb, chosen):
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=free_mb << 20))
     with patch.dict(os.environ, given, clear=True):
         choose_profile()
-        assert os.environ.get(PROFILE_VARIABLES[0]) == chosen
+        assert os.environ.get(VARIABLE) == chosen
 
 
-def test_six_processes_fit_in_dockers_default_dev_shm():
-    ours = int(re.search(r"<segment_size>(\d+)", shared_memory_profile().read_text())[1])
+@pytest.mark.parametrize("name", ["shared_memory.xml", *PROFILE_VARIABLES.values()])
+def test_six_processes_fit_in_dockers_default_dev_shm(name):
+    ours = int(re.search(r"<segment_size>(\d+)", shipped_profile(name).read_text())[1])
     built_in_and_ports = 1 << 20
     assert 6 * (ours + built_in_and_ports) < 64 * 10**6

@@ -57,11 +57,12 @@ class CameraTopic:
 
     def explain_silence(self) -> str:
         """Why nothing comes on this topic."""
-        if self.publishers:
+        others = self._node.get_publishers_info_by_topic(self.name)
+        if others and all(info.topic_type not in self._kinds for info in others):
+            return f"{self.name} carries {others[0].topic_type}, not {' or '.join(self._kinds)}"
+        if others:
             cause = f"; if it is sending, {SHARED_MEMORY}" if not (self._once or self._is_reliable()) else ""
             return f"{self.name} has a publisher, but no message arrives{cause}"
-        if others := self._node.get_publishers_info_by_topic(self.name):
-            return f"{self.name} carries {others[0].topic_type}, not {' or '.join(self._kinds)}"
         names = [
             name
             for name, kinds in self._node.get_topic_names_and_types()

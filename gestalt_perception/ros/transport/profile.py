@@ -5,15 +5,19 @@ import shutil
 import sys
 from pathlib import Path
 
-PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+# Each version of Fast DDS reads one of these variables, and refuses the other's file.
+PROFILE_VARIABLES = {
+    "FASTRTPS_DEFAULT_PROFILES_FILE": "nodes_fastdds2.xml",
+    "FASTDDS_DEFAULT_PROFILES_FILE": "nodes_fastdds3.xml",
+}
 _SHARED_MEMORY = Path("/dev/shm")
 _ROOM = 20 << 20  # bytes: our segment, and what others that start at the same time need
 
 
-def shared_memory_profile() -> Path:
-    """The shipped profile, in a checkout or under an install prefix."""
-    names = ("config/shared_memory.xml", "share/gestalt_perception/config/shared_memory.xml")
-    return next(folder / name for folder in Path(__file__).parents for name in names if (folder / name).is_file())
+def shipped_profile(name: str = "shared_memory.xml") -> Path:
+    """A profile of ours, in a checkout or under an install prefix."""
+    places = (f"config/{name}", f"share/gestalt_perception/config/{name}")
+    return next(folder / place for folder in Path(__file__).parents for place in places if (folder / place).is_file())
 
 
 def choose_profile() -> None:
@@ -22,6 +26,6 @@ def choose_profile() -> None:
         if _SHARED_MEMORY.is_dir() and shutil.disk_usage(_SHARED_MEMORY).free < _ROOM:
             print("gestalt: /dev/shm is nearly full, so images pass more slowly (Docker: --shm-size)", file=sys.stderr)
         else:
-            os.environ.update(dict.fromkeys(PROFILE_VARIABLES, str(shared_memory_profile())))
+            os.environ.update({name: str(shipped_profile(file)) for name, file in PROFILE_VARIABLES.items()})
     for name in [name for name in PROFILE_VARIABLES if os.environ.get(name) == ""]:
         del os.environ[name]  # empty asks for no profile, but Fast DDS would report a missing file
