@@ -31,7 +31,7 @@ if find_spec("rclpy"):
     from std_srvs.srv import Trigger
 
     from gestalt_perception.ros.transport.convert import message_class, to_ros
-    from gestalt_perception.ros.transport.profile import PROFILE_VARIABLES, shipped_profile
+    from gestalt_perception.ros.transport.profile import own_profile, shipped_profile
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = int(
@@ -207,8 +207,7 @@ class Rig:
 def ros_context():
     pytest.importorskip("rclpy")
     with pytest.MonkeyPatch.context() as patch:
-        for name in PROFILE_VARIABLES:
-            patch.setenv(name, str(shipped_profile()))
+        patch.setenv(own_profile()[0], str(shipped_profile()))
         context = rclpy.Context()
         context.init(args=[])
     yield context

@@ -7,10 +7,9 @@ from unittest.mock import patch
 
 import pytest
 
-from gestalt_perception.ros.transport.profile import PROFILE_VARIABLES, choose_profile, shipped_profile
+from gestalt_perception.ros.transport.profile import choose_profile, own_profile, shipped_profile
 
-VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
-OURS = str(shipped_profile(PROFILE_VARIABLES[VARIABLE]))
+VARIABLE, OURS = map(str, own_profile())
 
 
 @pytest.mark.parametrize(
@@ -30,7 +29,7 @@ def test_the_users_choice_and_a_full_dev_shm_win(monkeypatch, given, free_mb, ch
         assert os.environ.get(VARIABLE) == chosen
 
 
-@pytest.mark.parametrize("name", ["shared_memory.xml", *PROFILE_VARIABLES.values()])
+@pytest.mark.parametrize("name", ["shared_memory.xml", "nodes_fastdds2.xml", "nodes_fastdds3.xml"])
 def test_six_processes_fit_in_dockers_default_dev_shm(name):
     ours = int(re.search(r"<segment_size>(\d+)", shipped_profile(name).read_text())[1])
     built_in_and_ports = 1 << 20

@@ -9,11 +9,12 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from gestalt_perception.io.messages.stages import IMAGE, LINKS
 from gestalt_perception.ros.node import BaseNode
 from gestalt_perception.ros.transport.endpoints import Gate, subscribe, take_all
+from gestalt_perception.ros.transport.profile import own_profile, shipped_profile
 
 IMAGES = (IMAGE, "sensor_msgs/msg/CompressedImage")
 SHARED_MEMORY = (
     "its publisher is best-effort, and DDS drops large messages: make it reliable, or start it with "
-    "FASTRTPS_DEFAULT_PROFILES_FILE set to this package's config/shared_memory.xml"
+    f"{own_profile()[0]}={shipped_profile()}"
 )
 _DEPTH = 5
 _RESULTS = ("labels", "overlay", "objects", "grasps", "target/points", "curves")
