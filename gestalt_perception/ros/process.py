@@ -1,7 +1,9 @@
 """Running a node as a process of its own."""
 
+import ctypes
 import gc
 import os
+import platform
 import signal
 import sys
 import time
@@ -20,6 +22,8 @@ from gestalt_perception.ros.transport.profile import choose_profile
 from gestalt_perception.types import InputError
 
 _POLL = 0.25  # seconds
+_LIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_M_ARENA_MAX = -8
 
 
 def run(create: Callable[[], Node]) -> int:
@@ -50,6 +54,8 @@ class Process:
         threadpool_limits(1)
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for a BLAS that is loaded later
         start_without_scipy()
+        if _LIBC:
+            _LIBC.mallopt(_M_ARENA_MAX, 1)  # or each thread would keep a heap as large as its own peak
         try:
             rclpy.init(args=self._ros_args, signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:
@@ -63,6 +69,8 @@ class Process:
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         gc.freeze()  # a full collection over Numba's objects would take longer than a frame
+        if _LIBC:
+            _LIBC.malloc_trim(0)  # what loading the kernels has left
         self._polling = True
         try:
             while not self._stopped:

@@ -38,6 +38,7 @@ class CameraTopic:
         self._subscriptions: dict[tuple, Any] = {}
         self._messages: list[Any] = []
         self._enabled = True
+        self._is_flowing = False  # since the last tick
         self._taken = self._lost = 0.0  # of late
         self._match()
         node.on_tick.append(self._tick)
@@ -48,6 +49,7 @@ class CameraTopic:
         messages, self._messages = self._messages, []
         messages += [message for each in self._subscriptions.values() for message in take_all(each)]
         self._taken += len(messages)
+        self._is_flowing |= bool(messages)
         return messages
 
     def enable(self, enabled: bool) -> None:
@@ -99,7 +101,10 @@ class CameraTopic:
 
     def _tick(self) -> None:
         self._taken, self._lost = self._taken * _LOSS_MEMORY, self._lost * _LOSS_MEMORY
-        self._match()
+        # Asking for the publishers' details costs as much as a stage, and a restarted one shows as a silence.
+        if (self._enabled and not self._is_flowing) or self._node.count_publishers(self.name) != len(self.publishers):
+            self._match()
+        self._is_flowing = False
 
     def _match(self) -> None:
         everyone = self._node.get_publishers_info_by_topic(self.name)
