@@ -1,6 +1,6 @@
 """Publishers and subscriptions that cost little. What reaches below rclpy's public interface is here alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -81,9 +81,9 @@ def take(subscription: Any) -> Any:
     return taken and taken[0]
 
 
-def take_all(subscription: Any) -> list[Any]:
+def take_all(subscription: Any) -> Iterator[Any]:
     """The messages that wait in a subscription, oldest first."""
-    messages: list[Any] = []
-    while len(messages) < subscription.qos_profile.depth and (message := take(subscription)) is not None:
-        messages.append(message)
-    return messages
+    for _ in range(subscription.qos_profile.depth):
+        if (message := take(subscription)) is None:
+            return
+        yield message

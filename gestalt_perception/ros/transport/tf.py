@@ -16,7 +16,7 @@ _QUEUE = 2000  # messages of /tf that may wait between two updates
 
 
 class Tf:
-    """Listens from the first `look_up` on. /tf never wakes the node, which would cost it much of a core."""
+    """Listens from the first `look_up` on. /tf does not wake the node: its messages wait for an `update`."""
 
     def __init__(self, node: BaseNode) -> None:
         self.is_installed = find_spec("tf2_ros") is not None
@@ -46,13 +46,14 @@ class Tf:
         if self.is_installed and not self._listener:
             import tf2_ros
 
-            before, gate = set(self._node.subscriptions), Gate(open=False)
+            before, gate = {*self._node.subscriptions, *self._node.waitables}, Gate(open=False)
             self._buffer = tf2_ros.Buffer()
             self._listener = tf2_ros.TransformListener(self._buffer, self._node, qos=_QUEUE)
             self._subscriptions = [each for each in self._node.subscriptions if each not in before]
-            for subscription in self._subscriptions:
-                subscription.callback_group = gate
-                gate.add_entity(subscription)
+            # Their event handlers too: with one of those in its wait set, the executor spins while a message waits.
+            for entity in (*self._subscriptions, *(set(self._node.waitables) - before)):
+                entity.callback_group = gate
+                gate.add_entity(entity)
             self._started = time.monotonic()
         return time.monotonic() - self._started
 
