@@ -47,7 +47,7 @@ def search_fingers(
             if t <= len(given):
                 opened = given[t - 1, tr.WIDTH] + given[t - 1, tr.CLEARANCE]
                 axes = axes_of(row(given, t - 1, tr.CLOSING), row(given, t - 1, tr.APPROACH))
-                pose = Pose(row(given, t - 1, tr.POSITION), axes, opened / 2, opened * (t == 1))
+                pose = Pose(row(given, t - 1, tr.POSITION), axes, given[t - 1, tr.WIDTH] / 2 + LOCAL, opened * (t == 1))
             elif t > min(_FEWEST + _PER_RISK * table[best, tr.RISK], _SPARE if is_spare else count):
                 break
             else:

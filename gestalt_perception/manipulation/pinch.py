@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gestalt_perception.kernels.jit import f32, i32, loop_helper, unsigned
 from gestalt_perception.kernels.rows import put
-from gestalt_perception.kernels.vectors import Vector, column, dot, minus, row, single
+from gestalt_perception.kernels.vectors import Vector, column, dot, minus, norm, row, single
 from gestalt_perception.manipulation import trials as tr
 from gestalt_perception.manipulation.surroundings import (
     APPROACH,
@@ -34,7 +34,7 @@ RISKS = {
     "flare": 1.4,  # it still widens at the fingertips, so they squeeze it out
     "wedge": 3.5,  # its sides are not parallel across the pads
     "skew": 0.3,  # its sides are not square to the closing axis
-    "tight": 0.25,  # the open fingers have little play
+    "tight": 0.5,  # the open fingers have little play
     "thin": 0.06,  # they close on next to nothing
     "lever": 0.12,  # its weight twists it out of them
     "tilt": 0.15,  # the approach is not from above
@@ -53,17 +53,18 @@ _OWN, _OTHER, PROFILE_ROWS = range(_STRIPS, _STRIPS + 3)  # the object and all e
 _AHEAD = 0.008  # beyond the fingertips, up to which the object's sides are followed
 _NOTHING = 9.0  # in a bin without points
 _MARGIN = 0.003  # kept around points, for the gaps between them and for noise
-_PALM_MARGIN = 0.005
+_PALM_MARGIN = 0.0035  # to which the noise is added twice
 _TIP_GAP = 0.003  # between the fingertips and the support
 _BITES = 7  # that are tried at most, from the deepest
 _LEAST_BITE = 0.004
 _CORNER = 0.15  # wedge that is assumed where the object ends under the pads
+_BLUR = 0.15  # share of a pixel's width that counts as noise
+_SLENDER, _LOST_EDGE = 0.04, 0.007  # cameras lose this much of the edge of what is so narrow: the palm stays back
 _DOUBT = 0.03  # risk from unseen places for which a shallower bite is tried
 _SHELL = 6.0  # what looks like a thin wall may be the face of a solid, so its shadow counts this much more
 _FINE = 0.0003  # less than this is rounding
 _LID = 0.004  # depth of the object's front, whose middle is taken for the middle of the object
 _SLACK = 0.003  # by which a grasp that is kept from an earlier frame may eat into margins
-_OFF_CENTER = 0.006  # by which the object may have moved between the fingers of such a grasp
 
 
 class Site(NamedTuple):
@@ -99,6 +100,8 @@ def try_pinch(
 ) -> None:
     """Write the best bite in this pose as trial `t`, or else what stopped the deepest. The next row is scratch."""
     origin, axes, is_given = pose.origin, pose.axes, pose.opened > 0
+    noise = around.lens[12] * dot(origin, origin) + _BLUR * norm(origin) / around.lens[0]
+    margin = _PALM_MARGIN + 2 * noise * (not is_given)
     slack, finger = _SLACK * is_given, gripper.finger_thickness + gripper.finger_taper
     half_range = (
         max(pose.span, min(gripper.opening, 0.15) * (pose.span <= LOCAL) - MAX_CLEARANCE / 2) + finger + MAX_CLEARANCE
@@ -108,7 +111,8 @@ def try_pinch(
     _fill(around.points, around.owners, tiles, site.label, pose, slab, middle, profile, scratch)
     start, stop = max(middle - int(pose.span / BIN), 0), min(middle + int(pose.span / BIN), 2 * middle)
     front = _first(profile, _OWN, start, stop)
-    tip = 0.0 if is_given else min(front, _PALM_MARGIN) + gripper.finger_length - _PALM_MARGIN - 0.001
+    deepest = min(front, _PALM_MARGIN) + gripper.finger_length - margin - 0.001
+    tip = 0.0 if is_given else deepest
     if not is_given:
         tip -= max(site.ground + _TIP_GAP - origin[2] - tip * axes[2][2], 0.0) / max(-axes[2][2], 0.01)
     trials[t, tr.OUTCOME], trials[t, tr.RISK], trials[t, tr.WIDTH] = tr.NO_HOLD, search.most_risk + 1, 0.0
@@ -125,6 +129,10 @@ def try_pinch(
         for i in range(low, high + 1):  # something lies on the object, or beside a part that it hides
             other = i if profile[_OTHER, i] < min(tip, profile[_OWN, i] - _MARGIN) else other
 
+        if (high - low) * BIN < _SLENDER and tip > deepest - _LOST_EDGE and not is_given:
+            tip = deepest - _LOST_EDGE
+            continue
+
         beyond = _hidden(profile, low, high, tip, axes, sight)
         left, right = (low - middle - 0.5) * BIN + min(beyond, 0.0), (high - middle + 0.5) * BIN + max(beyond, 0.0)
         low_room, high_room = low_room + min(beyond, 0.0), high_room - max(beyond, 0.0)
@@ -139,7 +147,7 @@ def try_pinch(
         outcome, obstacle, risk, is_last = tr.FOUND, position, 0.0, False
         if width + search.min_clearance > gripper.opening + 2 * slack:
             outcome, retreat = tr.TOO_WIDE, 2 * retreat
-        elif is_given and abs(left + right) / 2 > _OFF_CENTER:
+        elif is_given and abs(left + right) / 2 - abs(width / 2 - pose.span + LOCAL) > _SLACK:  # both sides have moved
             outcome = tr.WEAK
         elif other >= 0 or play < search.min_clearance / 2 - slack:
             outcome = tr.BLOCKED
@@ -148,9 +156,11 @@ def try_pinch(
         else:
             hold = _hold(profile, low, high, 2 * middle, tip, gripper.finger_width)
             lever = math.sqrt((position[0] - site.mass[0]) ** 2 + (position[1] - site.mass[1]) ** 2)
-            tight, thin = math.exp(-play / (0.0025 + around.lens[12] * dot(origin, origin))), math.exp(-width / 0.01)
+            tight, thin = math.exp(-play / (0.0021 + noise)), math.exp(-width / 0.01)
+            tight *= 0.4 + tight
+            tilt = 1 + axes[2][2] + axes[1][2] ** 2
             guess = abs(beyond) / 0.02 * (1 + 40 * max(_TOP_SEEN + sight[2], 0.0))
-            put(trials, t + 1, tr.TERMS, (*hold, tight, thin, lever / 0.1, 1 + axes[2][2], guess))
+            put(trials, t + 1, tr.TERMS, (*hold, tight, thin, lever / 0.1, tilt, guess))
             for i in range(9):
                 risk += weights[i] * trials[t + 1, tr.TERMS + i]
             if risk > trials[t, tr.RISK] or risk > search.most_risk:
@@ -158,7 +168,7 @@ def try_pinch(
             is_last = weights[1] * hold[1] < weights[0] * (_shallow(tip - retreat - front) - hold[0]) or hold[1] > flare
             flare = hold[1]
         if outcome == tr.FOUND:
-            excess, index = _excess(around, tiles, position, axes, half, gripper, site.ground)
+            excess, index = _excess(around, tiles, position, axes, half, gripper, site.ground, margin)
             if excess > slack + _FINE:
                 outcome, retreat, is_last = tr.BLOCKED, excess, False
                 if index >= 0:
@@ -207,6 +217,7 @@ def _fill(
     x, y, z, origin = single(pose.axes[0]), single(pose.axes[1]), single(pose.axes[2]), single(pose.origin)
     (half, reach, depth), cells, depths = single(slab), scratch[0].view(i32), scratch[1]
     wide, flat = half * f32(_STRIPS / 3), profile.reshape(-1)
+    known = f32(pose.span + _MARGIN if pose.opened else 0)  # what was the object still is, however it is labelled now
     for tile in range(len(tiles)):
         center, radius = minus(row(tiles, tile, 0), origin), tiles[tile, 3]
         if max(max(abs(dot(x, center)) - wide, abs(dot(y, center)) - reach), dot(z, center) - depth) > radius:
@@ -214,8 +225,9 @@ def _fill(
         first = unsigned(tiles[tile, 4])
         count = unsigned(tiles[tile, 5]) - first
         for j in range((count + unsigned(LANES - 1)) & ~unsigned(LANES - 1)):  # whole vectors
-            point, is_own = minus(column(points, first + j), origin), owners[first + j] == label
+            point = minus(column(points, first + j), origin)
             across, along = dot(x, point), dot(y, point)
+            is_own = (owners[first + j] == label) | (abs(along) < known)
             strip = i32((across + wide) * (f32(1.499) / half)) if is_own else i32(_OTHER)
             cell = i32(strip * i32(MOST_BINS) + i32((along + reach) * f32(1 / BIN) + f32(0.5)))
             is_in = (abs(across) < (wide if is_own else half)) & (abs(along) < reach)
@@ -302,14 +314,17 @@ def _hold(profile: Array, low: int, high: int, end: int, tip: float, pad: float)
 
     strip = (pad + 2 * _MARGIN) / 3
     (low_1, high_1), (low_3, high_3) = _ends(profile, 1, low, high, tip), _ends(profile, 3, low, high, tip)
-    one, other = _span(profile, 0, start, stop, tip), _span(profile, 4, start, stop, tip)
+    (low_0, high_0), (low_4, high_4) = _ends(profile, 0, start, stop, tip), _ends(profile, 4, start, stop, tip)
+    one, other = high_0 - low_0, high_4 - low_4
     across = _slope(abs(high_1 - low_1 - high_3 + low_3), 4 * strip)
     beside = _slope(abs(max(one, high - low) - max(other, high - low)), 2 * strip)
     wedge = (across * beside) ** 2 + 0.02 * across**2 + 0.01 * ((one < 0) != (other < 0))
-    skew = _slope(abs(high_1 + low_1 - high_3 - low_3), 4 * strip) ** 2
+    skew = _slope(abs(high_1 + low_1 - high_3 - low_3), 4 * strip)
+    if min(one, other) >= 0:
+        skew = max(skew, _slope(abs(high_0 + low_0 - high_4 - low_4), 8 * strip))
     if low_1 > high_1 or low_3 > high_3:  # the object ends under the pads: it is tiny, or they have only a corner
         skew, wedge = 0.0, wedge + _CORNER * (max(one, other) >= 0)
-    return _shallow(bite), flare, wedge, skew * (0.2 + skew)
+    return _shallow(bite), flare, wedge, skew**2 * (0.7 + skew**2)
 
 
 @loop_helper
@@ -327,21 +342,28 @@ def _slope(bins: int, run: float) -> float:
 
 @loop_helper
 def _excess(
-    around: Surroundings, tiles: Array, tip: Vector, axes: Axes, half: float, gripper: Gripper, ground: float
+    around: Surroundings,
+    tiles: Array,
+    tip: Vector,
+    axes: Axes,
+    half: float,
+    gripper: Gripper,
+    ground: float,
+    margin: float,
 ) -> tuple[float, int]:
     """How far the hand must stop short to clear the support and all points, and the point that it meets or -1."""
     outer, length = half + gripper.finger_thickness, gripper.finger_length
     palm = gripper.palm_width / 2, max(gripper.palm_length / 2, outer + gripper.finger_taper)
     x, y, descent = abs(axes[0][2]), abs(axes[1][2]), -axes[2][2]
     drop = x * gripper.finger_width / 2 + y * outer
-    drop = max(drop, x * palm[0] + y * palm[1] + _PALM_MARGIN - descent * length)
-    drop = max(drop, gripper.wrist_diameter / 2 + _PALM_MARGIN - descent * (length + gripper.palm_depth))
+    drop = max(drop, x * palm[0] + y * palm[1] + margin - descent * length)
+    drop = max(drop, gripper.wrist_diameter / 2 + margin - descent * (length + gripper.palm_depth))
     sinking = (ground + _TIP_GAP + drop - tip[2]) / max(descent, 0.01)
     if sinking > _SLACK:
         return sinking, -1
-    wrist = gripper.wrist_diameter / 2 + _PALM_MARGIN
-    front = palm[0] + _PALM_MARGIN, palm[1] + _PALM_MARGIN, length - _PALM_MARGIN
-    rear = wrist, wrist, length + gripper.palm_depth - _PALM_MARGIN
+    wrist = gripper.wrist_diameter / 2 + margin
+    front = palm[0] + margin, palm[1] + margin, length - margin
+    rear = wrist, wrist, length + gripper.palm_depth - margin
     excess, index = overshoot(around.points, tiles, tip, axes, front, rear, rear[2] + WRIST_LENGTH)
     return (sinking, -1) if sinking > excess else (excess, index)
 

@@ -43,7 +43,8 @@ class Arm:
         joints = np.array([pb.getJointInfo(self._robot, joint)[8:11] for joint in _JOINTS])
         self._low, self._high, self._torques = joints.T
         self._home, self._drop = (self._above(*place) for place in ((0.44, 0, 0.53), (*_SINK[:2], 0.22)))
-        self._angles, self._view = self._home, None
+        self._angles = self._home
+        self._view: Frame | None = None
         self._put(self._home)
         self._move([self._home], 0.2)
 

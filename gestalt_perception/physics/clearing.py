@@ -98,7 +98,7 @@ def _packed(world: World, files: Sequence[Path]) -> list[int]:
     for _ in range(12):
         (x, y), half_turn = rng.uniform(-0.07, 0.07, 2), rng.uniform(0, np.pi)
         turn = np.array([0, 0, np.sin(half_turn), np.cos(half_turn)])
-        body = world.add(files[rng.integers(len(files))], (x, y, 1), turn, rng.uniform(0.7, 0.8), mass=0.5)
+        body = world.add(files[int(rng.integers(len(files)))], (x, y, 1), turn, rng.uniform(0.7, 0.8), mass=0.5)
         world.paint(body)
         low, high = pb.getAABB(body)
         pb.resetBasePositionAndOrientation(body, (x, y, (high[2] - low[2]) / 2 + 0.002), turn)

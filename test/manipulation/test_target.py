@@ -108,16 +108,21 @@ def test_quaternions_give_back_their_rotation():
 
 def test_boxes_and_grasps_hold_up_in_random_scenes(judge):
     shots = [render(random_world(seed), seed=seed) for seed in range(9_100_000, 9_100_030)]
-    figures, verdicts = measure(shots, from_true_labels, Params()), []
+    figures = measure(shots, from_true_labels, Params())
     assert np.median(figures.center) < 0.007
     assert np.median(figures.sides, axis=0).max() < 0.008
     assert np.median(figures.yaw_deg) < 5
-    for shot in shots:
-        labels, objects = from_true_labels(shot, Params())
-        truth = cv2.resize(shot.parts, labels.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-        if objects and objects[0].grasp:
-            verdicts.append(judge(objects[0].grasp, np.bincount(truth[labels == 1]).argmax() - 1, shot.world))
-    assert verdicts.count("good") >= 0.8 * len(shots), verdicts
+
+    def verdicts(params):
+        for shot in shots:
+            labels, objects = from_true_labels(shot, params)
+            truth = cv2.resize(shot.parts, labels.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+            if objects and objects[0].grasp:
+                yield judge(objects[0].grasp, np.bincount(truth[labels == 1]).argmax() - 1, shot.world)
+
+    assert list(verdicts(Params(gripper=GripperParams(opening=0)))).count("good") >= 0.8 * len(shots)
+    offered = list(verdicts(Params()))  # in some scenes, nothing fits into the default gripper
+    assert offered.count("good") >= 0.8 * len(offered) >= 0.6 * len(shots)
 
 
 def test_what_carries_another_is_not_pulled_out_even_if_nothing_else_can_be_picked(find):

@@ -37,7 +37,7 @@ def test_a_folder_of_meshes_is_cleared(bricks, capsys):
     assert "success 100.0%  cleared 100.0%" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize(("scene", "along", "outcome"), [("packed", -0.1, "missed"), ("household", 0.1, "crashed")])
+@pytest.mark.parametrize(("scene", "along", "outcome"), [("packed", -0.1, "missed"), ("household", 0.2, "crashed")])
 def test_a_grasp_that_is_off_fails_and_two_failures_end_a_round(bricks, scene, along, outcome):
     class Off(Pipeline):
         def process(self, frame):

@@ -26,7 +26,7 @@ class Cell(Player):
         self._video, self._pictures = video, 0
         self._overlay: Array = np.zeros((1, 1, 3), np.uint8)
         self._arm: Arm | None = None
-        self.create_timer(_PERIOD, lambda: self._arm and self.show(self._arm.frame()))
+        self.create_timer(_PERIOD, self._send)
         if video:
             self.create_subscription(Image, "overlay", self._keep, 1)
 
@@ -39,6 +39,10 @@ class Cell(Player):
         except RuntimeError as error:
             raise InputError(str(error)) from None
         return arm.cleared(), arm.objects, reason
+
+    def _send(self) -> None:
+        if self._arm:
+            self.show(self._arm.frame())
 
     def _keep(self, image: Image) -> None:
         self._overlay = np.frombuffer(image.data, np.uint8).reshape(image.height, image.width, 3)
