@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gestalt_perception.kernels.jit import f32, helper, i32, kernel
-from gestalt_perception.kernels.vectors import UNIT, Vector, column, dot, fixed, norm, row
+from gestalt_perception.kernels.vectors import Vector, column, dot, fixed, norm, row
 from gestalt_perception.manipulation.boxes import FAR, HIGH, LOW, middle, place
 from gestalt_perception.types import Array
 
@@ -16,6 +16,7 @@ _COVERS, _CARRIES, _BURIES, _HOLDS = 0.15, 0.4, 0.6, 0.9  # shares of the smalle
 _LEANS = 0.04  # share of an object's points
 _OVERHANG = 0.03  # beyond a footprint, up to which the middle of what lies on it may be carried by it alone
 _FROM_ABOVE = 0.9  # sine of the line of sight's slope
+_NEARBY = 0.015
 _STEP = 0.005  # heights closer than this are level
 _SUNK = 0.015  # how far noise may put an object into what it stands on
 
@@ -55,7 +56,7 @@ def stack(samples: Array, upright: Array, levels: Array) -> tuple[Array, Array, 
             is_balanced = is_on and _beyond(upright[j], center) < _OVERHANG
             is_buried = is_in or is_balanced or over > _CARRIES or (is_on and shared > _BURIES)
             if is_buried and -high > _FROM_ABOVE * norm(center):  # then its foot is hidden, and may be on the support
-                is_buried = _surrounds(samples[j], center) or _surrounds(samples[i], row(circles, j, 0))
+                is_buried = _surrounds(samples[j], row(circles, i, 0)) or _surrounds(samples[i], row(circles, j, 0))
             if is_buried:
                 covered[j] = COVERED
             elif is_on or is_in or over > _LEANS:
@@ -92,14 +93,16 @@ def _is_higher(sample: Array, other: Array, box: Array) -> bool:
 
 
 @helper
-def _surrounds(sample: Array, point: Vector) -> bool:
-    """Whether, seen from above, an object has points in every direction from a place."""
+def _surrounds(sample: Array, circle: Vector) -> bool:
+    """Whether, seen from above, an object has points in every direction from a circle's middle, in or near it."""
+    middle_x, middle_y, radius = f32(circle[0]), f32(circle[1]), f32(circle[2] + _NEARBY)
     for turn in range(_DIRECTIONS):
-        angle, farthest = 2 * math.pi * turn / _DIRECTIONS, i32(-FAR)
-        x, y = f32(math.cos(angle)), f32(math.sin(angle))
+        angle, is_met = 2 * math.pi * turn / _DIRECTIONS, False
+        cosine, sine = f32(math.cos(angle)), f32(math.sin(angle))
         for j in range(sample.shape[1]):
-            farthest = max(farthest, fixed(x * sample[0, j] + y * sample[1, j]))
-        if farthest * UNIT + _SLACK < x * point[0] + y * point[1]:
+            x, y = sample[0, j] - middle_x, sample[1, j] - middle_y
+            is_met |= (x * x + y * y < radius * radius) & (cosine * x + sine * y > f32(-_SLACK))
+        if not is_met:
             return False
     return True
 
