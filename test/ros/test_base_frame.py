@@ -51,6 +51,21 @@ def broadcaster(rig, topic):
     return lambda *link: output.publish(transform(*link))
 
 
+def click(rig, shot, frame_id, point, centroid):
+    """Click on a point, and wait until the object with this centroid is the target."""
+    from gestalt_perception.ros.transport.endpoints import Output
+
+    def is_target():
+        first = rig.objects(shot)[:1]
+        return first["requested"].all() and np.allclose(stacked(first, *"xyz"), centroid, atol=0.01)
+
+    output = Output(rig.node, "clicked_point", "geometry_msgs/PointStamped")
+    rig.until(lambda: output.wanted)
+    rig.until(
+        is_target, lambda: output.publish({"header": fields.header(0, frame_id), "point": fields.vector(point)}), 10
+    )
+
+
 def shifted(shot, two_boxes):
     """The same depth from a lens of another name, whose image starts 20 columns later."""
     lens, header = two_boxes.frame.camera, fields.header(0, "depth_optical")
@@ -74,6 +89,7 @@ def test_three_nodes_register_depth_and_give_the_librarys_result_in_the_base_fra
     assert result["frame_id"] == result["header"]["frame_id"] == "base_link"
     assert result["obstacles"]["support_0"]["center"][2] == pytest.approx(-0.01, abs=0.003)
     np.testing.assert_allclose(centres(rig.answer(shifted(shot, two_boxes))["objects"]), BOXES, atol=0.015)
+    click(rig, shot, "base_link", wanted.objects[1].centroid, wanted.objects[1].centroid)
 
 
 def test_a_missing_transform_gives_no_pose_and_names_both_frames(nodes, shot):
@@ -128,6 +144,12 @@ def test_static_tf_registers_depth_and_gives_a_body_frame_away(rig, shot, two_bo
     body = {role: values | {"header": fields.header(0, "camera_link")} for role, values in shot.items()}
     rig.problem("the id of the camera's body", body)
     assert "camera_link" not in {pose.header.frame_id for pose in rig.heard["target/pose"].values()}
+
+
+@needs_tf2
+def test_a_click_in_another_frame_goes_through_tf(chain, shot, expected):
+    broadcaster(chain, "/tf_static")("marker", "optical", matrix_of((1, 0, 0), (0, 0, 0, 1)), 0)
+    click(chain, shot, "marker", expected.objects[1].centroid + np.array([1, 0, 0]), expected.objects[1].centroid)
 
 
 @needs_tf2

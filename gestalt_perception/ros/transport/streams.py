@@ -99,7 +99,8 @@ class Streams:
         return self._node.params.depth_only or self._sends_clouds()
 
     def _follow_publishers(self) -> None:
-        if self.color.publishers or not self.depth.publishers:
+        has_mask = bool(self._node.params.workspace.exclusion_mask)  # which was drawn on the colour's view
+        if self.color.publishers or not self.depth.publishers or has_mask:
             self._color_offered = time.monotonic()
         self._is_colorless = self._wants_no_color() or time.monotonic() - self._color_offered > SILENCE
         self.color.enable(self._enabled and not self._wants_no_color())
