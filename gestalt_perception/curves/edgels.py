@@ -7,6 +7,7 @@ import numpy as np
 
 from gestalt_perception.curves.chains import straight_pieces
 from gestalt_perception.curves.edges import SAMPLES, STRONG, canny, edge_directions, move_to_peaks, smooth
+from gestalt_perception.curves.gradient import color_gradient
 from gestalt_perception.kernels.jit import kernel
 from gestalt_perception.params.curves import EdgelParams
 from gestalt_perception.types import Array, InputError, check_size
@@ -93,8 +94,9 @@ def find_edgels(
 
 
 def _detect(smoothed: Array, mask: Array | None, params: EdgelParams) -> Edgels:
-    edges, gradient = canny(smoothed, params)
-    endpoints = _pieces(edges, mask, params)
+    pooling = params.pooling if params.inhibition else 0.0  # no inhibition asks for Canny's plain detector
+    gradient = color_gradient(smoothed, params.chroma, pooling)
+    endpoints = _pieces(canny(gradient, params), mask, params)
     if params.subpixel:
         move_to_peaks(endpoints.reshape(-1, 2), gradient)
     return Edgels(endpoints, None, edge_directions(smoothed, endpoints, params) if params.gradient_weight else None)

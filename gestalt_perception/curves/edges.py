@@ -17,22 +17,23 @@ SAMPLES = (1 / 6, 1 / 2, 5 / 6)  # where along an edgel the image is read
 def smooth(rgb: Array, sigma: float, gamma: float) -> Array:
     """The float32 image under a Gaussian, still in [0, 255] after the power `gamma`."""
     if gamma != 1:
-        rgb = cv2.LUT(rgb, np.rint(255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8))
-    if rgb.shape[:2] == (1, 1):  # OpenCV 4.5 cannot filter it
-        return rgb.astype(np.float32)
+        rgb = cv2.LUT(rgb, np.rint(255 * (np.arange(256) / 255) ** gamma).astype(np.uint8))
+    return gaussian(rgb, sigma)
+
+
+def gaussian(image: Array, sigma: float) -> Array:
+    """A float32 copy of the image under a Gaussian."""
+    if image.shape[:2] == (1, 1):  # OpenCV 4.5 cannot filter it
+        return image.astype(np.float32)
     taps = cv2.getGaussianKernel(2 * math.ceil(2.5 * sigma) + 1, sigma, cv2.CV_32F)
-    return cv2.sepFilter2D(rgb, cv2.CV_32F, taps, taps, borderType=cv2.BORDER_REPLICATE)
+    return cv2.sepFilter2D(image, cv2.CV_32F, taps, taps, borderType=cv2.BORDER_REPLICATE)
 
 
-def canny(smoothed: Array, params: EdgelParams) -> tuple[Array, Array]:
-    """A uint8 map of the WEAK and STRONG ridges of the gradient, and the gradient.
-
-    The gradient is a rate in grey levels per pixel: positive where it is steeper along x, negative along y.
-    """
-    gradient, edges = np.zeros(smoothed.shape[:2], np.float32), np.zeros(smoothed.shape[:2], np.uint8)
-    _color_gradient(smoothed.reshape(len(smoothed), -1), np.float32(params.chroma), gradient)
+def canny(gradient: Array, params: EdgelParams) -> Array:
+    """A uint8 map of the WEAK and STRONG ridges of the gradient."""
+    edges = np.zeros(gradient.shape, np.uint8)
     _ridges(gradient, np.float32(params.low), np.float32(params.high), np.float32(params.inhibition), edges)
-    return edges, gradient
+    return edges
 
 
 @helper
@@ -42,23 +43,11 @@ def _opponent(red: float, green: float, blue: float, chroma: np.float32) -> tupl
 
 
 @helper
-def _tensor(up: Array, row: Array, down: Array, i: int, chroma: np.float32) -> tuple[float, float, float]:
+def tensor(up: Array, row: Array, down: Array, i: int, chroma: np.float32) -> tuple[float, float, float]:
     """xx, yy and xy of the structure tensor, from rows RGBRGB..., at the pixel after the one that starts at `i`."""
     x0, x1, x2 = _opponent(row[i + 6] - row[i], row[i + 7] - row[i + 1], row[i + 8] - row[i + 2], chroma)
     y0, y1, y2 = _opponent(down[i + 3] - up[i + 3], down[i + 4] - up[i + 4], down[i + 5] - up[i + 5], chroma)
     return x0 * x0 + x1 * x1 + x2 * x2, y0 * y0 + y1 * y1 + y2 * y2, x0 * y0 + x1 * y1 + x2 * y2
-
-
-@kernel
-def _color_gradient(image: Array, chroma: np.float32, out: Array) -> None:
-    """Di Zenzo's gradient: the root of the structure tensor's larger eigenvalue."""
-    half = np.float32(0.5)
-    for v in range(1, out.shape[0] - 1):
-        up, row, down, rates = image[v - 1], image[v], image[v + 1], out[v]
-        for u in range(out.shape[1] - 2):
-            xx, yy, xy = _tensor(up, row, down, 3 * u, chroma)
-            rate = half * np.sqrt(half * (xx + yy) + np.sqrt(half * half * (xx - yy) * (xx - yy) + xy * xy))
-            rates[u + 1] = rate if xx > yy else -rate
 
 
 @kernel
@@ -91,7 +80,7 @@ def _directions(image: Array, endpoints: Array, chroma: np.float32, weight: floa
         x = y = np.float32(0)
         for along in SAMPLES:
             u, v = int(endpoints[i, 0, 0] + along * dx + 0.5), int(endpoints[i, 0, 1] + along * dy + 0.5)
-            xx, yy, xy = _tensor(image[v - 1], image[v], image[v + 1], 3 * (u - 1), chroma)
+            xx, yy, xy = tensor(image[v - 1], image[v], image[v + 1], 3 * (u - 1), chroma)
             x, y = x + yy * dx - xy * dy, y + xx * dy - xy * dx
         pull = weight / np.sqrt(x * x + y * y + 1e-12)
         out[i, 0], out[i, 1] = dx + pull * x, dy + pull * y

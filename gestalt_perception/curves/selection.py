@@ -34,8 +34,7 @@ class Selection:
             drawn = _draw(points, starts, levels, canvas.ravel(), self.size[1], pixels, counts)
             y, x = np.ogrid[-int(self.shadow) : int(self.shadow) + 1, -int(self.shadow) : int(self.shadow) + 1]
             longest = cv2.dilate(canvas, (np.hypot(x, y) <= self.shadow).view(np.uint8)).take(pixels[:drawn])
-            shaded = longest > np.repeat(levels * np.float32(_SHADOW_RATIO), counts)
-            keep &= np.add.reduceat(shaded, np.cumsum(counts) - counts, dtype=np.int32) < _SHADOW_SHARE * counts
+            _drop_echoes(longest, levels, counts, keep)
         return keep
 
 
@@ -55,3 +54,15 @@ def _draw(points: Array, starts: Array, levels: Array, canvas: Array, width: int
             drawn += steps
             counts[curve] += steps
     return drawn
+
+
+@kernel
+def _drop_echoes(longest: Array, levels: Array, counts: Array, keep: Array) -> None:
+    """`longest` is the highest level near each listed pixel."""
+    at = np.uint64(0)
+    for curve in range(len(levels)):
+        shaded, limit = 0, np.float32(levels[curve]) * np.float32(_SHADOW_RATIO)
+        for _ in range(counts[curve]):
+            shaded += longest[at] > limit
+            at += np.uint64(1)
+        keep[curve] &= shaded < _SHADOW_SHARE * counts[curve]

@@ -22,6 +22,7 @@ class EdgelParams(Group):
     inhibition: float = param(0.63, "An edge needs this share of the strongest gradient two pixels around it", 0, 1)
     gradient_weight: float = param(8.9, "Edgels shorter than this take their tangent mostly from the gradient", 0, 1e3)
     side_offset: float = param(1.6, "Distance from an edgel at which its side colours are taken", 0.5, 50)
+    pooling: float = param(3.0, "Scale of the direction to average along; off if this or inhibition is 0", 0, 16)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -9,6 +9,7 @@ from gestalt_perception import InputError, group_curves
 from gestalt_perception.curves import PRESETS, CurveParams, Edgels
 from gestalt_perception.curves.chains import straight_pieces
 from gestalt_perception.curves.edges import STRONG, WEAK, canny, smooth
+from gestalt_perception.curves.gradient import color_gradient
 from gestalt_perception.params.curves import EdgelParams
 
 INSIDE, OUTSIDE = (200, 120, 40), (40, 60, 90)
@@ -23,7 +24,8 @@ def disc(inside=INSIDE, outside=OUTSIDE, center=(50.3, 40.6), radius=25.2):
 def test_canny_matches_its_naive_twin():
     params = EdgelParams(low=10, high=16)
     image = smooth(np.random.default_rng(0).integers(0, 256, (30, 41, 3), np.uint8), 1.5, 1)
-    edges, gradient = canny(image, params)
+    gradient = color_gradient(image, params.chroma)
+    edges = canny(gradient, params)
     c = params.chroma
     opponent = image @ np.array([[0.299, 0.587, 0.114], [c, -c, 0], [c / 2, c / 2, -c]]).T
     jacobian = np.stack(np.gradient(opponent, axis=(1, 0)), axis=-1)
