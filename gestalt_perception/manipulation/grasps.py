@@ -17,7 +17,8 @@ from gestalt_perception.types import Array, Cloud, Grasp
 from gestalt_perception.types.result import Refusal
 
 GOOD_SCORE = 0.88
-_POSES, _FEWEST_POSES, _ALL_POSES = 90, 12, 400  # for one object at most and at least, and for a frame
+_POSES, _ALL_POSES = 90, 400  # for one object and for a frame, at most
+_CROWD_POSES = 12  # but each of up to a hundred objects gets these, and each of more gets fewer
 _MORE_POSES = 200  # for a frame in which the first search has found no good grasp
 _LAST_POSES = 800  # in all, if it has found none
 _NUDGES = (0.0, 0.004, -0.004, 0.008, -0.008, 0.012, -0.012)  # of a kept grasp along the object, if it fails as it is
@@ -45,13 +46,13 @@ def plan_grasps(
 ) -> list[Plan]:
     """Search each object's grasps, without those that are like one that failed."""
     count, avoided = len(subjects.sites), _as_trials(failed, around.level)
-    first = min(max(_ALL_POSES // count, _FEWEST_POSES), _POSES)
+    first = min(max(_ALL_POSES // count, _CROWD_POSES * 100 // max(count, 100), 2), _POSES)
     trials = _search(cloud, around, subjects, params, range(first))
     has_fingers = not params.shape.cup_diameter
     chosen, poses, counts = tr.choose_distinct(trials, avoided, around.level, has_fingers)
     rows = trials[np.arange(count)[:, None], chosen]
-    if not (rows[counts > 0, 0, tr.RISK] < -math.log(GOOD_SCORE)).any():
-        last = first + _MORE_POSES // count if counts.any() else max(_LAST_POSES // count, first)
+    last = first + _MORE_POSES // count if counts.any() else _LAST_POSES // count
+    if last > first and not (rows[counts > 0, 0, tr.RISK] < -math.log(GOOD_SCORE)).any():
         more = _search(cloud, around, subjects, params, range(first, last))
         trials = np.concatenate([trials, more], axis=1)
         chosen, poses, counts = tr.choose_distinct(trials, avoided, around.level, has_fingers)
