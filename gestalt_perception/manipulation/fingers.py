@@ -8,7 +8,9 @@ from gestalt_perception.kernels.jit import f32, kernel, loop_helper
 from gestalt_perception.kernels.vectors import Vector, column, cross, dot, minus, norm, row, times
 from gestalt_perception.manipulation import trials as tr
 from gestalt_perception.manipulation.boxes import HIGH, LOW, middle, place
-from gestalt_perception.manipulation.pinch import GRAZING, LOCAL, MOST_BINS, PROFILE_ROWS, Pose, Site, try_pinch
+from gestalt_perception.manipulation.hand import Site
+from gestalt_perception.manipulation.pinch import GRAZING, LOCAL, try_pinch
+from gestalt_perception.manipulation.profile import MOST_BINS, PROFILE_ROWS, Pose
 from gestalt_perception.manipulation.surroundings import REACH, Surroundings, axes_of, offset, tiles_near
 from gestalt_perception.manipulation.trials import square_to, unit
 from gestalt_perception.types import Array

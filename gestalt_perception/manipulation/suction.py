@@ -33,7 +33,9 @@ RISKS = {
     "lever": 0.3,  # the object's weight peels the cup off
     "tilt": 0.3,  # the approach is not from above
 }
+_LEVER = list(RISKS).index("lever")
 _SPOKES = 12
+_COSINES = np.cos(2 * np.pi * np.arange(_SPOKES) / _SPOKES)
 _RINGS = (0.5, 1.0, 1.25, 2.0)  # in radii of the cup: within it, its lip, the least of the object, and more of it
 _GIVE = 0.0015  # unevenness that a lip follows
 _MARGIN = 0.005
@@ -63,7 +65,7 @@ def search_suction(
             else:
                 point, approach = _propose(sample, mass, search.first + t - 1 - len(given))
             lever = ((point[0] - mass[0]) ** 2 + (point[1] - mass[1]) ** 2) / 0.01
-            if search.weights[4] * lever > least + 0.3:
+            if search.weights[_LEVER] * lever > least + 0.3:
                 continue
             contact, fitted, terms, outcome = _seal(around, cloud, lightness, label, point, approach, gripper)
             if t == 1 and len(given):
@@ -71,9 +73,7 @@ def search_suction(
             else:
                 point, approach = contact, fitted
             put(table, t, tr.TERMS, (*terms, lever, 1 + approach[2]))
-            axes, risk, obstacle = _axes(approach), 0.0, point
-            for i in range(len(search.weights)):
-                risk += search.weights[i] * table[t, tr.TERMS + i]
+            axes, risk, obstacle = _axes(approach), tr.weigh(table, t, search.weights, 0, len(search.weights)), point
             if outcome == tr.FOUND and (risk > search.most_risk or dot(approach, unit(point)) < _GRAZING):
                 outcome = tr.WEAK
             if outcome == tr.FOUND:
@@ -163,6 +163,3 @@ def _way_in(
         if state_of(around, behind, label, ground) == SHADOW:
             return tr.UNSEEN, behind
     return tr.FOUND, point
-
-
-_COSINES = np.cos(2 * np.pi * np.arange(_SPOKES) / _SPOKES)

@@ -38,6 +38,15 @@ class Search(NamedTuple):
 
 
 @loop_helper
+def weigh(trials: Array, t: int, weights: Array, start: int, stop: int) -> float:
+    """The weighted sum of some of a trial's terms."""
+    risk = 0.0
+    for i in range(start, stop):
+        risk += weights[i] * trials[t, TERMS + i]
+    return risk
+
+
+@loop_helper
 def unit(vector: Vector) -> Vector:
     return times(vector, 1 / (norm(vector) + 1e-12))
 
