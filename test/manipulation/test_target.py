@@ -13,7 +13,7 @@ from gestalt_perception.manipulation.boxes import fit_boxes, write_pose
 from gestalt_perception.params import GripperParams, Params
 from gestalt_perception.simulation import look_at, plain_box, random_world, render, table_world
 from gestalt_perception.simulation.world import turn
-from gestalt_perception.types import Segments
+from gestalt_perception.types import Camera, Frame, Segments
 
 SMALL = (0.05, 0.08, 0.06)
 
@@ -187,3 +187,24 @@ def test_a_higher_support_counts_only_within_its_outline(x, height):
     )
     _, (found,) = choose_target(cloud, lay_support(cloud, shot.supports, outlines), segments, GripperParams())
     assert found.box.size[2] == pytest.approx(height, abs=0.003)
+
+
+@pytest.mark.parametrize("size", [(8, 8), (11, 31), (61, 83)])
+@pytest.mark.parametrize("gripper", [{}, {"opening": 0, "finger_width": 0.2}, {"model": "suction"}])
+def test_any_labels_on_any_depth_give_finite_numbers(size, gripper):
+    rng, params = np.random.default_rng(0), GripperParams(min_score=0.01, **gripper)
+
+    def blocks(values):
+        return cv2.resize(rng.choice(values, (5, 6)), size[::-1], interpolation=cv2.INTER_NEAREST)
+
+    for planes in (0, 1, 0, 1):
+        depth = blocks(np.uint16([0, 30, 700, 750, 800, 800, 9000]))
+        frame = Frame(np.zeros((*size, 3), np.uint8), depth, Camera(90, 90, size[1] / 2, size[0] / 2))
+        cloud = make_cloud(frame, Params().workspace, blocks(np.uint8([0] * 9 + [1])))
+        support = lay_support(cloud, np.float32([[0, 0, -1, 0.8]])[:planes])
+        segments = Segments(blocks(np.arange(20, dtype=np.uint16)), np.ones(20), {}, 0, np.zeros(20, bool))
+        for found in choose_target(cloud, support, segments, params)[1]:
+            grasps = [*found.grasps, *([found.refusal.attempt] if found.refusal else [])]
+            numbers = [(*g.position, *g.orientation, g.width, g.clearance, g.score) for g in grasps]
+            assert np.isfinite(numbers).all() and np.isfinite(found.box.size).all()
+            assert bool(found.grasps) != bool(found.passed_over)
