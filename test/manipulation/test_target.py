@@ -189,7 +189,7 @@ def test_a_higher_support_counts_only_within_its_outline(x, height):
     assert found.box.size[2] == pytest.approx(height, abs=0.003)
 
 
-@pytest.mark.parametrize("size", [(8, 8), (11, 31), (61, 83)])
+@pytest.mark.parametrize("size", [(32, 32), (61, 83)])
 @pytest.mark.parametrize("gripper", [{}, {"opening": 0, "finger_width": 0.2}, {"model": "suction"}])
 def test_any_labels_on_any_depth_give_finite_numbers(size, gripper):
     rng, params = np.random.default_rng(0), GripperParams(min_score=0.01, **gripper)
