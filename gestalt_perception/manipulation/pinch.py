@@ -38,6 +38,7 @@ _LEAST_BITE = 0.004
 _SLENDER, _LOST_EDGE = 0.04, 0.007  # cameras lose this much of the edge of what is so narrow: the palm stays back
 _BLUR = 0.15  # share of a pixel's width that counts as noise
 _DOUBT = 0.03  # risk from unseen places for which a shallower bite is tried
+_WHOLE = 0.4  # what a shallow bite counts if it takes all of a flat object, down to the support
 _SHELL = 6.0  # what looks like a thin wall may be the face of a solid, so its shadow counts this much more
 _FINE = 0.0003  # less than this is rounding
 _SLACK = 0.003  # by which a grasp that is kept from an earlier frame may eat into margins
@@ -82,7 +83,7 @@ def try_pinch(
 
     for _ in range(1 if is_given else _BITES):
         bite = tip - front
-        if bite < _LEAST_BITE or weights[_SHALLOW] * pr.shallowness(bite) > trials[t, tr.RISK]:
+        if bite < _LEAST_BITE or _WHOLE * weights[_SHALLOW] * pr.shallowness(bite) > trials[t, tr.RISK]:
             break
         jaws = _open_jaws(profile, bins, tip, pose, sight, gripper, search.min_clearance)
         if (jaws.high - jaws.low) * BIN < _SLENDER and tip > deepest - _LOST_EDGE and not is_given:
@@ -96,7 +97,8 @@ def try_pinch(
 
         if outcome == tr.FOUND:  # would they hold?
             hold = pr.hold_terms(profile, jaws.low, jaws.high, 2 * bins[1], tip, gripper.finger_width)
-            put(trials, t + 1, tr.TERMS, (*hold, *_pose_terms(jaws, position, pose, site, sight, noise)))
+            shallow = hold[_SHALLOW] * (_WHOLE if position[2] < site.ground + 2 * TIP_GAP else 1.0)
+            put(trials, t + 1, tr.TERMS, (shallow, *hold[1:], *_pose_terms(jaws, position, pose, site, sight, noise)))
             risk = tr.weigh(trials, t + 1, weights, 0, _FIRST_UNSEEN)
             outcome = tr.WEAK if risk > min(trials[t, tr.RISK], search.most_risk) else outcome
             cost = weights[_SHALLOW] * (pr.shallowness(bite - retreat) - hold[_SHALLOW])

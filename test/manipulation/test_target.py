@@ -134,7 +134,7 @@ def test_what_carries_another_is_not_pulled_out_even_if_nothing_else_can_be_pick
 
 
 def test_a_good_grasp_ranks_before_a_better_figure_with_a_poor_one(find):
-    objects, order = find(table_world([plain_box((0.05, 0.1, 0.011), (-0.1, 0, 0)), plain_box(SMALL, (0.1, 0, 0))]))
+    objects, order = find(table_world([plain_box((0.05, 0.1, 0.009), (-0.1, 0, 0)), plain_box(SMALL, (0.1, 0, 0))]))
     assert order == [1, 0]
     assert objects[0].goodness < objects[1].goodness
     assert preference(objects[0]) == objects[0].goodness > 0 > preference(objects[1])
