@@ -21,7 +21,7 @@ from gestalt_perception.types import Array, InputError
 COUNT = 5  # objects in a round
 _RATE = 80
 _SECONDS_A_PICK = 10
-_SCORES = (0.0, 0.8, 0.9, 0.95, 1.0)  # the bounds of the classes in which success is counted
+_SCORES = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 1.0)  # the bounds of the classes in which success is counted
 
 
 @dataclass
