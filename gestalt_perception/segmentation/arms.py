@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import f32, helper, kernel, unsigned
+from gestalt_perception.kernels.jit import f32, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.rows import put_cues
 from gestalt_perception.kernels.vectors import squash
 from gestalt_perception.models.cues import Cues, Schema
@@ -54,7 +54,7 @@ def _describe(s: Array, depth: Array, seen: Array, light: Array, focal: float, o
         put_cues(out, i, 0, (math.tanh(s[i, r.LAB + 1] * scale), math.tanh(s[i, r.LAB + 2] * scale), *best))
 
 
-@helper
+@loop_helper
 def _follow(
     depth: Array,
     seen: Array,
@@ -91,7 +91,7 @@ def _follow(
     )  # fmt: skip
 
 
-@helper
+@loop_helper
 def _depth_at(depth: Array, seen: Array, u: float, v: float) -> float:
     """0 where none was measured, and -1 outside the image."""
     if not (0 <= u < depth.shape[1] and 0 <= v < depth.shape[0]):
