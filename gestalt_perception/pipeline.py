@@ -122,7 +122,8 @@ class Pipeline:
 
         `masks` take the segmenter's place: (n, h, w) booleans, or an (h, w) image of labels with 0 for none.
         """
-        return Stages(self, frame, at, masks).result
+        with one_blas_thread:  # once for all stages
+            return Stages(self, frame, at, masks).result
 
     def prepare(self, frame: Frame) -> Cloud:
         """The frame at working resolution, which every stage reads."""

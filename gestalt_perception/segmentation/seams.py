@@ -124,6 +124,7 @@ def _part_cells(
     pieces, spare = np.full(len(summary) + 1, -1), np.zeros(len(summary) + 1)  # the last serves the cell -1
     for i in range(len(summary)):
         if taken[i]:
+            is_free[i] = False  # a second face could take its last pixel
             pieces[i], nearest = _piece(cuts, placing, row(summary, i, r.POINT))
             spare[i] = summary[i, r.COUNT] - 1 if nearest < _REPAINT else 0
     for edge in range(len(pairs)):

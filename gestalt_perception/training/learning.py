@@ -138,6 +138,8 @@ def _descend(
     for step in course.progress(range(course.steps), course.schema.name):
         losses[step, 0], losses[step, 1], parts = gradients(layers)
         gradient = np.concatenate([part.ravel() for part in parts])
+        if not np.isfinite(losses[step, 1]):
+            raise FloatingPointError(f"the loss of {course.schema.name} is not finite: look at its cues and targets")
         size = float(np.linalg.norm(gradient)) + 1e-12
         kept = min(size, 2 * usual) if step > _WARM_UP else size
         usual += (kept - usual) / min(step + 1, _WARM_UP)
