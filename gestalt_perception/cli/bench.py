@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
             _print("commands, 640x480", time_commands(_stream(None), 1 + 10 * args.repeats, Path(scratch)))
     if "nodes" in parts:
         say("Starting the nodes and a camera")
-        header = ["nodes", "camera Hz", "answered %", "delay ms", "99% ms", "CPU ms", "peak MB", "idle CPU %"]
+        header = ["nodes", "camera Hz", "answered %", "delay ms", "99% ms", "CPU ms", "× library", "peak MB", "idle %"]
         rows = [
             [name, *(f"{value:.1f}" for value in (f.camera_hz, 100 * f.answered, *f[2:-1], 100 * f.idle_cpu))]
             for name, f in bench_nodes(args.repeats, _with_target(pipeline, args.frames)).items()

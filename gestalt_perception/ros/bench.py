@@ -1,5 +1,6 @@
 """The nodes under a live camera: share of frames answered, delay, memory and CPU. It needs Linux's /proc."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -18,12 +19,17 @@ from sensor_msgs.msg import CameraInfo, PointCloud2
 
 from gestalt_perception.evaluation.timing import peak_megabytes
 from gestalt_perception.io.encodings import stamp_ns
+from gestalt_perception.io.frames import list_frames, read_frame
 from gestalt_perception.ros.drivers import DEFAULT, executables
+from gestalt_perception.ros.replay.recordings import NOISE_SAMPLES
 from gestalt_perception.ros.transport.endpoints import Gate, take_all
 from gestalt_perception.ros.transport.profile import PROFILE_VARIABLES
+from gestalt_perception.simulation import demo_world, render
+from gestalt_perception.tracker import Tracker
 from gestalt_perception.types import InputError
 
 _START_TIMEOUT = 300.0  # seconds, with room for compiling
+_LIBRARY_FRAMES = 60
 _SETTLE, _IDLE = 1.0, 3.0  # seconds
 _DISCOVERY = 5.0  # seconds. Fast DDS may block for a third of one on each shared-memory port of a process that joins
 
@@ -47,6 +53,7 @@ class Figures(NamedTuple):
     delay_ms: float  # median, from the stamp to a subscriber's callback for target/pose
     delay_p99_ms: float
     cpu_ms_per_frame: float  # of all nodes together
+    cpu_to_library: float  # that, against the library's with tracking on the same frames
     peak_memory_mb: float
     idle_cpu: float  # once the camera has stopped
 
@@ -54,17 +61,23 @@ class Figures(NamedTuple):
 SETUPS = (
     Setup("three nodes, 640x480, shared-memory profile"),
     Setup("three nodes, 640x480, default transport", profile=False),
+    Setup("three nodes, 1280x720", size=(1280, 720)),
     Setup("one node, 640x480", single_process=True),
     Setup("one node, 1280x720", single_process=True, size=(1280, 720)),
+)
+_ON_REAL_FRAMES = (
+    ("three nodes", False, True),
+    ("three nodes, default transport", False, False),
+    ("one node", True, True),
 )
 
 
 def bench_nodes(seconds: float = 10.0, frames: Sequence[Path] = ()) -> dict[str, Figures]:
     """The figures of every standard setup, and of the nodes on each of these frame folders, by name."""
     real = [
-        Setup(f"{name}, {folder.absolute().name}", single_process, footage=folder)
+        Setup(f"{name}, {folder.absolute().name}", single_process, profile=profile, footage=folder)
         for folder in frames
-        for name, single_process in (("three nodes", False), ("one node", True))
+        for name, single_process, profile in _ON_REAL_FRAMES
     ]
     return {setup.name: measure(setup, seconds) for setup in (*SETUPS, *real)}
 
@@ -100,10 +113,24 @@ def measure(setup: Setup, seconds: float = 10.0) -> Figures:
             len(answered & sent) / max(len(sent), 1),
             float(np.median(delays)),
             float(np.percentile(delays, 99)),
-            1000 * float(cpu.sum()) / max(len(answered), 1),
+            cpu_ms := 1000 * float(cpu.sum()) / max(len(answered), 1),
+            cpu_ms / _library_cpu_ms(setup),
             max(peak_megabytes(node.pid) for node in nodes),
             float((_cpu_seconds(nodes) - idle).max()) / _IDLE,
         )
+
+
+def _library_cpu_ms(setup: Setup) -> float:
+    if setup.footage:
+        frames = [read_frame(folder) for folder in list_frames(setup.footage)]
+    else:
+        frames = [render(demo_world(), setup.size, seed=seed).frame for seed in range(NOISE_SAMPLES)]
+    tracker = Tracker()
+    tracker.warm_up()
+    start = time.process_time()
+    for frame in itertools.islice(itertools.cycle(frames), _LIBRARY_FRAMES):
+        tracker.update(frame, tracker.pipeline.process(frame))
+    return 1000 * (time.process_time() - start) / _LIBRARY_FRAMES
 
 
 class _Watcher:

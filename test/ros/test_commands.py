@@ -82,4 +82,5 @@ def test_the_benchmark_measures_a_simulated_or_recorded_camera(expected, tmp_pat
     figures = bench.measure(setup._replace(footage=tmp_path) if recorded else setup, 2)
     assert 0 < figures.camera_hz < 7 and 0 < figures.answered <= 1
     assert 0 < figures.delay_ms <= figures.delay_p99_ms
+    assert figures.cpu_to_library > 0.5
     assert figures.cpu_ms_per_frame > 0 and figures.peak_memory_mb > 50 and figures.idle_cpu < 0.1

@@ -19,7 +19,7 @@ from gestalt_perception.types import Array, Frame, InputError
 
 RATE = 30.0  # Hz, for frames without stamps
 _KEPT = 32  # frames of a folder that stay decoded, for loops
-_NOISE_SAMPLES = 4
+NOISE_SAMPLES = 4
 _TF_AHEAD_NS = 2 * 10**9
 
 
@@ -79,7 +79,7 @@ def simulated(size: tuple[int, int]) -> Recording:
     from gestalt_perception.simulation import demo_world, render
 
     world = demo_world()
-    stills = [still(render(world, size, seed=seed).frame) for seed in range(_NOISE_SAMPLES)]
+    stills = [still(render(world, size, seed=seed).frame) for seed in range(NOISE_SAMPLES)]
     return lambda: stills
 
 
