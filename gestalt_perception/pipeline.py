@@ -228,6 +228,7 @@ class Pipeline:
     def warm_up(self) -> None:
         """Compile or load every kernel, so that the first real frame is as quick as the rest."""
         result = Pipeline().process(warm_up_frame())
+        Pipeline(Params().override({"gripper.model": "suction"})).process(warm_up_frame())
         refine_labels(result.cloud, result.working_labels)
         checks.warm_up(result.cloud)
 

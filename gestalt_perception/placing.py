@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import TypeVar
 
-import cv2
 import numpy as np
 
+from gestalt_perception.geometry.rotation import quaternion_of
 from gestalt_perception.types import Array, Box, Grasp, Refusal, Result, SceneObject, Support
 
 Posed = TypeVar("Posed", Box, Grasp)
@@ -34,9 +34,7 @@ class Motion:
 
     def __init__(self, pose: Array) -> None:
         self._turn, self._shift = pose[:3, :3].T.astype(np.float32), pose[:3, 3].astype(np.float32)
-        axis = cv2.Rodrigues(np.array(pose[:3, :3], np.float64))[0].ravel()
-        angle = np.linalg.norm(axis)
-        (x, y, z), w = axis * np.sinc(angle / (2 * np.pi)) / 2, np.cos(angle / 2)
+        x, y, z, w = quaternion_of(pose[:3, :3])
         self._product = np.array([[w, -z, y, x], [z, w, -x, y], [-y, x, w, z], [-x, -y, -z, w]])  # of quaternions
 
     def points(self, points: Array) -> Array:

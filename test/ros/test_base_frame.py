@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from gestalt_perception import Camera, Params, Pipeline
+from gestalt_perception.geometry.rotation import quaternion_of
 from gestalt_perception.io.bags.writer import write_camera_bag
 from gestalt_perception.io.encodings import stamp_ns
 from gestalt_perception.io.messages import fields
@@ -36,7 +37,7 @@ def centres(objects):
 
 
 def transform(parent, child, pose, stamp):
-    parts = {"translation": fields.vector(pose[:3, 3]), "rotation": fields.vector(fields.quaternion_of(pose[:3, :3]))}
+    parts = {"translation": fields.vector(pose[:3, 3]), "rotation": fields.vector(quaternion_of(pose[:3, :3]))}
     return {"transforms": [{"header": fields.header(stamp, parent), "child_frame_id": child, "transform": parts}]}
 
 

@@ -5,7 +5,6 @@ Keys are the ROS field names, a field that is left out has its default, and `uin
 
 from typing import Any
 
-import cv2
 import numpy as np
 
 from gestalt_perception.types import Array, Box, Camera, Grasp, Result
@@ -64,13 +63,6 @@ def camera_info(camera: Camera, width: int, height: int, header: Message, croppe
 def vector(values: Any) -> Message:
     """A geometry_msgs Point or Vector3 of three values, or a Quaternion of four."""
     return dict(zip("xyzw", map(float, values), strict=False))
-
-
-def quaternion_of(rotation: Array) -> Array:
-    """The x y z w of a 3×3 rotation."""
-    axis = cv2.Rodrigues(np.array(rotation, np.float64))[0].ravel()
-    angle = np.linalg.norm(axis)
-    return np.append(axis * np.sinc(angle / (2 * np.pi)) / 2, np.cos(angle / 2))
 
 
 def pose(thing: Box | Grasp) -> Message:

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from gestalt_perception.io.messages.fields import ORIGIN, Message, pose, quaternion_of, spatial_header
+from gestalt_perception.geometry.rotation import quaternion_of
+from gestalt_perception.io.messages.fields import ORIGIN, Message, pose, spatial_header
 from gestalt_perception.manipulation import covering_box
 from gestalt_perception.types import Array, Box, Result
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gestalt_perception.geometry.rotation import quaternion_of
 from gestalt_perception.io.encodings import decode_color, decode_depth, decode_labels, stamp_ns
 from gestalt_perception.io.messages import fields
 from gestalt_perception.io.messages.fields import Message
@@ -65,7 +66,7 @@ def _write_info(stages: Any, header: Message) -> dict[str, Message]:
 def _write_pose(stages: Any, header: Message) -> dict[str, Message]:
     if (pose := stages.frame.pose) is None:
         return {}
-    placed = {"position": fields.vector(pose[:3, 3]), "orientation": fields.vector(fields.quaternion_of(pose[:3, :3]))}
+    placed = {"position": fields.vector(pose[:3, 3]), "orientation": fields.vector(quaternion_of(pose[:3, :3]))}
     return {"frame/pose": {"header": header | {"frame_id": stages.pipeline.params.base_frame}, "pose": placed}}
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gestalt_perception.geometry.rotation import quaternion_of
 from gestalt_perception.io.bags import Bag, read_transforms
 from gestalt_perception.io.bags.recording import is_bag
 from gestalt_perception.io.frames import list_frames, read_frame
@@ -110,4 +111,4 @@ class _RecordedTf:
 
 
 def _link(parent: str, child: str, pose: Array) -> Link:
-    return Link(parent, child, 0, tuple(pose[:3, 3]), tuple(fields.quaternion_of(pose[:3, :3])))
+    return Link(parent, child, 0, tuple(pose[:3, 3]), tuple(quaternion_of(pose[:3, :3])))
