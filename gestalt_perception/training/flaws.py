@@ -9,13 +9,13 @@ from gestalt_perception.types import Array, Camera
 
 _BLANK_SHARE, _GREY_SHARE = 0.03, 0.06
 _HOLES_SHARE, _DARK_SHARE, _SHORT_SHARE = 0.1, 0.14, 0.1
-_THIN_SHARE, _MASKED_SHARE = 0.4, 0.015
+_RIPPLED_SHARE, _THIN_SHARE, _MASKED_SHARE = 0.12, 0.4, 0.015
 _THIN = np.ones((5, 5), np.uint8)  # working pixels
 _FAR = 0.9  # metres
 
 
 def flawed(sample: Sample, rng: np.random.Generator) -> Sample:
-    """The sample mirrored, without colour, with holes, or with less depth, each by chance."""
+    """The sample mirrored, without colour, with holes, or with worse depth, each by chance."""
     sample = _mirrored(sample) if rng.random() < 0.5 else sample
     color, depth, chance = sample.color, sample.depth, rng.random()
     if chance < _BLANK_SHARE:
@@ -30,6 +30,8 @@ def flawed(sample: Sample, rng: np.random.Generator) -> Sample:
         depth = np.where(lost[sample.parts] & (sample.labels == 0), remnant, depth)
     if rng.random() < _SHORT_SHARE and sample.labels.any():  # a sensor that sees little beyond the objects
         depth = depth * (depth < sample.depth[sample.labels > 0].max() + rng.uniform(0.05, 0.5))
+    if rng.random() < _RIPPLED_SHARE:
+        depth = _rippled(depth, rng.uniform(0.012, 0.06), rng.uniform(0.05, 0.16))
     if rng.random() < _THIN_SHARE:
         depth = _without_thin_things(depth, sample.labels)
     if rng.random() < _MASKED_SHARE and sample.labels.any():  # depth that was cut to some of the objects
@@ -37,6 +39,12 @@ def flawed(sample: Sample, rng: np.random.Generator) -> Sample:
         is_kept[rng.choice(sample.labels[sample.labels > 0])] = True
         depth = depth * is_kept[sample.labels]
     return sample._replace(color=color, depth=depth)
+
+
+def _rippled(depth: Array, period: float, strength: float) -> Array:
+    """Stereo prefers whole disparities, which lays ridges across a floor. `period` is one of them, in 1 / m."""
+    disparity = 1 / (np.maximum(depth, np.float32(0.01)) * period)
+    return (depth > 0) / ((disparity - strength * np.sin(2 * np.pi * disparity)) * period)
 
 
 def _without_thin_things(depth: Array, labels: Array) -> Array:

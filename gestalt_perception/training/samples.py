@@ -20,7 +20,7 @@ from gestalt_perception.types import Array, Camera, Cloud, Frame
 
 _SIZES = ((640, 480),) * 11 + ((848, 480),) * 3 + ((320, 240),) * 2 + ((640, 480), (640, 480), (640, 480), (160, 120))
 _ARM_EVERY = 7  # scenes, beside those that have an arm by chance
-_REAL_SHARE = 0.15
+_REAL_SHARE = 0.2
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 96)
 
 
