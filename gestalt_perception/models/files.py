@@ -57,7 +57,7 @@ def read_models(path: Path) -> dict[str, Model]:
         version = int(arrays.pop("version"))
         if not 1 <= version <= FORMAT_VERSION:
             raise InputError(f"it has weights format {version}, and this release reads up to {FORMAT_VERSION}")
-        index = version1.INDEX if version == 1 else json.loads(str(arrays.pop("models")))
+        index: dict = version1.INDEX if version == 1 else json.loads(str(arrays.pop("models")))
         models = {name: _take_model(arrays, name, **index[name]) for name in MODELS if name in index}
         if arrays:
             raise InputError(f"{next(iter(arrays))!r} is no layer of a model that this release knows")

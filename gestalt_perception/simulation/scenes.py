@@ -9,6 +9,7 @@ from gestalt_perception.simulation.bins import parts_world, plain_world, rack_wo
 from gestalt_perception.simulation.desks import bench_world, cable, corridor_world, desk_world
 from gestalt_perception.simulation.layouts import SETTINGS, random_world
 from gestalt_perception.simulation.materials import cardboard, plain, steel
+from gestalt_perception.simulation.puzzles import puzzle_world
 from gestalt_perception.simulation.reaching import ARMS, with_arm, with_long_goods
 from gestalt_perception.simulation.rendering import Shot, render
 from gestalt_perception.simulation.totes import boxful_world, pallet_world, tote_world
@@ -25,12 +26,17 @@ _BUILDERS: dict[str, tuple[Callable[[Rng, float], World], float]] = {
     "tray": (tray_world, 0.03),
     "rack": (rack_world, 0.02),
     "plain": (plain_world, 0.08),
+    "puzzle": (puzzle_world, 0.06),
     "corridor": (corridor_world, 0.02),
 }
 _REST = 1 - sum(share for _, share in _BUILDERS.values())
 KINDS = {name: share for name, (_, share) in _BUILDERS.items()} | {name: _REST * s for name, s in SETTINGS.items()}
 _ARM_CHANCE, _HAND_SHARE, _LONG_GOODS_CHANCE = 0.18, 0.72, 0.2
-_RENDERED_CHANCE = {"plain": 0.7, "parts": 0.25}  # of depth with white noise alone, as other simulators give it
+_RENDERED_CHANCE = {
+    "plain": 0.7,
+    "parts": 0.25,
+    "puzzle": 0.2,
+}  # of depth with white noise alone, as other simulators give it
 _EMPTY_CHANCE = 0.02
 _WORLDS_TRIED = 20
 

@@ -50,7 +50,7 @@ def follow_surface(cloud: Cloud, support: Support, use_color: bool) -> Support:
     _compare(surface.ravel(), cloud.lab.reshape(3, -1), support.height.ravel(), height.ravel(), contrast.ravel())
     least = max(_MIN_CONTRAST, _TEXTURE_GAIN * texture) ** 2 if use_color else np.inf
     is_doubted = support.belief < (_WIDE_LOG_ODDS if is_surface.mean() > _WIDE else _SURE_LOG_ODDS)
-    limits = f32(least), noise, f32(far_limit(support.outlines)), np.uint8(DOUBTED * is_doubted)
+    limits: tuple = f32(least), noise, f32(far_limit(support.outlines)), np.uint8(DOUBTED * is_doubted)
     _flag(
         depth.ravel(), height.ravel(), contrast.ravel(), cv2.dilate(contrast, _NEAR).ravel(), standing.ravel(), *limits
     )

@@ -9,7 +9,7 @@ from gestalt_perception.types import Array, Camera
 
 _BLANK_SHARE, _GREY_SHARE = 0.03, 0.06
 _HOLES_SHARE, _DARK_SHARE, _SHORT_SHARE = 0.1, 0.14, 0.1
-_RIPPLED_SHARE, _THIN_SHARE, _MASKED_SHARE = 0.12, 0.4, 0.015
+_BLACK_SHARE, _RIPPLED_SHARE, _THIN_SHARE, _MASKED_SHARE = 0.1, 0.12, 0.4, 0.015
 _THIN = np.ones((5, 5), np.uint8)  # working pixels
 _FAR = 0.9  # metres
 
@@ -30,6 +30,10 @@ def flawed(sample: Sample, rng: np.random.Generator) -> Sample:
         depth = np.where(lost[sample.parts] & (sample.labels == 0), remnant, depth)
     if rng.random() < _SHORT_SHARE and sample.labels.any():  # a sensor that sees little beyond the objects
         depth = depth * (depth < sample.depth[sample.labels > 0].max() + rng.uniform(0.05, 0.5))
+    if rng.random() < _BLACK_SHARE and sample.labels.any():  # one thing is black, and gives no depth
+        thing = sample.labels == rng.choice(np.unique(sample.labels[sample.labels > 0]))
+        shade = cv2.resize(1 - thing * np.float32(rng.uniform(0.8, 0.95)), color.shape[1::-1])
+        color, depth = (color * shade[..., None]).astype(np.uint8), depth * ~thing
     if rng.random() < _RIPPLED_SHARE:
         depth = _rippled(depth, rng.uniform(0.012, 0.06), rng.uniform(0.05, 0.16))
     if rng.random() < _THIN_SHARE:
