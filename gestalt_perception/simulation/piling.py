@@ -66,7 +66,8 @@ class Pile:
         camera = Camera(_FAR / _CELL, _FAR / _CELL, _CELLS / 2 - 0.5 - left, _CELLS / 2 - 0.5 - top)
         depth, _ = cast(mesh, _ABOVE, camera, (right - left, bottom - top))
         window = self._heights[top:bottom, left:right]
-        np.maximum(window, _FAR - depth, out=window, where=depth > 0)
+        # From so far away, a face that is seen edge-on can give any depth, and a miss gives none.
+        np.maximum(window, _FAR - depth, out=window, where=_FAR - depth < mesh[0][:, 2].max() + _CELL)
 
 
 def _outline(body: Body) -> Array:

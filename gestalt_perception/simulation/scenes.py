@@ -32,11 +32,8 @@ _BUILDERS: dict[str, tuple[Callable[[Rng, float], World], float]] = {
 _REST = 1 - sum(share for _, share in _BUILDERS.values())
 KINDS = {name: share for name, (_, share) in _BUILDERS.items()} | {name: _REST * s for name, s in SETTINGS.items()}
 _ARM_CHANCE, _HAND_SHARE, _LONG_GOODS_CHANCE = 0.18, 0.72, 0.2
-_RENDERED_CHANCE = {
-    "plain": 0.7,
-    "parts": 0.25,
-    "puzzle": 0.2,
-}  # of depth with white noise alone, as other simulators give it
+# Of depth with white noise alone, as other simulators give it.
+_RENDERED_CHANCE = {"plain": 0.7, "parts": 0.25, "puzzle": 0.2}
 _EMPTY_CHANCE = 0.02
 _WORLDS_TRIED = 20
 
