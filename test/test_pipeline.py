@@ -135,7 +135,10 @@ def test_a_base_frame_without_a_pose_is_refused(two_boxes):
 
 def test_the_saliency_of_a_result_in_the_base_frame_is_that_of_its_stages(two_boxes):
     stages = Stages(Pipeline(), replace(two_boxes.frame, pose=two_boxes.world.pose))
-    np.testing.assert_array_equal(stages.pipeline.saliency(stages.result.cloud, stages.result.support), stages.saliency)
+    again = stages.pipeline.saliency(stages.result.cloud, stages.result.support)
+    np.testing.assert_allclose(
+        again, stages.saliency, atol=1e-6
+    )  # with old libraries, two calls differ in the last bit
 
 
 def test_masks_from_outside_become_the_objects(shot):

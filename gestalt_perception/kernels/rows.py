@@ -20,13 +20,13 @@ def _writer(adds: bool, fills: bool = False) -> Any:
             place = [context.cast(builder, arguments[k], signature.args[k], types.intp) for k in (1, 2)]
             rows, columns = cgutils.unpack_tuple(builder, array.shape)
             end = builder.add(place[1], columns.type(len(values)))
-            if context.enable_boundscheck:
-                cgutils.do_boundscheck(context, builder, place[0], rows)
-                cgutils.do_boundscheck(context, builder, builder.sub(end, end.type(1)), columns)
             if fills:
                 with builder.if_then(builder.icmp_signed("!=", end, columns), likely=False):
                     message = f"a kernel writes {len(values)} cues, which is not the number that is declared"
                     context.call_conv.return_user_exc(builder, IndexError, (message,))
+            if context.enable_boundscheck:
+                cgutils.do_boundscheck(context, builder, place[0], rows)
+                cgutils.do_boundscheck(context, builder, builder.sub(end, end.type(1)), columns)
             vector = ir.VectorType(context.get_data_type(table.dtype), len(values))(ir.Undefined)
             for k, (item, kind) in enumerate(zip(cgutils.unpack_tuple(builder, arguments[3]), values, strict=True)):
                 item = context.cast(builder, item, kind, table.dtype)
