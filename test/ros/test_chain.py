@@ -133,11 +133,11 @@ def test_a_missing_node_is_named(rig):
 
 
 def test_two_cameras_run_side_by_side(running, shot, empty_shot):
-    left, right = running(False), running(True)
+    left, right, sent = running(False), running(True), set()  # the rigs have heard other tests' stamps too
 
     def play():
-        right.send(empty_shot, left.send(shot))
+        sent.add(right.send(empty_shot, left.send(shot)))
         right.executor.spin_once(0)
 
-    stamp = max(left.until(lambda: left.heard["objects"].keys() & right.heard["objects"].keys(), play))
+    stamp = max(left.until(lambda: sent & left.heard["objects"].keys() & right.heard["objects"].keys(), play))
     assert (left.heard["objects"][stamp].width, right.heard["objects"][stamp].width) == (2, 0)
