@@ -47,7 +47,7 @@ def simulated_samples(count: int, folder: Path, progress: Progress) -> list[Sour
     from joblib import Parallel, delayed
 
     sources = (*sorted(Path(simulation.__file__).parent.glob("*.py")), Path(__file__))
-    folder = folder / hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()[:12]
+    folder = folder.absolute() / hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()[:12]
     folder.mkdir(parents=True, exist_ok=True)
     paths = [folder / f"{seed}.npz" for seed in range(count)]
     if jobs := [delayed(_simulate)(seed, path) for seed, path in enumerate(paths) if not path.exists()]:

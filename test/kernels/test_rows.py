@@ -32,6 +32,7 @@ def test_a_kernel_that_writes_more_or_fewer_cues_than_are_declared_fails(declare
     assert not table.any()
 
 
+@pytest.mark.skipif(numba.config.BOUNDSCHECK == 0, reason="NUMBA_BOUNDSCHECK=0 overrides a kernel's own option")
 @pytest.mark.parametrize(("row", "start"), [(2, 0), (0, 2)])
 def test_index_checks_cover_these_writes(row, start):
     with pytest.raises(IndexError):
