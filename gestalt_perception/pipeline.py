@@ -63,7 +63,7 @@ class Stages:
 
     @cached_property
     def problem(self) -> str:
-        return self._run(self.pipeline.check, self.cloud, self.support)
+        return self._run(self.pipeline.check, self.cloud)
 
     @cached_property
     def fixations(self) -> Fixations:
@@ -138,7 +138,7 @@ class Pipeline:
         """The planes that things stand on."""
         return find_support(cloud, self.params.support, self._weights)
 
-    def check(self, cloud: Cloud, support: Support) -> str:
+    def check(self, cloud: Cloud) -> str:
         """What is wrong with a frame that would give wrong poses; empty for a sound one."""
         return checks.find_problem(cloud, self.params.checks, self.params.workspace)
 
@@ -196,15 +196,6 @@ class Pipeline:
         first = result.objects[0] if result.objects else None
         target = first if first and not first.passed_over and (first.requested or not is_asked) else None
         return in_base_frame(replace(result, target=target), self.params.base_frame)
-
-    def evaluate(
-        self, cloud: Cloud, support: Support, fixations: Fixations, superpixels: Superpixels, candidates: Candidates
-    ) -> Result:
-        """The stages that follow the candidates."""
-        stages = Stages(self, cloud.frame)
-        stages.cloud, stages.support, stages.fixations = cloud, support, fixations
-        stages.superpixels, stages.candidates = superpixels, candidates
-        return stages.result
 
     def saliency(self, cloud: Cloud, support: Support) -> Array:
         """The saliency map behind the fixations, in [0, 1] at working resolution."""

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from gestalt_perception.geometry.labels import look_up, relabel
+from gestalt_perception.manipulation import HELD
 from gestalt_perception.pipeline import Pipeline
 from gestalt_perception.tracking import Regrouping
 from gestalt_perception.types import Array, Result, SceneObject, Segments
-
-_HELD = "held or touched by an arm"
 
 
 def regroup(pipeline: Pipeline, result: Result, regrouping: Regrouping, bars: Sequence[float] = ()) -> Result:
@@ -28,7 +27,7 @@ def regroup(pipeline: Pipeline, result: Result, regrouping: Regrouping, bars: Se
     old = segments_of(labels, same, list(rated.measures))
 
     # What an arm touches stays so, however it is cut.
-    touched = np.isin(before, [found.label for found in result.objects if found.passed_over == _HELD])
+    touched = np.isin(before, [found.label for found in result.objects if found.passed_over == HELD])
     held = np.concatenate([old.held, rated.held | np.isin(indices + 1, labels[touched])])
     goodness = np.concatenate([old.goodness, np.maximum(rated.goodness, np.take(floors, indices))])
     order = np.argsort(-goodness, kind="stable")
@@ -40,7 +39,7 @@ def regroup(pipeline: Pipeline, result: Result, regrouping: Regrouping, bars: Se
 def segments_of(labels: Array, objects: Sequence[SceneObject], names: list[str]) -> Segments:
     """The segments that these objects were made of, with the measures of these names."""
     measures = {name: np.array([found.measures[name] for found in objects]) for name in names}
-    held = np.array([found.passed_over == _HELD for found in objects], bool)
+    held = np.array([found.passed_over == HELD for found in objects], bool)
     return Segments(labels, np.array([found.goodness for found in objects]), measures, 0, held)
 
 

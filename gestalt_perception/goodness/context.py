@@ -11,6 +11,7 @@ from gestalt_perception.kernels.jit import helper, kernel
 from gestalt_perception.kernels.rows import put_cues
 from gestalt_perception.kernels.vectors import squash
 from gestalt_perception.models.cues import Cues
+from gestalt_perception.models.network import probability
 from gestalt_perception.types import Array
 
 _THRESHOLDS = (-1.5, 0.0, 1.5)  # log-odds at which the whole graph is grouped, for a second opinion
@@ -52,7 +53,7 @@ def describe_context(figures: Figures) -> Array:
                 for side in (figures.inside, figures.outside)
             ),
             np.full(len(out), np.tanh(figures.support.belief / 4)),
-            figures.overlap[:, 1:] @ (np.tanh(graph.arm / 2) / 2 + 0.5) / figures.area,
+            figures.overlap[:, 1:] @ probability(graph.arm) / figures.area,
             _holds(figures),
         ]
     )

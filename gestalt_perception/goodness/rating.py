@@ -10,9 +10,8 @@ from gestalt_perception.goodness.context import CONTEXT_CUES, describe_context
 from gestalt_perception.goodness.figures import trace_figures
 from gestalt_perception.goodness.measures import MEASURES, SLIDE_MEASURES
 from gestalt_perception.goodness.patches import Patch, label_boxes, union_patches
-from gestalt_perception.kernels.jit import f32
 from gestalt_perception.models.cues import Cues, Schema
-from gestalt_perception.models.network import run_perceptron
+from gestalt_perception.models.network import probability, run_perceptron
 from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import GoodnessParams
 from gestalt_perception.types import Array, Candidates, Cloud, Fixations, Segments, Superpixels, Support
@@ -45,7 +44,7 @@ def predict_goodness(cues: Array, params: GoodnessParams, weights: Weights) -> A
     """The expected overlap F of each segment with the true object that it matches best."""
     if params.model == "linear":
         return np.clip(run_perceptron(weights[LINEAR_GOODNESS], cues[:, : len(SLIDE_MEASURES)]), 0, 1)
-    return np.tanh(run_perceptron(weights[GOODNESS], cues) / 2) / 2 + f32(0.5)
+    return probability(run_perceptron(weights[GOODNESS], cues))
 
 
 def rank_candidates(

@@ -20,6 +20,7 @@ from gestalt_perception.params import GripperParams
 from gestalt_perception.types import Array, Box, Cloud, Grasp, SceneObject, Segments, Support
 
 DOUBTFUL = "doubtful segment"
+HELD = "held or touched by an arm"
 _UNDER = "under another object"
 _PLANNED = ("", "too wide", "no free grasp")  # the reasons that follow from the search for grasps
 _LEAST_HEIGHT = 0.003  # of an object's points over its support, on average
@@ -142,7 +143,7 @@ def _rule_out(cloud: Cloud, support: Support, segments: Segments, shapes: _Shape
     count, labels, points = len(segments.goodness), segments.labels, cloud.points.reshape(3, -1)
     images = cloud.excluded.ravel(), points, cloud.normals.reshape(3, -1), support.height.ravel()
     facts = {
-        "held or touched by an arm": segments.held,
+        HELD: segments.held,
         _UNDER: shapes.covered == COVERED,
         "cut off by the image border": cut_by_border(labels, count, points[2]),
         "cut by the workspace or the mask": cut_by_exclusion(labels, count, *images, cloud.camera.fx),

@@ -98,6 +98,11 @@ def run_graph_network(layers: Layers, graph: CueGraph, tape: list[Array] | None 
     return _linear(layers[-2], nodes)[:, 0], directed[::2] + directed[1::2]
 
 
+def probability(log_odds: Array) -> Array:
+    """The logistic function, in a form that cannot overflow."""
+    return np.tanh(log_odds / 2) / 2 + f32(0.5)
+
+
 def _linear(layer: Array, values: Array) -> Array:
     return values @ layer[:-1] + layer[-1]
 

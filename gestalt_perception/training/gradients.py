@@ -3,7 +3,7 @@
 import numpy as np
 
 from gestalt_perception.kernels.jit import f32, kernel, unsigned
-from gestalt_perception.models.network import CueGraph, Layers, run_graph_network, run_perceptron
+from gestalt_perception.models.network import CueGraph, Layers, probability, run_graph_network, run_perceptron
 from gestalt_perception.types import Array
 
 
@@ -67,7 +67,7 @@ def _pass_back(to_pooled: Array, pooled: Array, ends: Array, edges: Array, to_ed
 
 
 def _error(log_odds: Array, targets: Array, weights: Array) -> Array:
-    return ((np.tanh(log_odds / 2) / 2 + f32(0.5) - targets) * weights).astype(f32)[:, None]
+    return ((probability(log_odds) - targets) * weights).astype(f32)[:, None]
 
 
 def _layer_gradient(inputs: Array, delta: Array) -> Array:

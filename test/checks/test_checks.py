@@ -27,7 +27,7 @@ def shot():
 def problem(frame, values=()):
     pipeline = Pipeline(Params().override(dict(values)))
     cloud = pipeline.prepare(frame)
-    return pipeline.check(cloud, pipeline.find_support(cloud))
+    return pipeline.check(cloud)
 
 
 @pytest.mark.parametrize("kind", CAUSES)
