@@ -12,7 +12,13 @@ from gestalt_perception import checks
 from gestalt_perception.attention import find_fixations, saliency_map
 from gestalt_perception.geometry.borders import refine_labels
 from gestalt_perception.geometry.cloud import make_cloud
-from gestalt_perception.goodness import describe_patches, predict_goodness, rank_candidates, rate_labels
+from gestalt_perception.goodness import (
+    describe_patches,
+    predict_goodness,
+    rank_candidates,
+    rate_labels,
+    requested_label,
+)
 from gestalt_perception.goodness.patches import Patch
 from gestalt_perception.io.images import read_array
 from gestalt_perception.manipulation import choose_target
@@ -174,8 +180,7 @@ class Pipeline:
                 return predict_goodness(cues, self.params.goodness, self._weights)
 
         segments, _ = self.rate(cloud, support, superpixels, *working_labels(cloud, masks, goodness))
-        requested = cloud.sample(segments.labels, fixations.pixels[fixations.requested]).max(initial=0)
-        return replace(segments, requested=int(requested))
+        return replace(segments, requested=requested_label(cloud, fixations, segments.labels))
 
     def rate(
         self, cloud: Cloud, support: Support, superpixels: Superpixels, labels: Array, count: int
@@ -221,6 +226,7 @@ class Pipeline:
         result = Pipeline().process(warm_up_frame())
         Pipeline(Params().override({"gripper.model": "suction"})).process(warm_up_frame())
         refine_labels(result.cloud, result.working_labels)
+        self.rate(result.cloud, result.support, result.superpixels, result.working_labels, len(result.objects))
         checks.warm_up(result.cloud)
 
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from gestalt_perception.geometry.heights import BLIND, COLORED, distance_outside
-from gestalt_perception.goodness.figures import Figures
+from gestalt_perception.goodness.figures import ELEMENTS, MEAN, Figures
 from gestalt_perception.kernels.graph import merge
-from gestalt_perception.kernels.jit import helper, kernel
+from gestalt_perception.kernels.jit import kernel, loop_helper, unsigned
 from gestalt_perception.kernels.rows import put_cues
 from gestalt_perception.kernels.vectors import squash
 from gestalt_perception.models.cues import Cues
@@ -15,6 +15,7 @@ from gestalt_perception.models.network import probability
 from gestalt_perception.types import Array
 
 _THRESHOLDS = (-1.5, 0.0, 1.5)  # log-odds at which the whole graph is grouped, for a second opinion
+_HALF_HEIGHTS = np.array([0.02, 0.1, 0.2], np.float32)  # metres at which the bottom, the height and the top count half
 _PLACE_CUES = Cues.of(place="off_centre outside bottom height top pixel depth_around")
 _PLACE_CUES += Cues.of(
     place="step_up colored_inside colored_outside blind_inside blind_outside support_belief arm holds"
@@ -27,131 +28,128 @@ _AGREEMENT = Cues.of(graph="agreement precision belief")
 CONTEXT_CUES = (
     _PLACE_CUES + _GRAPH_CUES + _AGREEMENT.under("loose") + _AGREEMENT.under("even") + _AGREEMENT.under("tight")
 )
-_PLACE_COUNT = len(_PLACE_CUES)
 
 
 def describe_context(figures: Figures) -> Array:
     """(c, CONTEXT_CUES) float32."""
-    graph, sizes = figures.superpixels, figures.sizes[1:]
-    weights = np.sqrt(sizes[graph.pairs].min(axis=1, initial=np.inf))
-    unbent = np.zeros((len(sizes), 3))
+    graph, sizes, count = figures.superpixels, figures.sizes[1:], len(figures.area)
+    ends = graph.pairs.ravel()
+    weights, unbent = np.sqrt(np.minimum(sizes[ends[::2]], sizes[ends[1::2]])), np.zeros((len(sizes), 3))
     groupings = np.array([merge(graph.pairs, graph.affinity, weights, unbent, t, -1.0)[0] for t in _THRESHOLDS])
-    out = np.empty((len(figures.area), len(CONTEXT_CUES)), np.float32)
-    camera, (height, width) = figures.cloud.camera, figures.cloud.allowed.shape
-    x, y = figures.positions
-    out[:, :_PLACE_COUNT] = np.column_stack(
+    nodes = sizes, graph.objectness, probability(graph.objectness)
+    edges = ends, graph.affinity, probability(graph.affinity)
+    cues = np.empty((count, len(_GRAPH_CUES)), np.float32)
+    agreements = np.empty((count * len(_THRESHOLDS), len(_AGREEMENT)), np.float32)
+    _describe(figures.overlap, figures.measured.copy(), *nodes, *edges, groupings, cues, agreements)
+    return np.concatenate([np.array(_place(figures), np.float32).T, cues, agreements.reshape(count, -1)], axis=1)
+
+
+def _place(figures: Figures) -> tuple[Array, ...]:
+    """(c,) values of each of `_PLACE_CUES`."""
+    inside, outside, support = figures.inside, figures.outside, figures.support
+    (x, y), (height, width) = figures.positions @ MEAN, support.height.shape
+    around = np.array(
         [
-            np.hypot(x.mean(axis=1) / width - 0.5, y.mean(axis=1) / height - 0.5),
-            np.tanh(distance_outside(figures.support, np.ascontiguousarray(figures.centre.T)) * 8),
-            figures.heights / (np.abs(figures.heights) + np.array([0.02, 0.1, 0.2])),
-            np.tanh(figures.centre[:, 2] * (200 / camera.fx)),
-            (figures.outside.points[2] > 0).mean(axis=1),
-            np.tanh((figures.inside.height - figures.outside.height) * 400).mean(axis=1),
-            *(
-                (side.standing & flag > 0).mean(axis=1)
-                for flag in (COLORED, BLIND)
-                for side in (figures.inside, figures.outside)
-            ),
-            np.full(len(out), np.tanh(figures.support.belief / 4)),
-            figures.overlap[:, 1:] @ probability(graph.arm) / figures.area,
-            _holds(figures),
+            outside.points[2] > 0, np.tanh((inside.height - outside.height) * 400),
+            *(side.standing & flag > 0 for flag in (COLORED, BLIND) for side in (inside, outside)),
         ]
+    )  # fmt: skip
+    return (
+        np.hypot(x / width - 0.5, y / height - 0.5),
+        np.tanh(distance_outside(support, figures.centre.T.copy()) * 8),
+        *(figures.heights / (np.abs(figures.heights) + _HALF_HEIGHTS)).T,
+        np.tanh(figures.centre[:, 2] * (200 / figures.cloud.camera.fx)),
+        *(around @ MEAN),
+        np.full(len(x), math.tanh(support.belief / 4)),
+        figures.overlap[:, 1:] @ probability(figures.superpixels.arm) / figures.area,
+        _holds(figures),
     )
-    measured = np.ascontiguousarray(figures.measured)
-    _describe(figures.overlap, measured, sizes, graph.objectness, graph.pairs, graph.affinity, groupings, out)
-    return out
 
 
 def _holds(figures: Figures) -> Array:
     """How much of what lies between opposite points of the contour is other objects, as within a container."""
-    graph, (x, y) = figures.superpixels, figures.positions
-    half = x.shape[1] // 2
-    labels = graph.labels[((y[:, :half] + y[:, half:]) / 2).astype(int), ((x[:, :half] + x[:, half:]) / 2).astype(int)]
-    is_other = np.take_along_axis(figures.overlap, labels.astype(int), axis=1) == 0
-    return (np.append(False, graph.objectness > 0)[labels] & is_other).mean(axis=1)
-
-
-@helper
-def _probability(log_odds: float) -> float:
-    return 1 / (1 + math.exp(-log_odds))
+    graph, half = figures.superpixels, ELEMENTS // 2
+    x, y = (figures.positions[..., :half] + figures.positions[..., half:]).astype(int) >> 1
+    labels = graph.labels[y, x]
+    is_other = figures.overlap[np.arange(len(x))[:, None], labels] == 0
+    return (np.concatenate([[False], graph.objectness > 0])[labels] & is_other) @ MEAN[:half] * 2
 
 
 @kernel
 def _describe(
-    overlap: Array, measured: Array, sizes: Array, objectness: Array, pairs: Array, affinity: Array, groupings: Array,
-    out: Array,
+    overlap: Array, measured: Array, sizes: Array, objectness: Array, belief: Array, ends: Array, affinity: Array,
+    same: Array, groupings: Array, out: Array, agreements: Array,
 ) -> None:  # fmt: skip
-    belief, same = np.empty(sizes.size), np.empty(len(pairs))
-    for i in range(sizes.size):
-        belief[i] = _probability(objectness[i])
-    for edge in range(len(pairs)):
-        same[edge] = _probability(affinity[edge])
-    for k in range(len(overlap)):
-        shared, area = overlap[k, 1:], np.float64(overlap[k, 0])
-        believed = log_odds = whole = largest = 0.0
+    """The cues of the graph. `belief` and `same` are `objectness` and `affinity` as probabilities."""
+    first, following = np.full(sizes.size, -1, np.int32), np.empty(ends.size, np.int32)  # lists of each node's ends
+    for end in range(ends.size):
+        following[end], first[ends[end]] = first[ends[end]], end
+    totals = np.zeros((len(_THRESHOLDS) * sizes.size, 3))  # each group's pixels: shared, all, and believed
+    for level in range(len(_THRESHOLDS)):
         for i in range(sizes.size):
-            area, believed, log_odds = (
-                area + shared[i],
-                believed + shared[i] * belief[i],
-                log_odds + shared[i] * objectness[i],
-            )
-            whole, largest = whole + shared[i] ** 2 / sizes[i], max(largest, shared[i])
-        seen = max(area * measured[k], area - overlap[k, 0], 1.0)
+            totals[level * sizes.size + groupings[level, i], 1] += sizes[i]
+            totals[level * sizes.size + groupings[level, i], 2] += sizes[i] * belief[i]
+    held, missed = np.empty(sizes.size, np.int32), np.empty(sizes.size)
+    for k in range(len(overlap)):
+        shared, count = overlap[k, 1:], 0
+        for i in range(sizes.size):
+            held[unsigned(count)], missed[i] = i, 0
+            count += shared[i] > 0
+        members, covered, believed, log_odds, whole, largest = held[:count], 0.0, 0.0, 0.0, 0.0, 0.0
+        for i in members:
+            covered, believed = covered + shared[i], believed + shared[i] * belief[i]
+            log_odds, whole = log_odds + shared[i] * objectness[i], whole + shared[i] * shared[i] / sizes[i]
+            largest = max(largest, shared[i])
+        area = covered + overlap[k, 0]
+        seen = max(area * measured[k], covered, 1.0)
         cues = (
-            math.log(area) / 4 - 1, measured[k] * 1.0, (area - overlap[k, 0]) / seen, believed / seen,
-            squash(log_odds / seen, 3.0), whole / seen, largest / seen,
-            *_edges(shared, sizes, belief, pairs, affinity, same, seen),
+            math.log(area) / 4 - 1, measured[k] * 1.0, covered / seen, believed / seen, squash(log_odds / seen, 3.0),
+            whole / seen, largest / seen,
+            *_edges(members, shared, sizes, belief, first, following, ends, affinity, same, seen, missed),
         )  # fmt: skip
-        loose, even = (
-            _agreement(shared, sizes, belief, groupings[0], seen),
-            _agreement(shared, sizes, belief, groupings[1], seen),
-        )
-        put_cues(out, k, _PLACE_COUNT, cues + loose + even + _agreement(shared, sizes, belief, groupings[2], seen))
+        put_cues(out, k, 0, cues)
+        for level in range(len(_THRESHOLDS)):
+            agreement = _agreement(members, shared, groupings[level], totals[level * sizes.size :], seen)
+            put_cues(agreements, k * len(_THRESHOLDS) + level, 0, agreement)
 
 
-@helper
+@loop_helper
 def _edges(
-    shared: Array, sizes: Array, belief: Array, pairs: Array, affinity: Array, same: Array, area: float
-) -> tuple[float, ...]:
-    """How firmly the segment holds together, and how firmly the things around it pull."""
+    members: Array, shared: Array, sizes: Array, belief: Array, first: Array, following: Array, ends: Array,
+    affinity: Array, same: Array, area: float, missed: Array,
+) -> tuple[float, ...]:  # fmt: skip
+    """How firmly the segment holds together, and how firmly the things around it pull. `missed` starts as zeros."""
     inner = inner_weight = outer = outer_weight = 1e-6
-    split = ground = 0.0
-    weakest, strongest, missed = 8.0, -8.0, np.zeros(sizes.size)
-    for edge in range(len(pairs)):
-        for side in range(2):
-            i, j = pairs[edge, side], pairs[edge, 1 - side]
-            if shared[i] == 0:
-                continue
+    split = ground = lost = cut = 0.0
+    weakest, strongest = 8.0, -8.0
+    for i in members:
+        end, hold = first[i], shared[i] / sizes[i] * min(1.0, 5 * shared[i] / area)
+        cut += shared[i] / sizes[i] * (sizes[i] - shared[i])
+        while end >= 0:
+            j, edge, end = unsigned(ends[end ^ 1]), unsigned(end >> 1), following[end]
             within, across = min(shared[i], shared[j]), min(shared[i], sizes[j] - shared[j])
             inner, inner_weight = inner + within * same[edge], inner_weight + within
             outer, outer_weight = outer + across * same[edge], outer_weight + across
-            split = max(split, within * (1 - same[edge]) / area)
-            ground = max(ground, across * same[edge] * (1 - belief[j]) / area)
+            split, ground = max(split, within * (1 - same[edge])), max(ground, across * same[edge] * (1 - belief[j]))
             weakest = min(weakest, affinity[edge]) if within > 0.08 * area else weakest
             strongest = max(strongest, affinity[edge]) if across > 0.08 * area else strongest
-            missed[j] = max(missed[j], same[edge] * shared[i] / sizes[i] * min(1.0, 5 * shared[i] / area))
-    lost = cut = 0.0
-    for j in range(sizes.size):
-        lost += missed[j] * (sizes[j] - shared[j])
-        cut += shared[j] / sizes[j] * (sizes[j] - shared[j])
+            more = max(same[edge] * hold - missed[j], 0.0)
+            missed[j], lost = missed[j] + more, lost + more * (sizes[j] - shared[j])
     return (
-        inner / inner_weight, outer / outer_weight, split, ground, squash(weakest, 3.0), squash(strongest, 3.0),
-        squash(lost, area), squash(cut, area),
+        inner / inner_weight, outer / outer_weight, split / area, ground / area, squash(weakest, 3.0),
+        squash(strongest, 3.0), squash(lost, area), squash(cut, area),
     )  # fmt: skip
 
 
-@helper
-def _agreement(shared: Array, sizes: Array, belief: Array, groups: Array, area: float) -> tuple[float, float, float]:
+@loop_helper
+def _agreement(members: Array, shared: Array, groups: Array, totals: Array, area: float) -> tuple[float, float, float]:
     """The F and the precision of the segment against the group that it matches best, and that group's belief."""
-    totals = np.zeros((sizes.size, 3))
-    for i in range(sizes.size):
+    for i in members:
         totals[groups[i], 0] += shared[i]
-        totals[groups[i], 1] += sizes[i]
-        totals[groups[i], 2] += sizes[i] * belief[i]
     best, most = (0.0, 0.0, 0.0), 0.0
-    for group in range(sizes.size):
-        if totals[group, 0] > 0:
-            f, believed = 2 * totals[group, 0] / (area + totals[group, 1]), totals[group, 2] / totals[group, 1]
-            if f * (believed + 0.05) > most:
-                best, most = (f, totals[group, 0] / area, believed), f * (believed + 0.05)
+    for i in members:
+        common, size, believed = totals[groups[i], 0], totals[groups[i], 1], totals[groups[i], 2]
+        totals[groups[i], 0], f = 0, 2 * common / (area + size)
+        if f * (believed / size + 0.05) > most:
+            best, most = (f, common / area, believed / size), f * (believed / size + 0.05)
     return best

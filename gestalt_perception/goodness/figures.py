@@ -1,19 +1,20 @@
 """Masks as the measures read them: a fixed number of contour elements, and sums over the area."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from gestalt_perception.geometry.color import COLOR_BINS, color_bin
-from gestalt_perception.goodness.patches import Patch
-from gestalt_perception.kernels.jit import f32, kernel
+from gestalt_perception.goodness.outlines import hull_area, trace_outline
+from gestalt_perception.goodness.patches import Masks
+from gestalt_perception.kernels.jit import f32, i32, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.rows import put
+from gestalt_perception.kernels.vectors import column, dot
 from gestalt_perception.types import Array, Cloud, Superpixels, Support
 
 ELEMENTS = 40  # on each contour
+MEAN = np.full(ELEMENTS, 1 / ELEMENTS, f32)  # a product with this is the mean over a contour, and quicker
 _REACH = 4  # pixels along the contour, to either side, that give its direction
 _SIDE = 2.5  # pixels from the contour to where its two sides are sampled
 _AREA_SAMPLES = 300
@@ -40,6 +41,7 @@ class Figures(NamedTuple):
     curvature: Array  # (c, ELEMENTS) the turn within a few pixels, in radians
     inside: Side
     outside: Side
+    contrast: Array  # (c, ELEMENTS) distance in Lab between the two sides
     area: Array  # (c,) pixels
     hull_area: Array  # (c,)
     overlap: Array  # (c, n + 1) pixels shared with each superpixel; column 0 is none
@@ -53,90 +55,92 @@ class Figures(NamedTuple):
 
 
 def trace_figures(
-    cloud: Cloud, support: Support, superpixels: Superpixels, patches: Sequence[Patch], sizes: Array
+    cloud: Cloud, support: Support, superpixels: Superpixels, masks: Masks, overlap: Array, sizes: Array
 ) -> Figures:
-    """Sample the contour and sum the area of each patch."""
-    count = len(patches)
+    """Sample the contour and sum the area of each mask. `overlap` and `sizes` are as in `Figures`."""
+    count, (height, width), area = len(overlap), support.height.shape, overlap.sum(axis=1)
     contour, pixels = np.empty((5, count, ELEMENTS), f32), np.empty((2, count, ELEMENTS), np.int64)
-    overlap, histogram = np.zeros((count, len(sizes)), f32), np.zeros((count, COLOR_BINS), f32)
-    body, hull_area = np.zeros((count, 9), f32), np.empty(count, f32)
-    height = support.height
+    hulls, histogram, body = np.empty(count, f32), np.zeros((count, COLOR_BINS), f32), np.empty((count, 9), f32)
+    chain = np.empty((4 * int(area.max()), 2), i32)  # an outline passes no pixel more than four times
+    canvas, ends = np.zeros((height + 2, width + 2), np.uint8), np.zeros(len(masks.runs) + 1, np.int64)
+    _trace(*masks, canvas, chain, ends, contour, pixels, hulls)
+    planes = cloud.lab.reshape(3, -1), cloud.points.reshape(3, -1), cloud.normals.reshape(3, -1)
     up = support.planes[0, :3] if support.outlines else np.zeros(3, f32)
-    images = superpixels.labels, cloud.lab, cloud.points, cloud.normals, height
-    for k, (mask, left, top) in enumerate(patches):
-        pieces, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=(left, top))
-        chain = np.concatenate(pieces).reshape(-1, 2)
-        hull = cv2.convexHull(chain)
-        hull_area[k] = cv2.contourArea(hull) + cv2.arcLength(hull, closed=True) / 2 + 1
-        _sample_contour(chain, np.array([len(piece) for piece in pieces]), height.shape, k, contour, pixels)
-        _sum_area(mask, left, top, *images, up, overlap[k], histogram[k], body[k : k + 1])
-    sides = [planes.reshape(3, -1).take(pixels, axis=1) for planes in (cloud.lab, cloud.points, cloud.normals)]
-    sides += [image.take(pixels) for image in (height, support.standing)]
-    inside, outside = (Side(*(values[..., side, :, :] for values in sides)) for side in range(2))
+    _sum_areas(*masks, area, *planes, support.height, up, histogram, body)
+    lab, points, normals = (values.take(pixels, axis=1) for values in planes)
+    heights, standing = support.height.take(pixels), support.standing.take(pixels)
+    inside, outside = (Side(lab[:, k], points[:, k], normals[:, k], heights[k], standing[k]) for k in range(2))
+    change = np.square(inside.lab - outside.lab)
     return Figures(
-        cloud, support, superpixels, contour[:2], contour[2:4], contour[4], inside, outside, overlap.sum(axis=1),
-        hull_area, overlap, histogram, body[:, :3], body[:, 3], body[:, 4:7], body[:, 7], body[:, 8], sizes.astype(f32),
+        cloud, support, superpixels, contour[:2], contour[2:4], contour[4], inside, outside,
+        np.sqrt(change[0] + change[1] + change[2]), area, hulls, overlap, histogram, body[:, :3], body[:, 3],
+        body[:, 4:7], body[:, 7], body[:, 8], sizes,
     )  # fmt: skip
 
 
 @kernel
-def _sample_contour(
-    chain: Array, lengths: Array, shape: tuple[int, int], k: int, contour: Array, pixels: Array
+def _trace(
+    runs: Array, bounds: Array, canvas: Array, chain: Array, ends: Array, contour: Array, pixels: Array, hulls: Array
 ) -> None:
-    """Spread the elements evenly over all pieces of the outline."""
-    piece = start = 0
-    for element in range(ELEMENTS):
-        index = element * len(chain) // ELEMENTS
-        while index >= start + lengths[piece]:
-            start, piece = start + lengths[piece], piece + 1
-        ahead, behind = (
-            start + (index - start + _REACH) % lengths[piece],
-            start + (index - start - _REACH) % lengths[piece],
-        )
-        x, y = float(chain[index, 0]), float(chain[index, 1])
-        ax, ay, bx, by = chain[ahead, 0] - x, chain[ahead, 1] - y, x - chain[behind, 0], y - chain[behind, 1]
-        length = math.sqrt((ax + bx + 1e-3) ** 2 + (ay + by) ** 2)
-        dx, dy = (ax + bx + 1e-3) / length, (ay + by) / length
-        for part, value in enumerate((x, y, dx, dy, abs(math.atan2(ax * by - ay * bx, ax * bx + ay * by)))):
-            contour[part, k, element] = value
-        for side, distance in enumerate((_SIDE - 1, -_SIDE)):
-            u, v = int(x + distance * dy + 0.5), int(y - distance * dx + 0.5)
-            pixels[side, k, element] = min(max(v, 0), shape[0] - 1) * shape[1] + min(max(u, 0), shape[1] - 1)
+    """Spread the elements evenly over all pieces of each outline, from the last piece to the first."""
+    height, width = canvas.shape[0] - 2, canvas.shape[1] - 2
+    for k in range(len(hulls)):
+        own = runs[bounds[k] : bounds[k + 1]]
+        hulls[k] = hull_area(own, chain)
+        piece = trace_outline(own, canvas, chain, ends)
+        total = ends[piece]
+        for element in range(ELEMENTS):
+            passed = element * total // ELEMENTS
+            while passed >= total - ends[piece - 1]:
+                piece -= 1
+            x, y, dx, dy, turn = _element(chain, ends[piece - 1], ends[piece], passed - (total - ends[piece]))
+            contour[0, k, element], contour[1, k, element], contour[4, k, element] = x, y, turn
+            contour[2, k, element], contour[3, k, element] = dx, dy
+            for side in range(2):
+                distance = -_SIDE if side else _SIDE - 1
+                u, v = int(x + distance * dy + 0.5), int(y - distance * dx + 0.5)
+                pixels[side, k, element] = min(max(v, 0), height - 1) * width + min(max(u, 0), width - 1)
+
+
+@loop_helper
+def _element(chain: Array, start: int, end: int, index: int) -> tuple[float, ...]:
+    """The position, the unit tangent and the turn at one pixel of a closed piece of the chain."""
+    ahead, behind = start + (index + _REACH) % (end - start), start + (index - _REACH) % (end - start)
+    x, y = float(chain[start + index, 0]), float(chain[start + index, 1])
+    ax, ay, bx, by = chain[ahead, 0] - x, chain[ahead, 1] - y, x - chain[behind, 0], y - chain[behind, 1]
+    dx, dy = ax + bx + 1e-3, ay + by
+    length = math.sqrt(dx * dx + dy * dy)
+    return x, y, dx / length, dy / length, abs(math.atan2(ax * by - ay * bx, ax * bx + ay * by))
 
 
 @kernel
-def _sum_area(
-    mask: Array, left: int, top: int, labels: Array, lab: Array, points: Array, normals: Array, height: Array,
-    up: Array, overlap: Array, histogram: Array, body: Array,
+def _sum_areas(
+    runs: Array, bounds: Array, areas: Array, lab: Array, points: Array, normals: Array, height: Array, up: Array,
+    histogram: Array, body: Array,
 ) -> None:  # fmt: skip
-    """Count the overlap with superpixels on every pixel, and the rest on a few hundred."""
-    area = 0
-    for row in range(mask.shape[0]):
-        line, run, current = labels[top + row, left:], 0, 0
-        for column in range(mask.shape[1]):
-            if line[column] != current:
-                overlap[current] += run
-                area, run, current = area + run, 0, line[column]
-            run += mask[row, column]
-        overlap[current] += run
-        area += run
-    stride = max(int(math.sqrt(area / _AREA_SAMPLES)), 1)
-    samples = valid = 1e-6
-    x = y = z = square = level = tilt = 0.0
-    lowest, highest = 1.0, -1.0
-    for v in range(top, top + mask.shape[0], stride):
-        for u in range(left, left + mask.shape[1], stride):
-            if not mask[v - top, u - left]:
-                continue
-            samples += 1
-            histogram[color_bin(lab[0, v, u], lab[1, v, u], lab[2, v, u])] += 1
-            if points[2, v, u] > 0:
-                px, py, pz, h = points[0, v, u], points[1, v, u], points[2, v, u], height[v, u]
-                valid, x, y, z, square = valid + 1, x + px, y + py, z + pz, square + px * px + py * py + pz * pz
-                lowest, highest, level = min(lowest, h), max(highest, h), level + h
-                tilt += 1 - (up[0] * normals[0, v, u] + up[1] * normals[1, v, u] + up[2] * normals[2, v, u])
-    for k in range(COLOR_BINS):
-        histogram[k] /= samples
-    x, y, z = x / valid, y / valid, z / valid
-    radius = math.sqrt(max(square / valid - x * x - y * y - z * z, 0.0))
-    put(body, 0, 0, (x, y, z, radius, lowest, level / valid, highest, tilt / valid, valid / samples))
+    """Sum over a grid of a few hundred pixels of each mask."""
+    for k in range(len(body)):
+        stride = max(int(math.sqrt(areas[k] / _AREA_SAMPLES)), 1)
+        top, left = runs[bounds[k], 0], runs[bounds[k], 1]
+        for run in range(bounds[k], bounds[k + 1]):
+            left = min(left, runs[run, 1])
+        samples = valid = 1e-6
+        x = y = z = square = level = tilt = 0.0
+        lowest, highest = f32(1), f32(-1)
+        for run in range(bounds[k], bounds[k + 1]):
+            v, u = runs[run, 0], runs[run, 1] + (left - runs[run, 1]) % stride
+            while u < runs[run, 2] and (v - top) % stride == 0:
+                i = unsigned(v * height.shape[1] + u)
+                point, h = column(points, i), height[unsigned(v), unsigned(u)]
+                histogram[k, unsigned(color_bin(lab[0, i], lab[1, i], lab[2, i]))] += f32(1)
+                samples, u = samples + 1, u + stride
+                if point[2] > 0:
+                    valid, x, y, z = valid + 1, x + point[0], y + point[1], z + point[2]
+                    square, level = square + dot(point, point), level + h
+                    lowest, highest = min(lowest, h), max(highest, h)
+                    tilt += 1 - dot((up[0], up[1], up[2]), column(normals, i))
+        for color in range(COLOR_BINS):
+            histogram[k, color] /= samples
+        x, y, z = x / valid, y / valid, z / valid
+        radius = math.sqrt(max(square / valid - x * x - y * y - z * z, 0.0))
+        put(body, k, 0, (x, y, z, radius, lowest, level / valid, highest, tilt / valid, valid / samples))

@@ -9,11 +9,10 @@ from collections.abc import Callable
 import numpy as np
 
 from gestalt_perception.geometry.color import COLOR_BINS, color_bin
-from gestalt_perception.goodness.figures import ELEMENTS, Figures
+from gestalt_perception.goodness.figures import ELEMENTS, MEAN, Figures
 from gestalt_perception.kernels.jit import f32, kernel
 from gestalt_perception.types import Array
 
-_MEAN = np.full(ELEMENTS, 1 / ELEMENTS, f32)  # a product with this is the mean over a contour, and quicker
 _PAIR_DISTANCES = (0.2, 3.0)  # r1 and r2 of the slides, in units of the square root of the area
 _EDGE_MARGIN = 2  # pixels
 
@@ -22,20 +21,14 @@ def _dot(first: Array, second: Array) -> Array:
     return np.einsum("kce,kce->ce", first, second)
 
 
-def _contrast(figures: Figures) -> Array:
-    change = figures.inside.lab - figures.outside.lab
-    return np.sqrt(_dot(change, change))
-
-
 def good_continuation(figures: Figures) -> Array:
     """True borders are smooth: 1 less the mean curvature, where a right angle counts as 1."""
-    return 1 - np.minimum(figures.curvature * f32(2 / math.pi), 1) @ _MEAN
+    return 1 - np.minimum(figures.curvature * f32(2 / math.pi), 1) @ MEAN
 
 
 def color_contrast(figures: Figures) -> Array:
     """The colour differs on the two sides of a true border."""
-    contrast = _contrast(figures)
-    return (contrast / (contrast + 15)) @ _MEAN
+    return (figures.contrast / (figures.contrast + 15)) @ MEAN
 
 
 def plane_contrast(figures: Figures) -> Array:
@@ -44,17 +37,17 @@ def plane_contrast(figures: Figures) -> Array:
     offset = np.abs(_dot(inside.normals, outside.points - inside.points))
     difference = offset * 100 + np.abs(1 - _dot(inside.normals, outside.normals)) * 3
     known = (inside.points[2] > 0) & (outside.points[2] > 0)
-    return (known * difference / (difference + 1)) @ _MEAN / (known @ _MEAN + f32(0.01))
+    return (known * difference / (difference + 1)) @ MEAN / (known @ MEAN + f32(0.01))
 
 
 def symmetry(figures: Figures) -> Array:
     """Pairs of contour elements that mirror each other."""
-    return _pair_sum(figures.positions, figures.tangents, np.log1p(_contrast(figures)), figures.area, True)
+    return _pair_sum(figures.positions, figures.tangents, np.log1p(figures.contrast), figures.area, True)
 
 
 def parallelism(figures: Figures) -> Array:
     """Pairs of contour elements that run side by side."""
-    return _pair_sum(figures.positions, figures.tangents, np.log1p(_contrast(figures)), figures.area, False)
+    return _pair_sum(figures.positions, figures.tangents, np.log1p(figures.contrast), figures.area, False)
 
 
 @kernel
@@ -66,8 +59,8 @@ def _pair_sum(positions: Array, tangents: Array, strength: Array, area: Array, m
         x, y, tx, ty, weight = positions[0, k], positions[1, k], tangents[0, k], tangents[1, k], strength[k]
         near, far = f32(_PAIR_DISTANCES[0] ** 2) * area[k], f32(_PAIR_DISTANCES[1] ** 2) * area[k]
         total = f32(0)
-        for i in range(x.size):
-            for j in range(x.size):
+        for i in range(ELEMENTS):
+            for j in range(ELEMENTS):
                 dx, dy = x[j] - x[i], y[j] - y[i]
                 square = dx * dx + dy * dy
                 cos_i, sin_i = tx[i] * dx + ty[i] * dy, ty[i] * dx - tx[i] * dy
@@ -110,14 +103,14 @@ def surroundedness(figures: Figures) -> Array:
     """The share of the contour that is clear of the image's edge."""
     height, width = figures.cloud.allowed.shape
     x, y = figures.positions
-    return (np.minimum(np.minimum(x, width - 1 - x), np.minimum(y, height - 1 - y)) > _EDGE_MARGIN) @ _MEAN
+    return (np.minimum(np.minimum(x, width - 1 - x), np.minimum(y, height - 1 - y)) > _EDGE_MARGIN) @ MEAN
 
 
 def enclosure(figures: Figures) -> Array:
     """The figure owns its border: what lies outside the contour is behind it."""
     inside, outside = figures.inside.points[2], figures.outside.points[2]
     step = (outside - inside) * ((inside > 0) & (outside > 0))
-    return (step / (np.abs(step) + f32(0.015))) @ _MEAN / 2 + f32(0.5)
+    return (step / (np.abs(step) + f32(0.015))) @ MEAN / 2 + f32(0.5)
 
 
 def smallness(figures: Figures) -> Array:

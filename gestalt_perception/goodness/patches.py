@@ -1,21 +1,38 @@
-"""Masks cropped to their bounding boxes, from any source or from unions of superpixels."""
+"""Masks at working resolution: cropped to their bounding boxes, or as runs of pixels, which is how they are rated."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from gestalt_perception.kernels.jit import kernel, unsigned
+from gestalt_perception.kernels.jit import i32, kernel, unsigned
 from gestalt_perception.kernels.rows import put
 from gestalt_perception.types import Array
 
 
 class Patch(NamedTuple):
-    """A mask at working resolution, cropped to its bounding box. It has one pixel or more."""
+    """A mask cropped to its bounding box. It has one pixel or more."""
 
     mask: Array  # uint8
     left: int
     top: int
+
+
+class Masks(NamedTuple):
+    """c masks, none of them empty."""
+
+    runs: Array  # (r, 3) int32: the row, the first column and the one after the last; in reading order for each mask
+    bounds: Array  # (c + 1,) int64: mask k has the runs from bounds[k] up to bounds[k + 1]
+
+
+class LabelRuns(NamedTuple):
+    """An image of the labels 0 to n as runs of one label within a row."""
+
+    starts: Array  # (r + 1,) flat index of each run's first pixel, and then the image's size
+    labels: Array  # (r,)
+    width: int
+    sizes: Array  # (n + 1,) float32 pixels of each label
 
 
 def crop(mask: Array) -> Patch:
@@ -24,37 +41,64 @@ def crop(mask: Array) -> Patch:
     return Patch(mask[top : top + height, left : left + width].astype(np.uint8), left, top)
 
 
-@kernel
-def label_boxes(labels: Array, count: int) -> Array:
-    """(count + 1, 5) int64: left, top, right, bottom and the pixels of each label."""
-    boxes = np.empty((count + 1, 5), np.int64)
-    for label in range(count + 1):
-        put(boxes, label, 0, (labels.shape[1], labels.shape[0], 0, 0, 0))
-    for y in range(labels.shape[0]):
-        start = 0
-        for x in range(1, labels.shape[1] + 1):
-            label = labels[y, unsigned(start)]
-            if x == labels.shape[1] or labels[y, unsigned(x)] != label:
-                left, top, right = min(boxes[label, 0], start), min(boxes[label, 1], y), max(boxes[label, 2], x)
-                put(boxes, label, 0, (left, top, right, y + 1, boxes[label, 4] + x - start))
-                start = x
-    return boxes
+def label_runs(image: Array, count: int) -> LabelRuns:
+    """The runs of a uint16 image with the labels 0 to `count`."""
+    flat, is_start = image.ravel(), np.empty(image.size + 1, np.bool_)
+    np.not_equal(flat[1:], flat[:-1], out=is_start[1:-1])
+    is_start[:: image.shape[1]] = True
+    (starts,) = is_start.nonzero()
+    labels = flat[starts[:-1]]
+    sizes = np.bincount(labels, starts[1:] - starts[:-1], count + 1)
+    return LabelRuns(starts, labels, image.shape[1], sizes.astype(np.float32))
 
 
-def union_patches(labels: Array, members: Array, boxes: Array) -> list[Patch]:
-    """The patches of the (c, n) unions of an image's labels."""
-    return [Patch(*_union(labels, row, boxes)) for row in members]
+def unite(image: LabelRuns, members: Array) -> Masks:
+    """The (c, n) unions of an image's labels from 1."""
+    bounds = np.zeros(len(members) + 1, np.int64)
+    (members @ np.bincount(image.labels, minlength=len(image.sizes))[1:]).cumsum(out=bounds[1:])
+    runs, holders = np.empty((bounds[-1], 3), i32), np.empty((len(image.sizes), len(members) + 1), i32)
+    _deal_runs(image.starts, image.labels, image.width, members, holders, bounds.copy(), runs)
+    return Masks(runs, bounds)
 
 
 @kernel
-def _union(labels: Array, members: Array, boxes: Array) -> tuple[Array, int, int]:
-    table, left, top, right, bottom = np.zeros(len(boxes), np.uint8), labels.shape[1], labels.shape[0], 0, 0
-    for label in range(1, len(boxes)):
-        if members[label - 1]:
-            table[label], left, top = 1, min(left, boxes[label, 0]), min(top, boxes[label, 1])
-            right, bottom = max(right, boxes[label, 2]), max(bottom, boxes[label, 3])
-    mask = np.empty((bottom - top, right - left), np.uint8)
-    for y in range(mask.shape[0]):
-        for x in range(mask.shape[1]):
-            mask[y, x] = table[labels[unsigned(top + y), unsigned(left + x)]]
-    return mask, left, top
+def _deal_runs(
+    starts: Array, labels: Array, width: int, members: Array, holders: Array, places: Array, runs: Array
+) -> None:
+    """Hand each run to the unions that hold its label. A row of `holders` has their number, and then those."""
+    for label in range(len(holders)):
+        count = 0
+        for k in range(len(members) if label else 0):
+            holders[label, count + 1] = k
+            count += members[k, label - 1]
+        holders[label, 0] = count
+    y = 0
+    for i in range(labels.size):
+        y += starts[i] == (y + 1) * width
+        for holder in range(holders[labels[i], 0]):
+            k = unsigned(holders[labels[i], holder + 1])
+            put(runs, places[k], 0, (y, starts[i] - y * width, starts[i + 1] - y * width))
+            places[k] += 1
+
+
+def patch_masks(patches: Sequence[Patch]) -> Masks:
+    """The patches as runs."""
+    runs, whole = [np.zeros((0, 3), i32)], np.ones((1, 1), np.bool_)
+    for mask, left, top in patches:
+        runs.append(unite(label_runs(mask.astype(np.uint16), 1), whole).runs + np.array([top, left, left], i32))
+    return Masks(np.concatenate(runs), np.cumsum([len(own) for own in runs]))
+
+
+def count_overlap(masks: Masks, labels: Array, count: int) -> Array:
+    """(c, count + 1) float32: the pixels that each mask shares with each label of an image."""
+    overlap = np.zeros((len(masks.bounds) - 1, count + 1), np.float32)
+    _count_overlap(*masks, labels, overlap)
+    return overlap
+
+
+@kernel
+def _count_overlap(runs: Array, bounds: Array, labels: Array, overlap: Array) -> None:
+    for k in range(len(overlap)):
+        for run in range(bounds[k], bounds[k + 1]):
+            for x in range(runs[run, 1], runs[run, 2]):
+                overlap[k, labels[runs[run, 0], x]] += 1

@@ -9,7 +9,8 @@ from gestalt_perception.goodness.arms import find_held
 from gestalt_perception.goodness.context import CONTEXT_CUES, describe_context
 from gestalt_perception.goodness.figures import trace_figures
 from gestalt_perception.goodness.measures import MEASURES, SLIDE_MEASURES
-from gestalt_perception.goodness.patches import Patch, label_boxes, union_patches
+from gestalt_perception.goodness.patches import Masks, Patch, count_overlap, label_runs, patch_masks, unite
+from gestalt_perception.kernels.jit import kernel
 from gestalt_perception.models.cues import Cues, Schema
 from gestalt_perception.models.network import probability, run_perceptron
 from gestalt_perception.models.weights import Weights
@@ -26,14 +27,23 @@ _MIN_REQUESTED = 0.2  # goodness that is enough where somebody points, which is 
 _MAX_TAKEN = 0.25  # share of a candidate that better ones may have taken
 
 
-def describe_patches(
-    cloud: Cloud, support: Support, superpixels: Superpixels, patches: Sequence[Patch], sizes: Array | None = None
+def describe_patches(cloud: Cloud, support: Support, superpixels: Superpixels, patches: Sequence[Patch]) -> Array:
+    """(c, GOODNESS_CUES): the measures of each patch, then its context."""
+    return _describe_any(cloud, support, superpixels, patch_masks(patches))
+
+
+def _describe_any(cloud: Cloud, support: Support, superpixels: Superpixels, masks: Masks) -> Array:
+    image, count = superpixels.labels, len(superpixels.objectness)
+    overlap, sizes = count_overlap(masks, image, count), label_runs(image, count).sizes
+    return _describe(cloud, support, superpixels, masks, overlap, sizes)
+
+
+def _describe(
+    cloud: Cloud, support: Support, superpixels: Superpixels, masks: Masks, overlap: Array, sizes: Array
 ) -> Array:
-    """(c, GOODNESS_CUES): the measures of each patch, then its context. `sizes` are the superpixels', if known."""
-    cues = np.empty((len(patches), len(GOODNESS_CUES)), np.float32)
-    if patches:
-        sizes = label_boxes(superpixels.labels, len(superpixels.objectness))[:, 4] if sizes is None else sizes
-        figures = trace_figures(cloud, support, superpixels, patches, sizes)
+    cues = np.empty((len(overlap), len(GOODNESS_CUES)), np.float32)
+    if len(cues):
+        figures = trace_figures(cloud, support, superpixels, masks, overlap, sizes)
         for column, measure in enumerate(MEASURES):
             cues[:, column] = measure(figures)
         cues[:, len(MEASURES) :] = describe_context(figures)
@@ -52,27 +62,52 @@ def rank_candidates(
     params: GoodnessParams, weights: Weights,
 ) -> Segments:  # fmt: skip
     """Take the candidates by falling goodness, each unless better ones have already explained it."""
-    boxes = label_boxes(superpixels.labels, len(superpixels.objectness))
-    sizes = boxes[1:, 4]
-    pixels, belief = candidates.members @ sizes, candidates.members @ (sizes * superpixels.objectness)
-    is_large = pixels >= _MIN_PIXELS * min(cloud.allowed.size / (320 * 240), 1)
-    members = candidates.members[is_large & ((belief > _MIN_BELIEF * pixels) | fixations.requested.any())]
-    cues = describe_patches(cloud, support, superpixels, union_patches(superpixels.labels, members, boxes), boxes[:, 4])
+    runs = label_runs(superpixels.labels, len(superpixels.objectness))
+    overlap = np.zeros((len(candidates.members), len(runs.sizes)), np.float32)
+    areas = np.multiply(candidates.members, runs.sizes[1:], out=overlap[:, 1:])
+    pixels, pointed_at = areas.sum(axis=1), _under_requests(cloud, fixations, superpixels.labels)
+    is_rated = pixels >= _MIN_PIXELS * min(cloud.allowed.size / (320 * 240), 1)
+    if not pointed_at:
+        is_rated &= areas @ superpixels.objectness > _MIN_BELIEF * pixels
+    overlap = overlap[is_rated]
+    cues = _describe(cloud, support, superpixels, unite(runs, candidates.members[is_rated]), overlap, runs.sizes)
     goodness = predict_goodness(cues, params, weights)
-    owners, areas = np.zeros(len(boxes), np.uint16), members * sizes
-    chosen: list[int] = []
-    pointed_at = cloud.sample(superpixels.labels, fixations.pixels[fixations.requested]).astype(int)
-    is_requested = members[:, pointed_at[pointed_at > 0] - 1].any(axis=1)
-    good_enough = (goodness >= params.min_goodness) | (is_requested & (goodness >= _MIN_REQUESTED))
-    order = np.argsort(-goodness, kind="stable")
-    for index in order[good_enough[order]]:
-        free = owners[1:] == 0
-        if areas[index] @ free >= (1 - _MAX_TAKEN) * areas[index].sum():
-            chosen.append(index)
-            owners[1:][members[index] & free] = len(chosen)
+    good_enough = goodness >= params.min_goodness
+    if pointed_at:
+        good_enough |= overlap[:, pointed_at].any(axis=1) & (goodness >= _MIN_REQUESTED)
+    order, owners = (-goodness).argsort(kind="stable"), np.zeros(len(runs.sizes), np.uint16)
+    chosen = order[good_enough[order]]
+    chosen = chosen[: _take(overlap, chosen, owners)]
     labels = look_up(owners, superpixels.labels.ravel()).reshape(cloud.allowed.shape) * cloud.allowed
-    requested = cloud.sample(labels, fixations.pixels[fixations.requested]).max(initial=0)
-    return _segments(cloud, superpixels, labels, goodness[chosen], cues[chosen], int(requested))
+    return _segments(
+        cloud, superpixels, labels, goodness[chosen], cues[chosen], requested_label(cloud, fixations, labels)
+    )
+
+
+@kernel
+def _take(overlap: Array, order: Array, owners: Array) -> int:
+    """Give the superpixels their owners, from 1. Those candidates move to the start of `order`, and are counted."""
+    count = 0
+    for k in order:
+        area = taken = 0.0
+        for i in range(owners.size):
+            area, taken = area + overlap[k, i], taken + overlap[k, i] * (owners[i] > 0)
+        if taken <= _MAX_TAKEN * area:
+            order[count], count = k, count + 1
+            for i in range(owners.size):
+                if overlap[k, i] > 0 and owners[i] == 0:
+                    owners[i] = count
+    return count
+
+
+def requested_label(cloud: Cloud, fixations: Fixations, labels: Array) -> int:
+    """The label of a working image that lies under a requested fixation, or 0."""
+    return max(_under_requests(cloud, fixations, labels), default=0)
+
+
+def _under_requests(cloud: Cloud, fixations: Fixations, labels: Array) -> list[int]:
+    pixels = fixations.pixels[fixations.requested]
+    return cloud.sample(labels, pixels).tolist() if len(pixels) else []
 
 
 def rate_labels(
@@ -83,10 +118,9 @@ def rate_labels(
 
     Also gives the index that each segment had in `labels`. Labels without a pixel are left out.
     """
-    boxes = label_boxes(labels, count)
-    present = np.flatnonzero(boxes[1:, 4])
-    patches = union_patches(labels, np.eye(count, dtype=bool)[present], boxes)
-    cues = describe_patches(cloud, support, superpixels, patches)
+    runs = label_runs(labels, count)
+    present = np.flatnonzero(runs.sizes[1:])
+    cues = _describe_any(cloud, support, superpixels, unite(runs, present[:, None] == np.arange(count)))
     goodness = predict_goodness(cues, params, weights)
     order = np.argsort(-goodness, kind="stable")
     ranked = relabel(labels, present[order].tolist(), count)
