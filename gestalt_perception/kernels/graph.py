@@ -1,11 +1,16 @@
 """Region graphs: edge tables, contraction, and merging by average linkage."""
 
+import math
+
 import numpy as np
 
 from gestalt_perception.kernels import Array
-from gestalt_perception.kernels.jit import helper, kernel, signed
+from gestalt_perception.kernels.jit import f32, helper, i32, kernel, signed, unsigned
 
 Edges = tuple[Array, Array, Array]  # the pairs, and a linked list of the rows of each higher node
+
+_SCRAMBLE = unsigned(0x9E3779B97F4A7C15)  # Fibonacci hashing
+_FREE = 2**32 - 1
 
 
 @helper
@@ -37,14 +42,26 @@ def find_edge(edges: Edges, total: int, low: int, high: int) -> tuple[int, int]:
 
 
 @kernel
-def contract(pairs: Array, groups: Array, count: int) -> tuple[Array, Array]:
+def contract(pairs: Array, groups: Array) -> tuple[Array, Array]:
     """The distinct pairs of groups (lower first) that `pairs` join, and each old pair's row there, or -1."""
-    edges, rows, total = new_edges(count, len(pairs)), np.full(len(pairs), -1, np.int32), 0
+    size = 16
+    while size < 2 * len(pairs):
+        size *= 2
+    # No branch asks whether a pair is new, or within one group, since none could be foreseen. Row 0 is the latter's.
+    slots, keys, mask = np.full(size, _FREE, np.uint32), np.empty(len(pairs) + 2, np.int64), unsigned(size - 1)
+    rows, total, slots[0], keys[0] = np.empty(len(pairs), i32), 1, 0, 0
     for k in range(len(pairs)):
-        a, b = groups[pairs[k, 0]], groups[pairs[k, 1]]
-        if a != b:
-            rows[k], total = find_edge(edges, total, min(a, b), max(a, b))
-    return edges[0][:total], rows
+        a, b = signed(groups[unsigned(pairs[k, 0])]), signed(groups[unsigned(pairs[k, 1])])
+        key = (min(a, b) << 32 | max(a, b)) * (a != b)
+        keys[unsigned(total)], slot = key, (unsigned(key) * _SCRAMBLE >> unsigned(40)) & mask
+        while keys[min(slots[slot], unsigned(total))] != key:
+            slot = (slot + unsigned(1)) & mask
+        row = min(slots[slot], unsigned(total))
+        slots[slot], rows[k], total = row, signed(row) - 1, total + (signed(row) == total)
+    joined = np.empty((total - 1, 2), i32)
+    for k in range(total - 1):
+        joined[k, 0], joined[k, 1] = keys[k + 1] >> 32, keys[k + 1] & 0xFFFFFFFF
+    return joined, rows
 
 
 @kernel
@@ -54,40 +71,59 @@ def merge(
     """Group nodes while the mean log-odds along a border is above `threshold`; return their groups and the count.
 
     In each round every group joins its best neighbour only, so that one doubtful node cannot bridge two things.
-    Groups whose summed (n, 3) `directions` differ by more than `min_cosine` stay apart.
+    Groups whose summed (n, 3) `directions` differ by more than `min_cosine` stay apart. No pair may be given twice.
     """
-    count = len(directions)
-    groups = np.arange(count).astype(np.int32)
+    count, totals, evidence = len(directions), directions, np.empty((len(pairs) + 1, 2))
+    groups = np.empty(count, i32)
+    for node in range(count):
+        groups[node] = node
+    for k in range(len(pairs)):
+        evidence[k + 1, 0], evidence[k + 1, 1] = log_odds[k] * lengths[k], lengths[k]
     while True:
-        joined, rows = contract(pairs, groups, count)
-        evidence, totals = np.zeros((len(joined), 2)), np.zeros((count, 4))
-        for k in range(len(pairs)):
-            if rows[k] >= 0:
-                evidence[rows[k], 0] += log_odds[k] * lengths[k]
-                evidence[rows[k], 1] += lengths[k]
-        for node in range(len(groups)):
-            for axis in range(3):
-                totals[groups[node], axis] += directions[node, axis]
-        for group in range(count):
-            totals[group, 3] = np.sqrt(totals[group, 0] ** 2 + totals[group, 1] ** 2 + totals[group, 2] ** 2)
-        best, partner = np.full(count, threshold), np.arange(count)
-        for k in range(len(joined)):
-            a, b = joined[k, 0], joined[k, 1]
-            product = totals[a, 0] * totals[b, 0] + totals[a, 1] * totals[b, 1] + totals[a, 2] * totals[b, 2]
-            if product >= min_cosine * totals[a, 3] * totals[b, 3]:
-                mean = evidence[k, 0] / evidence[k, 1]
-                if mean > best[a]:
-                    best[a], partner[a] = mean, b
-                if mean > best[b]:
-                    best[b], partner[b] = mean, a
-        parent, renamed, left = np.arange(count), np.empty(count, np.int32), 0
-        for group in range(count):
-            parent[find_root(parent, group)] = find_root(parent, partner[group])
-        for group in range(count):
-            renamed[group] = left
-            left += parent[group] == group
+        names, left = _join_partners(_best_partners(pairs, evidence, totals, threshold, min_cosine))
         if left == count:
             return groups, count
-        for node in range(len(groups)):
-            groups[node] = renamed[find_root(parent, signed(groups[node]))]
-        count = left
+        for node in range(groups.size):
+            groups[node] = names[unsigned(groups[node])]
+        pairs, rows = contract(pairs, names)
+        new_totals, new_evidence = np.zeros((left, 3)), np.zeros((len(pairs) + 1, 2))
+        for group in range(count):
+            for axis in range(3):
+                new_totals[unsigned(names[group]), axis] += totals[group, axis]
+        for k in range(rows.size):
+            for part in range(2):
+                new_evidence[unsigned(rows[k] + 1), part] += evidence[k + 1, part]
+        count, totals, evidence = left, new_totals, new_evidence
+
+
+@helper
+def _best_partners(pairs: Array, evidence: Array, totals: Array, threshold: float, min_cosine: float) -> Array:
+    """Each group's best neighbour, or else itself. Of equal pairs the first wins, so no two pairs rank the same."""
+    best, sizes = np.empty(len(totals), np.int64), np.empty(len(totals))
+    for i in range(len(totals)):
+        best[i], sizes[i] = 0, math.sqrt(totals[i, 0] ** 2 + totals[i, 1] ** 2 + totals[i, 2] ** 2)
+    for k in range(len(pairs)):
+        a, b = unsigned(pairs[k, 0]), unsigned(pairs[k, 1])
+        product = totals[a, 0] * totals[b, 0] + totals[a, 1] * totals[b, 1] + totals[a, 2] * totals[b, 2]
+        excess = f32(evidence[k + 1, 0] / evidence[k + 1, 1] - threshold)
+        is_fit = (excess > 0) & (product >= min_cosine * sizes[a] * sizes[b])
+        rank = (
+            signed(f32(excess).view(i32)) << 32 | len(pairs) - k
+        ) * is_fit  # floats above 0 are in their bits' order
+        best[a], best[b] = max(best[a], rank), max(best[b], rank)
+    for i in range(len(totals)):
+        k = len(pairs) - (best[i] & 0xFFFFFFFF)
+        best[i] = pairs[k, 0] + pairs[k, 1] - i if best[i] else i
+    return best
+
+
+@helper
+def _join_partners(parent: Array) -> tuple[Array, int]:
+    """The number of each node's tree, and their count. Best partners form no cycles, but for pairs that are mutual."""
+    names, count = np.empty(parent.size, i32), 0
+    for node in range(parent.size):
+        parent[node] = node if parent[unsigned(parent[node])] == node else parent[node]
+        names[node], count = count, count + (parent[node] == node)
+    for node in range(parent.size):
+        names[node] = names[unsigned(find_root(parent, node))]
+    return names, count

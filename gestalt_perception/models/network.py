@@ -9,12 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from gestalt_perception.kernels.dense import NO_FLOOR, ROWS, in_lanes, multiply, read_out
 from gestalt_perception.kernels.jit import f32, kernel, unsigned
+from gestalt_perception.kernels.lanes import LANES, load, load_within, new_table, padded, store_within
 from gestalt_perception.types import Array
 
 # Each layer is one float32 matrix whose last row is the bias.
 Layers = Sequence[Array]
 INPUT_LAYERS = (0, 2)  # those that read a perceptron's or a node's cues, and an edge's
+
+_BLOCK = 8 * ROWS  # edges that are updated together, in the first-level cache
 
 
 class CueGraph(NamedTuple):
@@ -70,11 +74,12 @@ def layer_shapes(inputs: Sequence[int], widths: Sequence[int]) -> list[tuple[int
 
 def run_perceptron(layers: Layers, cues: Array, tape: list[Array] | None = None) -> Array:
     """(n,) outputs for (n, cues) inputs. `tape` collects each layer's input, for training."""
+    cues = _checked(layers[0], cues)
     for layer in layers:
         if tape is not None:
             tape.append(cues)
-        cues = _linear(layer, cues) if layer is layers[-1] else _rectified(layer, cues)
-    return cues[:, 0]
+        cues = _read_out(layer, cues) if layer is layers[-1] else _rectified(layer, cues)
+    return cues
 
 
 def run_graph_network(layers: Layers, graph: CueGraph, tape: list[Array] | None = None) -> tuple[Array, Array]:
@@ -83,19 +88,19 @@ def run_graph_network(layers: Layers, graph: CueGraph, tape: list[Array] | None 
     In each round, an edge is updated from itself and its two nodes, then a node from the mean and the maximum of
     its edges. `layers` holds the node encoder, three matrices a round, and the node's and the edge's read-out.
     """
-    nodes, edges = _rectified(layers[0], graph.nodes), graph.edges
+    nodes, edges = _rectified(layers[0], _checked(layers[0], graph.nodes)), _checked(layers[2], graph.edges)
     for k in range(1, len(layers) - 2, 3):
         from_nodes, from_edge, update = layers[k : k + 3]
-        before, edges = edges, edges @ from_edge[:-1]
-        pooled = _pass_messages(nodes, nodes @ from_nodes[:-1], from_edge[-1], graph.pairs.ravel(), edges)
+        before, in_place = edges, tape is None and k > 1
+        edges, pooled = _pass_messages(from_nodes, from_edge, nodes, before, graph.pairs.ravel(), in_place)
         change = _rectified(update, pooled)
         if tape is not None:
             tape += [nodes, before, edges, pooled, change]
         nodes = nodes + change
     if tape is not None:
         tape.append(nodes)
-    directed = _linear(layers[-1], edges)[:, 0]
-    return _linear(layers[-2], nodes)[:, 0], directed[::2] + directed[1::2]
+    directed = _read_out(layers[-1], edges)
+    return _read_out(layers[-2], nodes), directed[::2] + directed[1::2]
 
 
 def probability(log_odds: Array) -> Array:
@@ -103,43 +108,55 @@ def probability(log_odds: Array) -> Array:
     return np.tanh(log_odds / 2) / 2 + f32(0.5)
 
 
-def _linear(layer: Array, values: Array) -> Array:
-    return values @ layer[:-1] + layer[-1]
+def _checked(layer: Array, cues: Array) -> Array:
+    if cues.shape[1] != len(layer) - 1:
+        raise ValueError(f"the model reads {len(layer) - 1} cues, but is given {cues.shape[1]}")
+    return np.ascontiguousarray(cues, f32)
 
 
+@kernel
 def _rectified(layer: Array, values: Array) -> Array:
-    out = values @ layer[:-1]
-    _add_and_rectify(out, layer[-1])
+    out = new_table(len(values), layer.shape[1])
+    multiply(values, 0, len(values), in_lanes(layer), f32(0), out)
     return out
 
 
 @kernel
-def _add_and_rectify(values: Array, bias: Array) -> None:
+def _read_out(layer: Array, values: Array) -> Array:
+    out, weights = np.empty(len(values), f32), layer.reshape(layer.size)
     for i in range(len(values)):
-        for k in range(bias.size):
-            values[i, k] = max(values[i, k] + bias[k], f32(0))
+        out[i] = read_out(values, i, weights)
+    return out
 
 
 @kernel
-def _pass_messages(nodes: Array, terms: Array, bias: Array, ends: Array, edges: Array) -> Array:
-    """Finish the edges in place, and return each node's state beside the mean and the maximum of its edges."""
-    width = unsigned(bias.size)
-    pooled, degree = np.zeros((len(nodes), 3 * bias.size), np.float32), np.zeros(len(nodes), np.float32)
-    # Floats from 0 up are in the order of their bits. Their maximum would compile to masked stores, which are slow.
-    edge_bits, pooled_bits = edges.view(np.int32), pooled.view(np.int32)
-    for edge in range(len(edges)):
-        source, target = unsigned(ends[edge]), unsigned(ends[edge ^ 1])
-        degree[source] += 1
-        for k in range(width):
-            edges[edge, k] = max(edges[edge, k] + terms[source, k] + terms[target, width + k] + bias[k], f32(0))
-        for k in range(width):
-            pooled[source, width + k] += edges[edge, k]
-        for k in range(width):
-            pooled_bits[source, width + width + k] = max(pooled_bits[source, width + width + k], edge_bits[edge, k])
-    for node in range(len(nodes)):
-        share = f32(1) / max(degree[node], f32(1))
-        for k in range(width):
-            pooled[node, k] = nodes[node, k]
-        for k in range(width):
-            pooled[node, width + k] *= share
-    return pooled
+def _pass_messages(
+    from_nodes: Array, from_edge: Array, nodes: Array, before: Array, ends: Array, in_place: bool
+) -> tuple[Array, Array]:
+    """The new edges, and each node's state beside the mean and the maximum of its edges."""
+    count, width = nodes.shape
+    edges, block = before if in_place else new_table(len(before), width), new_table(_BLOCK, padded(width))
+    node_weights, edge_weights, terms = in_lanes(from_nodes), in_lanes(from_edge), new_table(count, 2 * width)
+    node_weights[-1] = 0  # the edge's layer holds the bias
+    multiply(nodes, 0, count, node_weights, NO_FLOOR, terms)
+    terms, pooled, degree = terms.reshape(2 * count, width), new_table(3 * count, width), np.zeros(count, f32)
+    pooled.fill(0)
+    for first in range(0, len(edges), _BLOCK):
+        size = min(_BLOCK, len(edges) - first)
+        multiply(before, first, size, edge_weights, NO_FLOOR, block)
+        for k in range(0, width, LANES):
+            for edge in range(first, first + size):
+                source, target = ends[unsigned(edge)], ends[unsigned(edge ^ 1)]
+                heard = load_within(terms, (2 * source, k)) + load_within(terms, (2 * target + 1, k))
+                state = max(load(block, (edge - first, k)) + heard, 0)
+                store_within(edges, (edge, k), state)
+                summed, highest = (3 * source + 1, k), (3 * source + 2, k)
+                store_within(pooled, summed, load_within(pooled, summed) + state)
+                store_within(pooled, highest, max(load_within(pooled, highest), state))
+    for node in ends:
+        degree[unsigned(node)] += f32(1)
+    for node in range(count):
+        for k in range(0, width, LANES):
+            store_within(pooled, (3 * node, k), load_within(nodes, (node, k)))
+            store_within(pooled, (3 * node + 1, k), load_within(pooled, (3 * node + 1, k)) / max(degree[node], f32(1)))
+    return edges, pooled.reshape(count, 3 * width)

@@ -64,7 +64,7 @@ def measure_cells(cloud: Cloud, support: Support, cells: Array, count: int) -> R
 
 def join_regions(regions: Regions, groups: Array, count: int) -> Regions:
     """The graph in which each group of regions has become one."""
-    pairs, rows = contract(regions.pairs, groups, count)
+    pairs, rows = contract(regions.pairs, groups)
     joined = Regions(
         np.zeros((count, COLUMNS)),
         np.full((count, regions.maxima.shape[1]), -np.inf, f32),
