@@ -9,6 +9,7 @@ from gestalt_perception.ros.node import BaseNode
 from gestalt_perception.ros.process import run
 from gestalt_perception.ros.stages import LivePipeline
 from gestalt_perception.ros.transport.camera import Capture, LiveCamera
+from gestalt_perception.ros.transport.handover import Sender
 from gestalt_perception.ros.transport.peers import Peers
 
 
@@ -19,6 +20,7 @@ class AttentionNode(BaseNode[NodeParams]):
         super().__init__("attention", NodeParams(), owned_by("attention"), **options)
         self._peers = Peers(self, "attention", self._follow_orders)
         self._pipeline = LivePipeline(self, warm_up_attention, ATTENTION_LINKS)
+        self._sender = Sender(self, "attention", ("frame", "masks", "cloud", "support", "fixations"))
         self._camera = LiveCamera(self, self._process)
         self._follow_orders()
         self.on_tick.append(lambda: self._peers.share(camera_problem=self.health.problem))
@@ -31,7 +33,7 @@ class AttentionNode(BaseNode[NodeParams]):
 
     def _process(self, capture: Capture) -> None:
         stages = self._pipeline.start(capture.frame, capture.masks, self._peers.heard["at"])
-        # Each link goes out before the next one's stage runs, so that the later nodes start on it at once.
+        self._sender.send(stages, capture.header)
         self._pipeline.publish(ATTENTION_LINKS, stages, capture.header, capture.unchanged)
         self.health.answered(capture.header)
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from gestalt_perception.io.messages.fields import Message
-from gestalt_perception.io.messages.stages import FIXATIONS, SEGMENTS, SUPPORT
 from gestalt_perception.params.nodes import NodeParams, owned_by
 from gestalt_perception.pipeline import Stages
 from gestalt_perception.ros.compiling import warm_up_evaluator
@@ -11,7 +10,7 @@ from gestalt_perception.ros.node import BaseNode
 from gestalt_perception.ros.process import run
 from gestalt_perception.ros.robot.picker import Picker
 from gestalt_perception.ros.stages import LivePipeline, Pixel
-from gestalt_perception.ros.transport.upstream import Step, Upstream
+from gestalt_perception.ros.transport.upstream import Upstream
 
 
 class EvaluatorNode(BaseNode[NodeParams]):
@@ -20,7 +19,7 @@ class EvaluatorNode(BaseNode[NodeParams]):
     def __init__(self, **options: Any) -> None:
         super().__init__("evaluator", NodeParams(), owned_by("evaluator"), **options)
         self._pipeline = LivePipeline(self, warm_up_evaluator)
-        self._upstream = Upstream(self, "evaluator", self._pipeline, _steps, self._process)
+        self._upstream = Upstream(self, "evaluator", self._pipeline, self._process)
         self._picker = Picker(self, self._order, self._explain_no_result)
         self._picker.give_order()
 
@@ -34,14 +33,8 @@ class EvaluatorNode(BaseNode[NodeParams]):
         self._upstream.peers.heard["awake"] = awake
         self._upstream.peers.share(awake=awake, at=at)
 
-    def _process(self, stages: Stages, header: Message) -> None:
+    def _process(self, stages: Stages, header: Message, _: str) -> None:
         self._picker.take(stages, header)
-
-
-def _steps(params: NodeParams) -> list[Step]:
-    # The frame alone does not wake it: that is when attention and the segmenter both need a core.
-    attention = Step([SUPPORT, FIXATIONS], then="problem")
-    return [attention] if params.use_masks else [attention, Step([SEGMENTS])]
 
 
 def main() -> int:

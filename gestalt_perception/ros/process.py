@@ -12,12 +12,12 @@ from typing import Any
 
 import cv2
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from threadpoolctl import threadpool_limits
 
 from gestalt_perception.kernels.jit import start_without_scipy
+from gestalt_perception.ros.transport.executor import Executor
 from gestalt_perception.ros.transport.profile import choose_profile
 from gestalt_perception.types import InputError
 
@@ -66,15 +66,14 @@ class Process:
 
     def spin(self, node: Node) -> None:
         """Run the node's callbacks until a signal comes, which is noticed at the node's next tick."""
-        executor = SingleThreadedExecutor()
-        executor.add_node(node)
+        executor = Executor(node)
         gc.freeze()  # a full collection over Numba's objects would take longer than a frame
         if _LIBC:
             _LIBC.malloc_trim(0)  # what loading the kernels has left
         self._polling = True
         try:
             while not self._stopped:
-                executor.spin_once()
+                executor.turn()
         finally:
             node.destroy_node()
 

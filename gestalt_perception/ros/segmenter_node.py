@@ -3,14 +3,15 @@
 from typing import Any
 
 from gestalt_perception.io.messages.fields import Message
-from gestalt_perception.io.messages.stages import FIXATIONS, SEGMENTS, SUPPORT
+from gestalt_perception.io.messages.stages import SEGMENTS
 from gestalt_perception.params.nodes import NodeParams, owned_by
 from gestalt_perception.pipeline import Stages
 from gestalt_perception.ros.compiling import warm_up_segmenter
 from gestalt_perception.ros.node import BaseNode
 from gestalt_perception.ros.process import run
 from gestalt_perception.ros.stages import LivePipeline
-from gestalt_perception.ros.transport.upstream import Step, Upstream
+from gestalt_perception.ros.transport.handover import Sender
+from gestalt_perception.ros.transport.upstream import Upstream
 
 
 class SegmenterNode(BaseNode[NodeParams]):
@@ -19,18 +20,17 @@ class SegmenterNode(BaseNode[NodeParams]):
     def __init__(self, **options: Any) -> None:
         super().__init__("segmenter", NodeParams(), owned_by("segmenter"), **options)
         self._pipeline = LivePipeline(self, warm_up_segmenter, [SEGMENTS])
-        self._upstream = Upstream(self, "segmenter", self._pipeline, _steps, self._process)
+        self._sender = Sender(self, "segmenter", ("superpixels", "candidates"))
+        self._upstream = Upstream(self, "segmenter", self._pipeline, self._process)
 
     def explain_silence(self) -> str:
         return self._upstream.explain_silence()
 
-    def _process(self, stages: Stages, header: Message) -> None:
+    def _process(self, stages: Stages, header: Message, ticket: str) -> None:
+        if ticket:
+            self._sender.send(stages, header, ticket)
         self._pipeline.publish([SEGMENTS], stages, header)
         self.health.answered(header)
-
-
-def _steps(params: NodeParams) -> list[Step]:
-    return [] if params.use_masks else [Step([], then="cloud"), Step([SUPPORT], then="scene"), Step([FIXATIONS])]
 
 
 def main() -> int:

@@ -85,7 +85,7 @@ def test_a_frame_round_trips_with_its_pose_and_masks(two_boxes):
     params = NodeParams(base_frame="base_link", use_masks=True)
     frame = replace(two_boxes.frame, stamp=1.5, pose=two_boxes.world.pose, cropped=True)
     messages = carried(stages.frame_links(params), Stages(Pipeline(params), frame, masks=two_boxes.labels))
-    copy, masks = stages.read_frame(messages, "base_link")
+    copy, masks = stages.read_frame(messages)
     assert (copy.camera, copy.stamp, copy.cropped) == (frame.camera, 1.5, True)
     for new, old in (
         (copy.color, frame.color),

@@ -17,7 +17,7 @@ from gestalt_perception.io.messages.fields import Message
 from gestalt_perception.io.tables import read_table, stacked, table
 from gestalt_perception.io.transforms import matrix_of
 from gestalt_perception.params.nodes import NodeParams
-from gestalt_perception.types import Array, Camera, Candidates, Fixations, Frame, InputError, Superpixels, Support
+from gestalt_perception.types import Array, Camera, Candidates, Fixations, Frame, Superpixels, Support
 
 IMAGE, TABLE, INFO = "sensor_msgs/msg/Image", "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/CameraInfo"
 Messages = Mapping[str, Any]  # of one frame, by topic
@@ -79,12 +79,10 @@ def frame_links(params: NodeParams) -> list[Link]:
     return [*[_POSE] * bool(params.base_frame), *[_MASKS] * params.use_masks, _INFO, _COLOR, _DEPTH]
 
 
-def read_frame(messages: Messages, base_frame: str) -> tuple[Frame, Array | None]:
+def read_frame(messages: Messages) -> tuple[Frame, Array | None]:
     """The frame and the masks in the messages of `frame_links`."""
     info, pose = messages["frame/camera_info"], None
     if placed := messages.get("frame/pose"):
-        if placed.header.frame_id != base_frame:
-            raise InputError(f"base_frame has changed from {placed.header.frame_id!r} since this frame was taken")
         p, q = placed.pose.position, placed.pose.orientation
         pose = matrix_of((p.x, p.y, p.z), (q.x, q.y, q.z, q.w))
     camera = Camera(info.k[0], info.k[4], info.k[2], info.k[5], tuple(info.d))

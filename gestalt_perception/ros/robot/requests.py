@@ -99,6 +99,8 @@ class Requests:
     def _finish(self, request: Request, success: bool, message: str) -> None:
         self._waiting.remove(request)
         request.answer.set_result((success, message))
+        if executor := self._node.executor:
+            executor.wake()
 
 
 def _reason(result: Result) -> str:

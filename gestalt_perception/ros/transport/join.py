@@ -37,9 +37,9 @@ class Join:
         for subscription in self._subscriptions.values():
             self._node.destroy_subscription(subscription)
 
-    def due(self, bursts: int) -> dict[str, Any]:
-        """The messages of the next frame that is whole in this many of the first bursts; empty if there is none."""
-        topics = [topic for burst in self._bursts[:bursts] for topic in burst]
+    def due(self) -> dict[str, Any]:
+        """The messages of the next frame that is whole; empty if there is none."""
+        topics = list(self._held)
         whole = [stamp for stamp in self._held[topics[-1]] if all(stamp in self._held[topic] for topic in topics)]
         if not whole:
             return {}
@@ -54,32 +54,20 @@ class Join:
                 del held[old]
         return passed
 
-    def explain_silence(self) -> str:
-        """Why no frame becomes whole."""
-        names = [self._node.resolve_topic_name(burst[-1]) for burst in self._bursts]
-        missing = [name for name in names if not self._node.count_publishers(name)]
-        return f"nothing publishes {missing[0]}: start the node that does" if missing else ""
-
     def _on_message(self, topic: str, message: Any) -> None:
         self._hold(topic, message)
-        for turn in range(len(self._bursts)):  # a burst that came during the work need not wait for the executor
-            if not self._take_waiting() and turn:
-                return
-            with self._node.health.guard(), self._node.backlog.working():
-                self._wake()
-            if not self._held[self._bursts[0][-1]]:
-                return
+        self._take_waiting()
+        with self._node.health.guard(), self._node.backlog.working():
+            self._wake()
 
-    def _take_waiting(self) -> bool:
-        """Take each burst whose last message has come, and return whether there was one."""
-        is_new, self._gate.open = False, False
+    def _take_waiting(self) -> None:
+        """Take each burst whose last message has come."""
+        self._gate.open = False
         for *earlier, last in self._bursts:
             for message in take_all(self._subscriptions[last]):
                 self._hold(last, message)
-                is_new = True
             if (stamp := next(reversed(self._held[last]), None)) is not None:
                 self._gate.open |= not all([self._take_up_to(topic, stamp) for topic in earlier])  # noqa: C419
-        return is_new
 
     def _take_up_to(self, topic: str, stamp: int) -> bool:
         while stamp not in self._held[topic]:

@@ -1,31 +1,26 @@
 """The work of the earlier nodes, as it arrives at the segmenter or the evaluator."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 from gestalt_perception.io.encodings import stamp_ns
 from gestalt_perception.io.messages import fields
 from gestalt_perception.io.messages.fields import Message
-from gestalt_perception.io.messages.stages import Link, frame_links, read_frame
+from gestalt_perception.io.messages.stages import FIXATIONS, SEGMENTS, SUPPORT, Link, frame_links, read_frame
 from gestalt_perception.params.nodes import NodeParams
 from gestalt_perception.pipeline import Stages
 from gestalt_perception.ros.node import BaseNode
 from gestalt_perception.ros.stages import LivePipeline
+from gestalt_perception.ros.transport.handover import Parcel, Receiver
 from gestalt_perception.ros.transport.join import Join
 from gestalt_perception.ros.transport.peers import Peers
-
-
-class Step(NamedTuple):
-    """Links that are published together, and the stage that can be run once they are in, while more is on its way."""
-
-    links: Sequence[Link]
-    then: str = ""
+from gestalt_perception.types import InputError
 
 
 class Upstream:
-    """Calls `on_whole` with the stages and the header of each frame of which all `steps` have come.
+    """Calls `on_whole` with the stages, the header and the ticket of each frame that the earlier nodes have finished.
 
-    `steps` gives them for the node's parameters, or none if the node has nothing to do. The frame comes with the first.
+    The stages come on their topics, and without a ticket, until a parcel shows that the shorter way is open.
     """
 
     def __init__(
@@ -33,52 +28,80 @@ class Upstream:
         node: BaseNode[NodeParams],
         role: str,
         pipeline: LivePipeline,
-        steps: Callable[[NodeParams], Sequence[Step]],
-        on_whole: Callable[[Stages, Message], None],
+        on_whole: Callable[[Stages, Message, str], None],
     ) -> None:
-        self._node, self._pipeline, self._make_steps, self._on_whole = node, pipeline, steps, on_whole
-        self._bursts: list[dict[str, str]] = []
-        self._join = Join(node, [], self._wake)
+        self._node, self._role, self._pipeline, self._on_whole = node, role, pipeline, on_whole
+        self._links: dict[str, list[Link]] = {}
+        self._receiver: Receiver | None = None
+        self._join: Join | None = None
         self._configure(node.params)
         node.on_params.append(self._configure)
+        node.on_tick.append(self._follow_senders)
         self.peers = Peers(node, role, self._wake)
 
     def explain_silence(self) -> str:
         """Why no frames come; empty if none are expected."""
-        is_expected = self._steps and self.peers.heard["awake"]
-        return self._join.explain_silence() or ("no frames come from earlier nodes" if is_expected else "")
+        lasts = [self._node.resolve_topic_name([*links[-1].topics][-1]) for links in self._links.values()]
+        if missing := [name for name in lasts if not self._node.count_publishers(name)]:
+            return f"nothing publishes {missing[0]}: start the node that does"
+        return "no frames come from earlier nodes" if self._links and self.peers.heard["awake"] else ""
 
     def _configure(self, params: NodeParams) -> None:
-        self._steps = self._make_steps(params)
-        self._source: Any = None  # the colour message of the frame in hand
-        links = [[*(() if i else frame_links(params)), *step.links] for i, step in enumerate(self._steps)]
-        bursts = [{topic: kind for link in burst for topic, kind in link.topics.items()} for burst in links]
-        if bursts != self._bursts:
+        if (links := _earlier_links(self._role, params)) != self._links:
+            if self._receiver:
+                self._receiver.close()
+            self._links, self._receiver = links, Receiver(self._node, [*links][-1], self._wake) if links else None
+            self._use_topics(False)
+            self._use_topics(bool(links))
+
+    def _follow_senders(self) -> None:
+        if self._receiver and self._receiver.has_lost_a_sender():
+            self._use_topics(True)  # its successor may be out of reach
+
+    def _use_topics(self, is_wanted: bool) -> None:
+        if is_wanted and not self._join:
+            bursts = [dict(pair for link in links for pair in link.topics.items()) for links in self._links.values()]
+            self._join = Join(self._node, bursts, self._wake)
+        elif self._join and not is_wanted:
             self._join.close()
-            self._bursts, self._join = bursts, Join(self._node, bursts, self._wake)
+            self._join = None
 
     def _wake(self) -> None:
-        count = len(self._steps)
-        if not count or not (self._join.due(1) and self.peers.all_met):
+        if not (self._receiver and self.peers.all_met):
             return
-        while messages := self._join.due(count):
+        for parcel in self._receiver.take():
+            self._use_topics(False)
+            with self._node.health.guard():
+                self._on_whole(self._unpack(parcel), parcel.header, parcel.ticket)
+        while self._join and (messages := self._join.due()):
             color = messages["frame/color"]
             self._node.health.dropped += self._join.release(stamp_ns(color))
-            self._on_whole(self._advance(messages, count), fields.header(stamp_ns(color), color.header.frame_id))
-        for done in range(count - 1, 0, -1):
-            if messages := self._join.due(done):
-                stages = self._advance(messages, done)
-                if then := self._steps[done - 1].then:
-                    getattr(stages, then)
-                return
+            self._on_whole(self._read(messages), fields.header(stamp_ns(color), color.header.frame_id), "")
 
-    def _advance(self, messages: dict[str, Any], done: int) -> Stages:
-        """The stages of these messages' frame, with what its first steps have brought."""
-        if messages["frame/color"] is not self._source:
-            self._stages = self._pipeline.start(*read_frame(messages, self._node.params.base_frame))
-            self._source, self._read = messages["frame/color"], 0
-        for step in self._steps[self._read : done]:
-            for link in step.links:
-                link.read(messages, self._stages)
-        self._read = max(self._read, done)
-        return self._stages
+    def _unpack(self, parcel: Parcel) -> Stages:
+        self._check_base_frame(parcel.base_frame)
+        stages = self._pipeline.start(parcel.stages["frame"])
+        for name, value in parcel.stages.items():
+            setattr(stages, name, value)
+        return stages
+
+    def _read(self, messages: dict[str, Any]) -> Stages:
+        if placed := messages.get("frame/pose"):
+            self._check_base_frame(placed.header.frame_id)
+        stages = self._pipeline.start(*read_frame(messages))
+        for links in self._links.values():
+            for link in links:
+                link.read(messages, stages)
+        return stages
+
+    def _check_base_frame(self, name: str) -> None:
+        if name != self._node.params.base_frame:
+            raise InputError(f"base_frame has changed from {name!r} since this frame was taken")
+
+
+def _earlier_links(role: str, params: NodeParams) -> dict[str, list[Link]]:
+    """What the node with this role reads, by the role of its sender. Masks from outside take the segmenter's place."""
+    attention = {"attention": [*frame_links(params), SUPPORT, FIXATIONS]}
+    if role == "segmenter":
+        return {} if params.use_masks else attention
+    return attention if params.use_masks else attention | {"segmenter": [SEGMENTS]}
