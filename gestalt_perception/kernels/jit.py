@@ -10,7 +10,7 @@ import numba
 import numpy as np
 from numba.core import event
 
-from gestalt_perception.kernels.cache import Store
+from gestalt_perception.kernels.cache import attach_store
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -39,7 +39,7 @@ def kernel(function: F) -> F:
     except RuntimeError:
         return cast(F, numba.njit(**_OPTIONS)(function))
     with suppress(AttributeError):  # private names of Numba's; without them, its own store serves
-        compiled._cache._cache_file = Store(function, compiled.stats.cache_path)
+        attach_store(compiled)
     return cast(F, compiled)
 
 

@@ -41,6 +41,30 @@ def test_a_damaged_cache_is_compiled_again(tmp_path, pytestconfig, monkeypatch):
     assert run() == ["2", "1"]
 
 
+CALLS_ANOTHER = """
+import gc, sys
+from gestalt_perception.kernels.jit import kernel
+
+@kernel
+def inner(x):
+    return x + 1
+
+@kernel
+def outer(x):
+    return 2 * inner(x)
+
+print(inner(1), sum(inner.stats.cache_hits.values()), outer(1) if sys.argv[1:] else 0, gc.isenabled())
+"""
+
+
+def test_a_kernel_from_the_cache_can_be_compiled_into_another(tmp_path, pytestconfig, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath), prepend=":")
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    (tmp_path / "main.py").write_text(CALLS_ANOTHER)
+    outputs = [subprocess.check_output([sys.executable, tmp_path / "main.py", *more], text=True) for more in ([], "1")]
+    assert outputs == ["2 0 0 True\n", "2 1 4 True\n"]
+
+
 TAKES_A_TUPLE = """
 import constants
 from gestalt_perception.kernels.jit import kernel
