@@ -29,6 +29,8 @@ class SegmenterNode(BaseNode[NodeParams]):
     def _process(self, stages: Stages, header: Message, ticket: str) -> None:
         if ticket:
             self._sender.send(stages, header, ticket)
+        else:
+            self._sender.decline()
         self._pipeline.publish([SEGMENTS], stages, header)
         self.health.answered(header)
 

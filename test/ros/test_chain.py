@@ -9,7 +9,7 @@ import pytest
 from gestalt_perception import Frame, Pipeline
 from gestalt_perception.io.encodings import decode_depth, stamp_ns
 from gestalt_perception.io.messages.results import RESULT_TOPICS
-from gestalt_perception.io.messages.stages import LINKS
+from gestalt_perception.io.messages.stages import FIXATIONS, LINKS
 from gestalt_perception.io.tables import read_table, stacked
 from gestalt_perception.simulation import demo_world, render
 
@@ -123,13 +123,32 @@ def test_the_chain_resumes_when_a_killed_node_is_restarted(chain, shot, expected
     np.testing.assert_array_equal(decode_depth(chain.answer(shot)["labels"]), expected.labels)
 
 
+def test_nodes_on_one_machine_leave_the_stage_topics_idle(chain, shot):
+    chain.until(lambda: not chain.node.count_subscribers(f"{chain.namespace}/frame/depth"), lambda: chain.send(shot))
+    assert len(chain.objects(shot)) == 2
+
+
+def test_a_stage_that_is_remapped_for_one_node_goes_by_its_topic(rig, shot, expected):
+    """This also takes the way of nodes on different machines."""
+    from gestalt_perception.ros.transport.convert import message_class
+
+    rig.start("attention_node", "-r", "fixations:=unfiltered")
+    rig.start("segmenter_node")
+    rig.start("evaluator_node")
+    kind = message_class(FIXATIONS.topics["fixations"])
+    relay = rig.node.create_publisher(kind, "fixations", 5)
+    rig.node.create_subscription(kind, "unfiltered", relay.publish, 5)
+    np.testing.assert_array_equal(decode_depth(rig.answer(shot)["labels"]), expected.labels)
+    assert rig.node.count_subscribers(f"{rig.namespace}/candidates") == 1
+
+
 def test_fast_dds_accepts_the_nodes_profile(chain):
     assert "XMLPARSER" not in chain.log
 
 
 def test_a_missing_node_is_named(rig):
     rig.start("segmenter_node")
-    rig.until(lambda: f"nothing publishes {rig.namespace}/frame/depth" in rig.log)
+    rig.until(lambda: f"nothing publishes {rig.namespace}/fixations" in rig.log)
 
 
 def test_two_cameras_run_side_by_side(running, shot, empty_shot):

@@ -14,6 +14,7 @@ import re
 import struct
 import uuid
 import weakref
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,8 @@ import numpy as np
 from gestalt_perception.types import Array
 
 CAN_SHARE = hasattr(os, "memfd_create")
-KEPT = 3  # of the newest values, which can still be fetched
 
+_KEPT, _KEPT_BYTES = 3, 24 << 20  # so many of the newest values can be fetched, unless the slots exceed this
 _TICKET = re.compile(r"(/proc/\d+/fd/\d+) (gestalt-[0-9a-f]{32}) (\d+)")
 _HEAD = struct.Struct("QQ")  # the value's serial number, and where its pickle starts
 _ALIGNMENT = 64  # bytes
@@ -45,7 +46,7 @@ class _Slot:
 
 
 class Shelf:
-    """The writer's end. It has a slot for each of the `KEPT` newest values, and for each that a reader holds."""
+    """The writer's end. It has slots for the newest few values, and for those that readers hold."""
 
     def __init__(self) -> None:
         self._slots: list[_Slot] = []  # the last written comes last
@@ -55,6 +56,7 @@ class Shelf:
         """Copy a value in, and return the ticket that a `Reader` fetches it with."""
         pickled, arrays, end = _take_apart(value)
         slot, serial = self._claim(end + len(pickled)), next(self._serials)
+        _HEAD.pack_into(slot.memory, 0, 0, 0)  # in case this process is killed half way
         for offset, array in arrays:
             np.ndarray(array.shape, array.dtype, slot.memory, offset)[...] = array
         slot.memory[end : end + len(pickled)] = pickled
@@ -64,11 +66,15 @@ class Shelf:
         return f"/proc/{os.getpid()}/fd/{slot.descriptor} {slot.name} {serial}"
 
     def _claim(self, size: int) -> _Slot:
-        for slot in reversed(self._slots[: 1 - KEPT]):
+        older, newest = self._slots[: 1 - _KEPT], self._slots[1 - _KEPT :]
+        is_full = size * len(self._slots) > _KEPT_BYTES
+        for slot in older[::-1] + newest * is_full:
             if slot.lock(fcntl.LOCK_EX):
                 self._slots.remove(slot)
                 if len(slot.memory) >= size:
                     return slot
+            elif is_full and slot in older:
+                slot.memory.madvise(mmap.MADV_DONTNEED)  # a reader keeps it, and needs few of its pages mapped
         name = f"gestalt-{uuid.uuid4().hex}"
         descriptor = os.memfd_create(name)
         os.ftruncate(descriptor, 2 * size + (1 << 20))  # what is never written takes no memory
@@ -82,9 +88,10 @@ class Reader:
         self._slots: dict[tuple[str, str], _Slot] = {}
 
     def fetch(self, ticket: str) -> Any:
-        """The value, or None if it is out of reach or has been written over."""
-        if not (parts := _TICKET.fullmatch(ticket)) or not (slot := self._open(parts[1], parts[2])):
-            return None
+        """The value, or None if it has been written over. Raises OSError if its shelf is out of reach."""
+        if not (parts := _TICKET.fullmatch(ticket)):
+            raise OSError(f"{ticket!r} is no ticket")
+        slot = self._open(parts[1], parts[2])
         if (lease := slot.lease()) is None:
             if not slot.lock(fcntl.LOCK_SH):
                 return None
@@ -94,26 +101,22 @@ class Reader:
         serial, start = _HEAD.unpack_from(lease)
         return pickle.loads(lease[start:].data, buffers=itertools.repeat(lease)) if serial == int(parts[3]) else None
 
-    def prune(self) -> bool:
-        """Let go of the slots that their writers no longer have, and return whether there were any."""
-        gone = [key for key in self._slots if not _is_slot(*key)]
-        for key in gone:
-            del self._slots[key]
-        return bool(gone)
+    def prune(self) -> None:
+        """Let go of the slots that their writers no longer have."""
+        self._slots = {key: slot for key, slot in self._slots.items() if _is_slot(*key)}
 
-    def _open(self, path: str, name: str) -> _Slot | None:
-        if (path, name) not in self._slots and _is_slot(path, name):
-            try:
-                self._slots[path, name] = _Slot(os.open(path, os.O_RDWR), name)
-            except OSError:
-                return None
-        return self._slots.get((path, name))
+    def _open(self, path: str, name: str) -> _Slot:
+        if (path, name) not in self._slots:
+            if not _is_slot(path, name):
+                raise OSError(f"{path} is not {name}")
+            self._slots[path, name] = _Slot(os.open(path, os.O_RDWR), name)
+        return self._slots[path, name]
 
 
 def _is_slot(path: str, name: str) -> bool:
     """Tickets come over the network, so nothing else is opened and unpickled."""
     try:
-        return os.readlink(path) == f"/memfd:{name} (deleted)" and os.stat(path).st_uid == os.geteuid()
+        return str(Path(path).readlink()) == f"/memfd:{name} (deleted)" and Path(path).stat().st_uid == os.geteuid()
     except OSError:
         return False
 
@@ -122,8 +125,10 @@ def _take_apart(value: Any) -> tuple[bytes, list[tuple[int, Array]], int]:
     """A pickle that refers to the value's arrays, those with their offsets in a slot, and the offset past them."""
     arrays, end, pickled = [], _ALIGNMENT, io.BytesIO()
 
-    def refer(array: Array) -> tuple:
+    def refer(array: Array) -> Any:
         nonlocal end
+        if array.dtype.kind not in "biuf":
+            return array.__reduce__()
         arrays.append((offset := end, array))
         end += -(-array.nbytes // _ALIGNMENT) * _ALIGNMENT
         return np.ndarray, (array.shape, array.dtype.str, _MEMORY, offset)

@@ -20,7 +20,8 @@ from gestalt_perception.types import InputError
 class Upstream:
     """Calls `on_whole` with the stages, the header and the ticket of each frame that the earlier nodes have finished.
 
-    The stages come on their topics, and without a ticket, until a parcel shows that the shorter way is open.
+    The stages come as parcels. Where their sender is out of reach or is another program, they come on their topics,
+    and without a ticket.
     """
 
     def __init__(
@@ -41,10 +42,13 @@ class Upstream:
 
     def explain_silence(self) -> str:
         """Why no frames come; empty if none are expected."""
-        lasts = [self._node.resolve_topic_name([*links[-1].topics][-1]) for links in self._links.values()]
-        if missing := [name for name in lasts if not self._node.count_publishers(name)]:
+        if missing := self._unpublished():
             return f"nothing publishes {missing[0]}: start the node that does"
         return "no frames come from earlier nodes" if self._links and self.peers.heard["awake"] else ""
+
+    def _unpublished(self) -> list[str]:
+        lasts = [self._node.resolve_topic_name([*links[-1].topics][-1]) for links in self._links.values()]
+        return [name for name in lasts if not self._node.count_publishers(name)]
 
     def _configure(self, params: NodeParams) -> None:
         if (links := _earlier_links(self._role, params)) != self._links:
@@ -52,11 +56,10 @@ class Upstream:
                 self._receiver.close()
             self._links, self._receiver = links, Receiver(self._node, [*links][-1], self._wake) if links else None
             self._use_topics(False)
-            self._use_topics(bool(links))
 
     def _follow_senders(self) -> None:
-        if self._receiver and self._receiver.has_lost_a_sender():
-            self._use_topics(True)  # its successor may be out of reach
+        if self._receiver and not self._receiver.has_sender() and not self._unpublished():
+            self._use_topics(True)
 
     def _use_topics(self, is_wanted: bool) -> None:
         if is_wanted and not self._join:
@@ -73,6 +76,8 @@ class Upstream:
             self._use_topics(False)
             with self._node.health.guard():
                 self._on_whole(self._unpack(parcel), parcel.header, parcel.ticket)
+        if self._receiver.is_cut_off:
+            self._use_topics(True)
         while self._join and (messages := self._join.due()):
             color = messages["frame/color"]
             self._node.health.dropped += self._join.release(stamp_ns(color))
