@@ -6,13 +6,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gestalt_perception.geometry.level import level_frame
 from gestalt_perception.geometry.projection import project
 from gestalt_perception.kernels.graph import merge
-from gestalt_perception.kernels.jit import f32, kernel, unsigned
-from gestalt_perception.kernels.vectors import dot, minus, row
+from gestalt_perception.kernels.jit import f32, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.lanes import LANES, counting, each, gather, load_within, total, where
+from gestalt_perception.kernels.rows import put
+from gestalt_perception.kernels.vectors import Vector, cross, dot, minus, norm, row, times
 from gestalt_perception.segmentation import regions as r
-from gestalt_perception.segmentation.summary import summarise
 from gestalt_perception.types import Array, Cloud
 
 _MIN_PIXELS = 800  # working pixels; less is no room for two cartons
@@ -25,13 +25,14 @@ _ZOOM = 2  # pixels of a face's picture to a working pixel
 _MARGIN = 12  # of those, around the centres of its cells
 _MAX_SIDE = 1400
 _SHARP = 100.0  # square of the gradient of L above which an edge counts no more
+_CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], f32)
 
 
 class Face(NamedTuple):
-    """A face, and its picture."""
+    """A face, and how its picture is taken."""
 
     number: int  # of its group of cells
-    picture: Array  # (rows, columns, 3) RGB
+    size: tuple[int, int]  # columns and rows of the picture
     placing: Array  # (3, 4): from a point to its column and row in the picture, and to its height over the face
     view: Array  # (3, 3) homography from the picture to working pixels
     pitch: float  # metres between pixels of the picture
@@ -44,21 +45,23 @@ def find_faces(
     """The group of each cell, and those groups that are flat, large and turned to the camera."""
     pairs, lengths, evidence = _coplanar_pairs(summary, belief, regions.pairs, regions.borders, cloud.camera.fx)
     normals = np.ascontiguousarray(regions.sums[:, r.NORMAL : r.NORMAL + 3])
-    groups, _ = merge(pairs, evidence, lengths, normals, 0.0, math.cos(_MAX_FACE_TURN))
-    large = np.flatnonzero(np.bincount(groups, regions.sums[:, r.COUNT]) >= _MIN_PIXELS)
-    members = groups == large[:, None]
-    wholes = summarise(members @ regions.sums)
-    covariances = wholes[:, r.SQUARES + np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]])]
-    faces = []
-    for number, member, whole, normal in zip(
-        large, members, wholes, np.linalg.eigh(covariances)[1][..., 0], strict=True
-    ):
-        centre = whole[r.POINT : r.POINT + 3]
-        facing = -normal @ centre / math.sqrt(centre @ centre)
-        if abs(facing) > _MIN_FACING:
-            axes = _axes(cloud, cells, member, summary[member], normal * np.sign(facing))
-            faces += _face(cloud, int(number), summary[member, r.POINT : r.POINT + 3], centre, axes, abs(facing))
+    groups, count = merge(pairs, evidence, lengths, normals, 0.0, math.cos(_MAX_FACE_TURN))
+    frames, placings, corners = _frame_faces(
+        groups, count, regions.sums, summary, cells, cloud.lab[0], cloud.points, cloud.camera.fx
+    )
+    faces, pixels = [], project(cloud.camera, corners).astype(f32).reshape(-1, 4, 2)
+    for (number, columns, rows, pitch, facing), placing, seen in zip(frames.tolist(), placings, pixels, strict=True):
+        view = cv2.getPerspectiveTransform(_CORNERS * np.array([columns, rows], f32), seen)
+        faces.append(Face(int(number), (int(columns), int(rows)), placing, view, pitch, facing))
     return groups, faces
+
+
+def picture_of(cloud: Cloud, face: Face) -> Array:
+    """(rows, columns, 3) RGB."""
+    y, x = (whole / working for whole, working in zip(cloud.frame.depth.shape, cloud.allowed.shape, strict=True))
+    to_frame = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]]) @ face.view
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpPerspective(cloud.frame.color, to_frame, face.size, None, flags, cv2.BORDER_REPLICATE)
 
 
 @kernel
@@ -66,7 +69,7 @@ def _coplanar_pairs(s: Array, belief: Array, pairs: Array, borders: Array, focal
     """The pairs of likely cells of objects, their borders' lengths, and a number that is positive within a plane."""
     kept, lengths, evidence, count = np.empty_like(pairs), np.empty(len(pairs), f32), np.empty(len(pairs), f32), 0
     for edge in range(len(pairs)):
-        i, j = pairs[edge, 0], pairs[edge, 1]
+        i, j = unsigned(pairs[edge, 0]), unsigned(pairs[edge, 1])
         if min(belief[i], belief[j]) > _MIN_BELIEF:
             first, second = row(s, i, r.NORMAL), row(s, j, r.NORMAL)
             across = minus(row(s, j, r.POINT), row(s, i, r.POINT))
@@ -78,53 +81,93 @@ def _coplanar_pairs(s: Array, belief: Array, pairs: Array, borders: Array, focal
     return kept[:count], lengths[:count], evidence[:count]
 
 
-def _axes(cloud: Cloud, cells: Array, member: Array, summary: Array, normal: Array) -> Array:
-    """Rows x, y and z of a frame on the face, with most of its edges along x or y."""
-    axes, pixels = level_frame(normal[None]), summary[:, r.U : r.V + 1]
-    left, top = np.maximum(pixels.min(axis=0).astype(int) - 4, 1)
-    right, bottom = np.minimum(pixels.max(axis=0).astype(int) + 5, np.subtract(cells.shape[::-1], 1))
-    angle = _edge_angle(cloud.lab[0], cloud.points, cells, member, axes, (left, top, right, bottom))
-    cosine, sine = math.cos(angle), math.sin(angle)
-    return np.array([[cosine, sine, 0], [-sine, cosine, 0], [0, 0, 1]]) @ axes
-
-
 @kernel
-def _edge_angle(light: Array, points: Array, cells: Array, member: Array, axes: Array, box: tuple[int, ...]) -> float:
-    """The mean direction of the gradients within the plane, where a quarter turn makes no difference."""
-    real = imaginary = 0.0
-    for v in range(box[1], box[3]):
-        above, here, below = light[v - 1], light[v], light[v + 1]
-        for u in range(box[0], box[2]):
-            before, x, after = unsigned(u - 1), unsigned(u), unsigned(u + 1)
-            if cells[v, x] < 0 or not member[unsigned(cells[v, x])]:
-                continue
-            falling, rising = below[after] - above[before], above[after] - below[before]  # Scharr's even weights
-            du = (here[after] - here[before]) * 0.625 + (falling + rising) * 0.1875
-            dv = (below[x] - above[x]) * 0.625 + (falling - rising) * 0.1875
-            gradient = du, dv, -(du * points[0, v, x] + dv * points[1, v, x]) / points[2, v, x]
-            a, b = dot(gradient, row(axes, 0, 0)), dot(gradient, row(axes, 1, 0))
+def _frame_faces(
+    groups: Array, count: int, sums: Array, s: Array, cells: Array, light: Array, points: Array, focal: float
+) -> tuple[Array, Array, Array]:
+    """For each face: its number, columns, rows, pitch and facing; its placing; and its picture's corners in space."""
+    wholes, found = np.zeros((count, r.SQUARES + 6)), 0
+    for i in range(len(groups)):
+        for k in range(r.SQUARES + 6):
+            wholes[unsigned(groups[i]), k] += sums[i, k]
+    most = cells.size // _MIN_PIXELS
+    frames, placings, corners = np.empty((most, 5)), np.empty((3 * most, 4)), np.empty((4 * most, 3))
+    for number in range(count):
+        if wholes[number, r.COUNT] < _MIN_PIXELS:
+            continue
+        centre, normal = _fit_plane(wholes, number)
+        facing, pitch = -dot(normal, centre) / norm(centre), centre[2] / (focal * _ZOOM)
+        if not facing > _MIN_FACING:
+            continue
+        x, y = _axes(normal, groups, number, s, cells, light, points)
+        (left, right), (top, bottom) = _span(groups, number, s, r.POINT, x), _span(groups, number, s, r.POINT, y)
+        columns, rows = int((right - left) / pitch + 2 * _MARGIN), int((bottom - top) / pitch + 2 * _MARGIN)
+        left, top, nearest = left / pitch - _MARGIN, top / pitch - _MARGIN, centre[2]
+        for k in range(4):
+            a, b = (left + columns * _CORNERS[k, 0]) * pitch, (top + rows * _CORNERS[k, 1]) * pitch
+            corner = minus(times(normal, dot(normal, centre)), minus(times(x, -a), times(y, b)))
+            put(corners, 4 * found + k, 0, corner)
+            nearest = min(nearest, corner[2])
+        put(frames, found, 0, (number, columns, rows, pitch, facing))
+        put(placings, 3 * found, 0, (*times(x, 1 / pitch), -left))
+        put(placings, 3 * found + 1, 0, (*times(y, 1 / pitch), -top))
+        put(placings, 3 * found + 2, 0, (*normal, -dot(normal, centre)))
+        found += max(columns, rows) <= _MAX_SIDE and nearest >= 0.3 * centre[2]
+    return frames[:found], placings[: 3 * found].reshape(found, 3, 4), corners[: 4 * found]
+
+
+@loop_helper
+def _fit_plane(sums: Array, i: int) -> tuple[Vector, Vector]:
+    """The mean point, and the direction of least variance towards the camera, by inverse iteration."""
+    share = 1 / sums[i, r.COUNT]
+    centre, normal = times(row(sums, i, r.POINT), share), row(sums, i, r.NORMAL)
+    (xx, xy, xz), (yy, yz, zz) = times(row(sums, i, r.SQUARES), share), times(row(sums, i, r.SQUARES + 3), share)
+    a, b = minus((xx, xy, xz), times(centre, centre[0])), minus((xy, yy, yz), times(centre, centre[1]))
+    c = minus((xz, yz, zz), times(centre, centre[2]))
+    for _ in range(12):
+        normal = dot(cross(b, c), normal), dot(cross(c, a), normal), dot(cross(a, b), normal)
+        normal = times(normal, 1 / norm(normal))
+    return centre, times(normal, -1.0 if dot(normal, centre) > 0 else 1.0)
+
+
+@loop_helper
+def _span(groups: Array, number: int, s: Array, column: int, direction: Vector) -> tuple[float, float]:
+    """The least and the most that a group's cells have along a direction, in three columns of their summary."""
+    low, high = np.inf, -np.inf
+    for i in range(len(groups)):
+        if groups[i] == number:
+            along = dot(row(s, i, column), direction)
+            low, high = min(low, along), max(high, along)
+    return low, high
+
+
+@loop_helper
+def _axes(
+    normal: Vector, groups: Array, number: int, s: Array, cells: Array, light: Array, points: Array
+) -> tuple[Vector, Vector]:
+    """Two directions on the face, from the mean direction of its gradients, where a quarter turn is no difference."""
+    x = (1.0, 0.0, 0.0) if abs(normal[0]) < 0.9 else (0.0, 1.0, 0.0)
+    x = minus(x, times(normal, dot(normal, x)))
+    x = times(x, 1 / norm(x))
+    y, real, imaginary = cross(normal, x), each(0), each(0)
+    left, right = _span(groups, number, s, r.U, (1.0, 0.0, 0.0))
+    top, bottom = _span(groups, number, s, r.U, (0.0, 1.0, 0.0))
+    stop = min(int(right) + 5, cells.shape[1] - 1)
+    for v in range(max(int(top) - 4, 1), min(int(bottom) + 5, cells.shape[0] - 1)):
+        for u in range(max(int(left) - 4, 1), stop, LANES):
+            cell = load_within(cells, (v, u))
+            is_member = (gather(groups, (0,), max(cell, 0)) == number) & (cell >= 0) & (counting(u) < stop)
+            falling = load_within(light, (v + 1, u + 1)) - load_within(light, (v - 1, u - 1))
+            rising = load_within(light, (v - 1, u + 1)) - load_within(light, (v + 1, u - 1))
+            du = (load_within(light, (v, u + 1)) - load_within(light, (v, u - 1))) * 0.625 + (falling + rising) * 0.1875
+            dv = (load_within(light, (v + 1, u)) - load_within(light, (v - 1, u))) * 0.625 + (falling - rising) * 0.1875
+            outward = du * load_within(points, (0, v, u)) + dv * load_within(points, (1, v, u))
+            gradient = du, dv, -outward / load_within(points, (2, v, u))  # with Scharr's even weights
+            a, b = dot(gradient, x), dot(gradient, y)
             square = a * a + b * b + 1e-6
             weight = 1 / (square * (square + _SHARP))
-            real, imaginary = (
-                real + (square**2 - 8 * (a * b) ** 2) * weight,
-                imaginary + 4 * a * b * (a * a - b * b) * weight,
-            )
-    return math.atan2(imaginary, real) / 4
-
-
-def _face(cloud: Cloud, number: int, points: Array, centre: Array, axes: Array, facing: float) -> list[Face]:
-    pitch = centre[2] / (cloud.camera.fx * _ZOOM)
-    places = (points - centre) @ axes[:2].T / pitch
-    low = places.min(axis=0) - _MARGIN
-    columns, rows = (places.max(axis=0) + _MARGIN - low).astype(int).tolist()
-    origin, corners = centre + low * pitch @ axes[:2], np.array([[0, 0], [columns, 0], [columns, rows], [0, rows]], f32)
-    in_space = origin + corners * pitch @ axes[:2]
-    if max(columns, rows) > _MAX_SIDE or in_space[:, 2].min() < 0.3 * centre[2]:
-        return []
-    view = cv2.getPerspectiveTransform(corners, project(cloud.camera, in_space).astype(f32))
-    y, x = np.divide(cloud.frame.depth.shape, cloud.allowed.shape)
-    to_frame = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]]) @ view
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    picture = cv2.warpPerspective(cloud.frame.color, to_frame, (columns, rows), None, flags, cv2.BORDER_REPLICATE)
-    placing = np.column_stack([axes, -axes @ origin]) / ((pitch,), (pitch,), (1,))
-    return [Face(number, picture, placing, view, pitch, facing)]
+            real += where(is_member, (square * square - 8 * a * a * b * b) * weight, 0)
+            imaginary += where(is_member, 4 * a * b * (a * a - b * b) * weight, 0)
+    angle = math.atan2(total(imaginary), total(real)) / 4
+    turned = minus(times(x, math.cos(angle)), times(y, -math.sin(angle)))
+    return turned, cross(normal, turned)
