@@ -1,7 +1,7 @@
 """Cells: SLIC on colour, depth and normals, only where something stands on the support.
 
 The image is cut into square tiles with a cluster centre at each corner, so a pixel chooses among four centres.
-Arrays are laid out with the tile last, and every inner loop runs across tiles, where it vectorises.
+Each iteration follows one row of tiles behind the one before it, so that the features stay in the cache.
 """
 
 import math
@@ -9,10 +9,25 @@ import math
 import cv2
 import numpy as np
 
-from gestalt_perception.geometry.cloud import is_continuous
 from gestalt_perception.geometry.heights import BLIND, COLORED, LOW
-from gestalt_perception.kernels.graph import find_root
-from gestalt_perception.kernels.jit import f32, kernel, signed, unsigned
+from gestalt_perception.kernels.jit import f32, kernel, loop_helper
+from gestalt_perception.kernels.lanes import (
+    LANES,
+    Lanes,
+    bits,
+    counting,
+    each,
+    has_flag,
+    load,
+    load_within,
+    new_table,
+    padded,
+    put_lanes,
+    store,
+    total,
+    where,
+)
+from gestalt_perception.segmentation.pieces import BLIND_KIND, FIGURE_KIND, GROUND_KIND, KINDS, connect
 from gestalt_perception.types import Array, Cloud
 
 _TILE = 6  # working pixels
@@ -21,28 +36,20 @@ _ITERATIONS = 2
 _MARGIN = 3  # pixels of open support that are kept around what is raised, for contrast
 _MIN_RAISED = 6  # pixels in a tile and its margin
 _MAX_ENCLOSED = 50  # tiles; a low place within raised ones may be the bottom of a bowl
-_MIN_CELL = 5  # pixels
-_BLOCK = 64  # tiles that are worked on together, in the first-level cache
 
 # Each feature is scaled so that a difference of 1 counts like one pixel of distance.
 _FEATURES = 10  # u, v, L, a, b, the normal, depth, and height near the support
 _LIGHTNESS, _CHROMA, _NORMAL, _DEPTH, _HEIGHT = 0.18, 0.28, 10.0, 0.7, 10.0
-_GROUND, _FIGURE, _BLIND, _KINDS = range(4)  # of pixels; a cell holds one kind
+_WEIGHT, _KIND, _ROWS = range(_FEATURES, _FEATURES + 3)  # after them: 1 for a pixel that counts, and its kind
 
 
 def find_cells(cloud: Cloud, height: Array, standing: Array, use_color: bool = True) -> tuple[Array, int]:
     """An int32 image of connected cells, numbered from 0 with -1 for none, and their count."""
     tile = _TILE if height.size > 200 * 150 else _SMALL_TILE
-    rows, columns = -(-height.shape[0] // tile), -(-height.shape[1] // tile)
-    tile_y, tile_x = np.nonzero(_busy_tiles(np.minimum(standing, 1), tile))
-    gains = np.array([_LIGHTNESS * use_color, _CHROMA * use_color, _NORMAL, _DEPTH * cloud.camera.fx, _HEIGHT], f32)
-    depth = cloud.points[2]
-    features = _gather(cloud.lab, cloud.normals, depth, height, standing, gains, tile_y * tile, tile_x * tile, tile)
-    corners = (tile_y * (columns + 1) + tile_x)[None] + np.array([[0], [1], [columns + 1], [columns + 2]])
-    choice = _cluster(features, corners, (rows + 1) * (columns + 1), tile)
-    clusters = np.full(height.shape, -1, np.int32)
-    _scatter(choice, corners, tile_y * tile, tile_x * tile, tile, depth, height, standing, clusters)
-    return _connect(clusters, depth, f32(cloud.camera.fx))
+    busy, focal = _busy_tiles(cv2.threshold(standing, 0, 1, cv2.THRESH_BINARY)[1], tile), cloud.camera.fx
+    gains = _LIGHTNESS * use_color, _CHROMA * use_color, _DEPTH * focal
+    clusters = _cluster((cloud.lab, cloud.normals, cloud.points[2], height, standing), gains, busy, tile)
+    return connect(clusters, cloud.points[2], f32(focal))
 
 
 def _busy_tiles(raised: Array, tile: int) -> Array:
@@ -65,158 +72,103 @@ def _idle_tiles(integral: Array, tile: int) -> Array:
 
 
 @kernel
-def _gather(
-    lab: Array, normals: Array, depth: Array, height: Array, standing: Array, gains: Array, top: Array, left: Array,
-    tile: int,
-) -> Array:  # fmt: skip
-    """(blocks, pixels of a tile, features + 1, tiles of a block); the last row is 1 where there is depth."""
-    out = np.zeros((-(-top.size // _BLOCK), tile * tile, _FEATURES + 1, _BLOCK), f32)
-    light, chroma, facing, distance, level = gains[0], gains[1], gains[2], gains[3], gains[4]
-    for block in range(len(out)):
-        for phase in range(tile * tile):
-            dy, dx = divmod(phase, tile)
-            for lane in range(min(_BLOCK, top.size - block * _BLOCK)):
-                t = unsigned(block * _BLOCK + lane)
-                y, x = unsigned(top[t] + dy), unsigned(left[t] + dx)
-                if top[t] + dy < depth.shape[0] and left[t] + dx < depth.shape[1] and depth[y, x] > 0:
-                    is_colored = f32(standing[y, x] & COLORED > 0)
-                    values = (
-                        f32(left[t] + dx), f32(top[t] + dy), lab[0, y, x] * light, lab[1, y, x] * chroma,
-                        lab[2, y, x] * chroma, normals[0, y, x] * facing, normals[1, y, x] * facing,
-                        normals[2, y, x] * facing, math.log(depth[y, x]) * distance,
-                        min(max(height[y, x] * f32(1 / LOW), is_colored), f32(1)) * level, f32(1),
-                    )  # fmt: skip
-                    for k in range(len(values)):
-                        out[block, phase, k, lane] = values[k]
-    return out
-
-
-@kernel
-def _cluster(features: Array, corners: Array, centre_count: int, tile: int) -> Array:
-    """The corner, 0 to 3, that each pixel belongs to. Each starts with its nearest."""
-    blocks, phases = features.shape[:2]
-    choice = np.empty((blocks, phases, _BLOCK), np.int32)
-    centres, local = np.zeros((centre_count, _FEATURES + 1), f32), np.zeros((4, _FEATURES + 1, _BLOCK), f32)
-    for iteration in range(_ITERATIONS + 1):
-        sums = np.zeros((centre_count, _FEATURES + 1), f32)
-        for block in range(blocks):
-            own = corners[:, block * _BLOCK : (block + 1) * _BLOCK]
-            if iteration == 0:
-                for phase in range(phases):
-                    choice[block, phase] = 2 * (2 * (phase // tile) >= tile) + (2 * (phase % tile) >= tile)
-            else:
-                for corner in range(4):
-                    for lane in range(own.shape[1]):
-                        for k in range(_FEATURES):
-                            local[corner, k, lane] = centres[unsigned(own[corner, lane]), k]
-                _assign(features[block], local, choice[block])
+def _cluster(images: tuple[Array, ...], gains: tuple[float, ...], busy: Array, tile: int) -> Array:
+    """Each pixel's centre and kind as one number, or -1. The image has `LANES` more columns to the left and right."""
+    (rows, columns), chunks = images[2].shape, padded(images[2].shape[1]) // LANES
+    width, turns = (chunks + 3) * LANES, _ITERATIONS + 1
+    clusters, choices, wanted = new_table(rows, width), new_table(tile, LANES), new_table(turns, width)
+    features = new_table(turns * chunks * tile * _ROWS, LANES).reshape(-1, _ROWS, LANES)
+    # For each iteration, two rows of centres: at each column of pixels, the centre to its left, and its sums for the
+    # centres to its left and right.
+    centres = new_table(2 * _ITERATIONS * _FEATURES, width).reshape(2 * _ITERATIONS, _FEATURES, width)
+    sums = new_table(4 * _ITERATIONS * _KIND, width).reshape(2 * _ITERATIONS, 2, _KIND, width)
+    for table in (centres.ravel(), sums.ravel(), wanted.ravel()):
+        table.fill(0)
+    clusters.fill(-1)
+    for step in range(len(busy) + turns):
+        for column in range(busy.shape[1] + 1 if step < len(busy) else 0):
+            store(wanted, (step % turns, column * tile), column < busy.shape[1] and busy[step, column])
+        for iteration in range(max(step - len(busy), 0), min(step + 1, turns)):
+            row = step - iteration
+            upper, lower = 2 * iteration + row % 2, 2 * iteration + 1 - row % 2
+            for x in range(0, columns if row < len(busy) else 0, LANES):
+                is_wanted, first = load(wanted, (row % turns, x)), (row % turns * chunks + x // LANES) * tile
+                if not bits(is_wanted):
+                    continue
+                left, height = math.floor((counting(x) + 0.5) / tile), min(tile, rows - row * tile)
+                for dy in range(height):
+                    if iteration == 0:  # each starts with its nearest corner
+                        put_lanes(features, (first + dy, 0, 0), _features(images, gains, row * tile + dy, x, is_wanted))
+                        choice = (2 * (counting(x) - left * tile) >= tile) + 2 * (2 * dy >= tile)
+                    else:
+                        choice = _choose(features, first + dy, centres, upper - 2, lower - 2, x, tile)
+                    counts = load(features, (first + dy, _WEIGHT, 0))
+                    store(choices, (dy, 0), where(counts, choice, -1))
+                    if iteration == _ITERATIONS:
+                        centre = (row + (choice > 1)) * (busy.shape[1] + 1) + left + has_flag(choice, 1)
+                        name = centre * KINDS + load(features, (first + dy, _KIND, 0))
+                        store(clusters, (row * tile + dy, LANES + x), where(counts, name, -1))
+                if iteration < _ITERATIONS:
+                    _accumulate(features, first, choices, height, sums, upper, lower, LANES + x)
             if iteration < _ITERATIONS:
-                _accumulate(features[block], choice[block], local)
-                for corner in range(4):
-                    for lane in range(own.shape[1]):
-                        for k in range(_FEATURES + 1):
-                            sums[unsigned(own[corner, lane]), k] += local[corner, k, lane]
-        for centre in range(centre_count):
-            count = sums[centre, _FEATURES]
-            for k in range(_FEATURES):
-                centres[centre, k] = sums[centre, k] / count if count > 0 else f32(1e6)
-    return choice
+                _move_centres(sums[upper], busy, row, tile, centres[upper])
+    return clusters
 
 
-@kernel
-def _assign(features: Array, centres: Array, choice: Array) -> None:
-    for phase in range(len(features)):
-        for lane in range(features.shape[2]):
-            a = b = c = d = f32(0)
-            for k in range(_FEATURES):
-                value = features[phase, k, lane]
-                a, b = a + (value - centres[0, k, lane]) ** 2, b + (value - centres[1, k, lane]) ** 2
-                c, d = c + (value - centres[2, k, lane]) ** 2, d + (value - centres[3, k, lane]) ** 2
-            choice[phase, lane] = np.int32(b < a) if min(a, b) <= min(c, d) else np.int32(2) + np.int32(d < c)
+@loop_helper
+def _features(images: tuple[Array, ...], gains: tuple[float, ...], y: int, x: int, wanted: Lanes) -> tuple[Lanes, ...]:
+    (lab, normals, depths, heights, flags), (light, chroma, distance) = images, gains
+    depth, height, standing = load_within(depths, (y, x)), load_within(heights, (y, x)), load_within(flags, (y, x))
+    on, root, is_colored = wanted & (depth > 0), math.sqrt(math.sqrt(depth)), has_flag(standing, COLORED)
+    ratio = (root - 1) / (root + 1)
+    logarithm = ratio * (8 + 8 / 3 * ratio * ratio)
+    kind = where(has_flag(standing, BLIND), BLIND_KIND, where(is_colored | (height > LOW), FIGURE_KIND, GROUND_KIND))
+    return (
+        counting(x), each(y), load_within(lab, (0, y, x)) * light, load_within(lab, (1, y, x)) * chroma,
+        load_within(lab, (2, y, x)) * chroma, load_within(normals, (0, y, x)) * _NORMAL,
+        load_within(normals, (1, y, x)) * _NORMAL, load_within(normals, (2, y, x)) * _NORMAL, logarithm * distance,
+        min(max(height * (1 / LOW), is_colored), 1) * _HEIGHT, on, kind,
+    )  # fmt: skip
 
 
-@kernel
-def _accumulate(features: Array, choice: Array, sums: Array) -> None:
-    sums[:] = 0
-    for phase in range(len(features)):
-        for k in range(_FEATURES + 1):
-            for lane in range(features.shape[2]):
-                value, corner = features[phase, k, lane], choice[phase, lane]
-                sums[0, k, lane] += value * f32(corner == 0)
-                sums[1, k, lane] += value * f32(corner == 1)
-                sums[2, k, lane] += value * f32(corner == 2)
-                sums[3, k, lane] += value * f32(corner == 3)
+@loop_helper
+def _choose(features: Array, i: int, centres: Array, upper: int, lower: int, x: int, tile: int) -> Lanes:
+    """The corner, 0 to 3, whose centre is nearest."""
+    a = b = c = d = each(0)
+    for k in range(_FEATURES):
+        value = load(features, (i, k, 0))
+        to_a, to_b = value - load(centres, (upper, k, x)), value - load(centres, (upper, k, x + tile))
+        to_c, to_d = value - load(centres, (lower, k, x)), value - load(centres, (lower, k, x + tile))
+        a, b, c, d = a + to_a * to_a, b + to_b * to_b, c + to_c * to_c, d + to_d * to_d
+    return where(min(a, b) <= min(c, d), b < a, 2 + (d < c))
 
 
-@kernel
-def _scatter(
-    choice: Array,
-    corners: Array,
-    top: Array,
-    left: Array,
-    tile: int,
-    depth: Array,
-    height: Array,
-    standing: Array,
-    out: Array,
+@loop_helper
+def _accumulate(
+    features: Array, first: int, choices: Array, height: int, sums: Array, upper: int, lower: int, x: int
 ) -> None:
-    for t in range(top.size):
-        block, lane = unsigned(t // _BLOCK), unsigned(t % _BLOCK)
-        for dy in range(min(tile, depth.shape[0] - top[t])):
-            for dx in range(min(tile, depth.shape[1] - left[t])):
-                y, x = unsigned(top[t] + dy), unsigned(left[t] + dx)
-                if depth[y, x] > 0:
-                    is_figure = (standing[y, x] & COLORED > 0) | (height[y, x] > LOW)
-                    kind = _BLIND if standing[y, x] & BLIND else _FIGURE if is_figure else _GROUND
-                    out[y, x] = corners[unsigned(choice[block, unsigned(dy * tile + dx), lane]), t] * _KINDS + kind
+    for k in range(_KIND):
+        a, b, c, d = load(sums, (upper, 0, k, x)), load(sums, (upper, 1, k, x)), each(0), each(0)
+        for dy in range(height):
+            value, corner = load(features, (first + dy, k, 0)), load(choices, (dy, 0))
+            a, b = where(corner == 0, a + value, a), where(corner == 1, b + value, b)
+            c, d = where(corner == 2, c + value, c), where(corner == 3, d + value, d)
+        store(sums, (upper, 0, k, x), a)
+        store(sums, (upper, 1, k, x), b)
+        store(sums, (lower, 0, k, x), c)
+        store(sums, (lower, 1, k, x), d)
 
 
-@kernel
-def _connect(clusters: Array, depth: Array, focal: float) -> tuple[Array, int]:
-    """Split clusters into connected pieces, and give each crumb to the neighbouring cell nearest in depth."""
-    rows, columns = clusters.shape
-    cells = np.full((rows, columns), -1, np.int32)
-    parent, sizes, pieces = np.empty(clusters.size, np.int64), np.empty(clusters.size, np.int32), 0
-    for y in range(rows):
-        for x in range(columns):
-            cluster, z, piece = clusters[y, x], depth[y, x], -1
-            if cluster < 0:
-                continue
-            if x > 0 and clusters[y, x - 1] == cluster and is_continuous(z, depth[y, x - 1], focal):
-                piece = cells[y, x - 1]
-            if y > 0 and clusters[y - 1, x] == cluster and is_continuous(z, depth[y - 1, x], focal):
-                above = signed(cells[y - 1, x])
-                if piece >= 0 and piece != above:
-                    a, b = find_root(parent, piece), find_root(parent, above)
-                    parent[max(a, b)] = min(a, b)
-                piece = above
-            if piece < 0:
-                piece, pieces = pieces, pieces + 1
-                parent[piece], sizes[piece] = piece, 0
-            cells[y, x] = piece
-            sizes[piece] += 1
-    for piece in range(pieces - 1, -1, -1):
-        if parent[piece] != piece:
-            sizes[parent[piece]] += sizes[piece]
-    names, count = np.empty(pieces, np.int32), 0
-    for piece in range(pieces):
-        if parent[piece] != piece:
-            names[piece] = names[parent[piece]]
-        else:
-            names[piece] = count if sizes[piece] >= _MIN_CELL else -1
-            count += sizes[piece] >= _MIN_CELL
-    out = np.full((rows, columns), -1, np.int32)
-    for y in range(rows):
-        for x in range(columns):
-            if cells[y, x] < 0:
-                continue
-            name = names[cells[y, x]]
-            if name < 0:
-                least = 0.05 * depth[y, x]
-                for v in range(max(y - 1, 0), min(y + 2, rows)):
-                    for u in range(max(x - 1, 0), min(x + 2, columns)):
-                        step = abs(depth[v, u] - depth[y, x]) + 0.02 * ((clusters[v, u] - clusters[y, x]) % _KINDS > 0)
-                        if cells[v, u] >= 0 and names[cells[v, u]] >= 0 and step < least:
-                            least, name = step, names[cells[v, u]]
-            out[y, x] = name
-    return out, count
+@loop_helper
+def _move_centres(sums: Array, busy: Array, row: int, tile: int, centres: Array) -> None:
+    """Finish a row of centres, and clear its sums."""
+    above, below, last, in_tile = max(row - 1, 0), min(row, len(busy) - 1), busy.shape[1] - 1, counting(0) < tile
+    for column in range(last + 2):
+        left, right, x = max(column - 1, 0), min(column, last), LANES + column * tile
+        if busy[above, left] | busy[above, right] | busy[below, left] | busy[below, right]:
+            count = total(where(in_tile, load(sums, (0, _WEIGHT, x)) + load(sums, (1, _WEIGHT, x - tile)), 0))
+            share, far = f32(1) / max(count, f32(1)), f32(1e6) * f32(count == 0)
+            for k in range(_FEATURES):
+                summed = total(where(in_tile, load(sums, (0, k, x)) + load(sums, (1, k, x - tile)), 0))
+                store(centres, (k, column * tile), summed * share + far)
+    sums.fill(0)

@@ -79,7 +79,7 @@ def _add_rows(flat: Array, top: int, sums: Array, seen: Array) -> None:
 def _look_up(
     y: float, view: Array, plane: Array, points: Array, cells: Array, groups: Array, number: int, seen: Array
 ) -> None:
-    """Where the middle of a strip is on the face, and how far it stands out of the face's plane, at every other place."""
+    """Where the middle of a strip is on the face, and how far it stands out of the face's plane there."""
     for x in range(_REACH, seen.shape[1] - 3 * _REACH, 2 * LANES):
         place = 2 * counting(0) + (x - _REACH), each(y), each(1)
         scale = 1 / dot(place, row(view, 2, 0))
