@@ -106,8 +106,8 @@ def _report_problem(source: Input, result: Result, failures: Failures) -> None:
     if result.problem:
         failures.report(result.problem, f"{source.name} has no target: ")
         # Cameras start with a few blank frames, and one on a wrist may look away from the workspace.
-        is_usual = "depth_range" in result.problem and (source.frame.pose is not None or not source.frame.depth.any())
-        failures.count += not is_usual
+        looks_away = source.frame.pose is not None and not result.cloud.allowed.any()
+        failures.count += bool(source.frame.depth.any()) and not looks_away
 
 
 def _runs(
