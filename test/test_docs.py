@@ -23,6 +23,11 @@ def blocks(page, language):
     return found
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def run_commands(page):
     for line in "".join(blocks(page, "sh")).splitlines():
         program, *arguments = shlex.split(line)
@@ -74,9 +79,14 @@ def test_the_short_examples_run(page, capsys):
 
 def test_every_link_between_pages_leads_somewhere():
     pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-    links = [page.parent / link for page in pages for link in re.findall(r"\]\(([\w./]+)", page.read_text("utf-8"))]
+    links = [
+        (page, *link) for page in pages for link in re.findall(r"\]\(([\w./]*)#?([\w-]*)\)", page.read_text("utf-8"))
+    ]
     assert len(links) > 20
-    assert [link for link in links if not link.exists()] == []
+    assert [path for page, path, _ in links if not (page.parent / path).exists()] == []
+    assert [
+        (path, at) for page, path, at in links if at and at not in anchors(page.parent / path if path else page)
+    ] == []
 
 
 def test_the_parameter_file_is_read():

@@ -89,7 +89,7 @@ def test_the_parameter_file_for_the_node_is_the_paper_preset():
 
 
 def test_the_examples_in_the_manual_run(two_boxes):
-    write_frame("scene", two_boxes.frame)
+    write_frame("frames/scene", two_boxes.frame)
     write_image("photos/disc.mask.png", DISC)
     blocks = re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs/curves.md").read_text("utf-8"), re.DOTALL | re.MULTILINE)
     names = {}

@@ -195,7 +195,7 @@ def test_the_rviz_displays_show_real_topics():
 
 
 def test_the_manual_lists_the_arguments_and_its_launch_lines_are_valid():
-    manual = (ROOT / "docs" / "robot.md").read_text("utf-8")
+    manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("robot.md", "experiments.md"))
     for name in ("gestalt.launch.py", "replay.launch.py", "experiment.launch.py"):
         assert [argument for argument in launch(name)[1] if f"`{argument}`" not in manual] == []
     assert [topic for driver in DRIVERS.values() for topic in driver[:2] if f"`{topic}`" not in manual] == []
