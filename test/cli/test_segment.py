@@ -162,6 +162,14 @@ def test_a_faulty_frame_is_a_failure_with_its_cause(capfd):
     assert "outside the workspace" in line and document("a.1")["problem"] in line
 
 
+def test_a_blank_frame_and_one_that_looks_away_are_reported_but_no_failure(two_boxes, capfd):
+    frame, away = two_boxes.frame, two_boxes.world.pose + np.diag([9.0], 3)
+    write_frame("usual/blank", replace(frame, depth=0 * frame.depth))
+    write_frame("usual/away", replace(frame, pose=away))
+    assert segment("usual", "--set", "workspace.high=[1,1,1]") == 0
+    assert len(errors(capfd)) == 2
+
+
 def test_one_bad_frame_does_not_stop_the_rest(two_boxes, capfd):
     write_frame("frames/a.0", two_boxes.frame)
     Path("frames/a.0/depth.png").unlink()
