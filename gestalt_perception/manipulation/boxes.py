@@ -151,7 +151,7 @@ def to_poses(boxes: Array, level: Array) -> Array:
             x, y = y, x
         up = times(row(box, z, 0), math.copysign(1.0, box[z, 2]))
         along = times(row(box, x, 0), math.copysign(1.0, box[x, 0]))
-        write_pose(place(box, (middle(box, 0), middle(box, 1), middle(box, 2))), along, up, level, poses[k])
+        write_pose(center_of(box), along, up, level, poses[k])
         for i, axis in enumerate((x, y, z)):
             poses[k, 7 + i] = box[axis, HIGH] - box[axis, LOW]
     return poses
@@ -160,6 +160,11 @@ def to_poses(boxes: Array, level: Array) -> Array:
 @helper
 def middle(box: Array, axis: int) -> float:
     return (box[axis, LOW] + box[axis, HIGH]) / 2
+
+
+@helper
+def center_of(box: Array) -> Vector:
+    return place(box, (middle(box, 0), middle(box, 1), middle(box, 2)))
 
 
 @helper

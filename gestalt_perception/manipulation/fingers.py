@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import f32, kernel, loop_helper
+from gestalt_perception.kernels.jit import f32, kernel, loop_helper, signed
 from gestalt_perception.kernels.vectors import Vector, column, cross, dot, minus, norm, row, times
 from gestalt_perception.manipulation import trials as tr
-from gestalt_perception.manipulation.boxes import HIGH, LOW, middle, place
-from gestalt_perception.manipulation.hand import Site
+from gestalt_perception.manipulation.boxes import HIGH, LOW, center_of
+from gestalt_perception.manipulation.glance import glance
 from gestalt_perception.manipulation.pinch import GRAZING, LOCAL, try_pinch
 from gestalt_perception.manipulation.profile import MOST_BINS, PROFILE_ROWS, Pose
-from gestalt_perception.manipulation.surroundings import REACH, Surroundings, axes_of, offset, tiles_near
-from gestalt_perception.manipulation.trials import square_to, unit
+from gestalt_perception.manipulation.surroundings import Surroundings, axes_of, make_scratch, offset
+from gestalt_perception.manipulation.trials import Site, square_to, unit
 from gestalt_perception.types import Array
 from gestalt_perception.types.gripper import Gripper
 
@@ -28,20 +28,18 @@ _NEIGHBOURHOOD = 0.035
 
 @kernel
 def search_fingers(
-    around: Surroundings, sites: Array, samples: Array, boxes: Array, gripper: Gripper, search: tr.Search, given: Array
+    around: Surroundings, subjects: tr.Subjects, gripper: Gripper, search: tr.Search, given: Array
 ) -> Array:
     """The (k, t) trials of each object. Trial 0 says why there may be no grasp; the `given` ones follow it.
 
     The first of those is tested just as it is. Of the others, only the pose is taken.
-    A row of `sites` holds the object's label, its centre of mass and the height of its support.
     """
     count = len(given) + search.last - search.first
-    trials, profile = np.zeros((len(sites), count + 2, tr.COLUMNS)), np.empty((PROFILE_ROWS, MOST_BINS), f32)
-    near, scratch, is_served = np.empty(around.tiles.shape, f32), np.empty((2, MOST_BINS), f32), False
-    for k in range(len(sites)):
-        table, box, mass = trials[k], boxes[k], row(sites, k, 1)
-        site, best, blocked = Site(int(sites[k, 0]), mass, unit(mass), sites[k, 4]), 0, 0
-        tiles = near[: tiles_near(around.tiles, mass, REACH + norm(_sides(box)) / 2, near)]
+    trials, profile = np.zeros((len(subjects.wanted), count + 2, tr.COLUMNS)), np.empty((PROFILE_ROWS, MOST_BINS), f32)
+    scratch, is_served = make_scratch(around), False
+    for k in range(len(subjects.wanted)):
+        table, sample, box = trials[k], subjects.samples[subjects.wanted[k]], subjects.boxes[subjects.wanted[k]]
+        site, best, blocked = tr.site_of(subjects, subjects.wanted[k], around.level), signed(0), signed(0)
         table[0, tr.RISK] = np.inf
         for t in range(1, count + 1):
             number = search.first + t - 1 - len(given)
@@ -58,10 +56,13 @@ def search_fingers(
                 if is_varied and (dodges or best > 0):
                     pose = _vary(number, table, blocked if dodges else best, dodges)
                 else:
-                    pose = _propose(number, site, samples[k], box, gripper.opening)
+                    pose = _propose(number, site, sample, box, gripper.opening)
                 if abs(pose.axes[1][2]) > _STEEP or dot(pose.axes[2], site.sight) < GRAZING or pose.axes[2][2] > 0.05:
                     continue
-            try_pinch(around, tiles, site, pose, gripper, search, profile, scratch, table, t)
+            has_room, nearest = glance(around, sample, site, pose, gripper, search.min_clearance)
+            if not has_room and t > len(given) and number >= _ALONG_BOX:
+                continue
+            try_pinch(around, scratch, site, pose, nearest, gripper, search, profile, table, t)
             if table[t, tr.RISK] < min(table[best, tr.RISK], search.most_risk + 1):
                 best = t
             if table[t, tr.OUTCOME] == tr.BLOCKED and table[t, tr.OBSTACLE + 2] > table[t, tr.POSITION + 2] + _HIGH:
@@ -78,9 +79,9 @@ def search_fingers(
 def _propose(number: int, site: Site, sample: Array, box: Array, opening: float) -> Pose:
     """The pose with this number. Its approach is turned towards the line of sight if it would graze."""
     sides, kind = _sides(box), number % 6
-    center = place(box, (middle(box, 0), middle(box, 1), middle(box, 2)))
-    jitter = _spread(number, 2), _spread(number, 3), _spread(number, 5)
-    lean = 0.8 * _spread(number, 7) ** 2 + 0.1
+    center = center_of(box)
+    jitter = _spread(number, 2.0), _spread(number, 3.0), _spread(number, 5.0)
+    lean = 0.8 * _spread(number, 7.0) ** 2 + 0.1
     approach = unit(minus(times(site.sight, lean * (number & 1)), minus((0.0, 0.0, 1.0), times(jitter, lean))))
     if number // 6 % 5 == 2:  # from the camera's side, as into a shelf
         approach = unit(minus((site.sight[0], site.sight[1], min(site.sight[2], -0.1)), times(jitter, 0.25)))
@@ -92,12 +93,12 @@ def _propose(number: int, site: Site, sample: Array, box: Array, opening: float)
         approach = times(approach, math.copysign(1.0, dot(approach, site.sight)))
     elif kind == 0 and sides[side] < opening and abs(box[side, 2]) < _STEEP:
         closing = row(box, side, 0)
-        shift = 0.3 * _spread(number, 11)
+        shift = 0.3 * _spread(number, 11.0)
         origin = offset(
             center, (row(box, 0, 0), row(box, 1, 0), row(box, 2, 0)), shift * sides[0], shift * sides[1], 0.0
         )
     elif kind == 1 and min(sides[0], sides[1]) < 1.2 * opening:
-        turn = _spread(number, 11) ** 3 * math.pi / 2  # mostly across the view, where both sides are seen
+        turn = _spread(number, 11.0) ** 3 * math.pi / 2  # mostly across the view, where both sides are seen
         closing = _turned(unit(cross(site.sight, (1e-6, 0.0, 1.0))), turn)
         origin = site.mass
     else:
@@ -119,13 +120,13 @@ def _propose(number: int, site: Site, sample: Array, box: Array, opening: float)
 @loop_helper
 def _vary(number: int, trials: Array, t: int, dodges: bool) -> Pose:
     """A pose near that of an earlier trial. One that dodges leans away from what was in that one's way."""
-    position, step = row(trials, t, tr.POSITION), 0.05 + 0.3 * _spread(number, 11) ** 2
+    position, step = row(trials, t, tr.POSITION), 0.05 + 0.3 * _spread(number, 11.0) ** 2
     axes = axes_of(row(trials, t, tr.CLOSING), row(trials, t, tr.APPROACH))
-    origin = offset(position, axes, 0.06 * step * _spread(number, 13), 0.0, -0.01)
-    closing = unit(offset(axes[1], axes, step * _spread(number, 2), 0.0, step * _spread(number, 3) / 2))
-    approach = offset(axes[2], axes, step * _spread(number, 5), 0.0, 0.0)
+    origin = offset(position, axes, 0.06 * step * _spread(number, 13.0), 0.0, -0.01)
+    closing = unit(offset(axes[1], axes, step * _spread(number, 2.0), 0.0, step * _spread(number, 3.0) / 2))
+    approach = offset(axes[2], axes, step * _spread(number, 5.0), 0.0, 0.0)
     if dodges:
-        toward, lean = minus(row(trials, t, tr.OBSTACLE), position), 0.45 + 0.3 * _spread(number, 7)
+        toward, lean = minus(row(trials, t, tr.OBSTACLE), position), 0.45 + 0.3 * _spread(number, 7.0)
         x, y = math.copysign(lean, dot(toward, axes[0])), math.copysign(lean, dot(toward, axes[1]))
         approach = unit(offset(approach, axes, x * (number // 6 % 3 != 0), y * (number // 6 % 3 != 1), 0.0))
         closing = square_to(closing, approach)
@@ -138,7 +139,7 @@ def _sides(box: Array) -> Vector:
 
 
 @loop_helper
-def _spread(number: int, prime: int) -> float:
+def _spread(number: int, prime: float) -> float:
     """A value in [-1, 1). For each prime the values spread evenly, and independently of another's."""
     value = number * math.sqrt(prime)
     return 2 * (value - int(value)) - 1

@@ -12,6 +12,7 @@ from gestalt_perception.manipulation import pinch, suction
 from gestalt_perception.manipulation import trials as tr
 from gestalt_perception.manipulation.fingers import search_fingers
 from gestalt_perception.manipulation.surroundings import Surroundings
+from gestalt_perception.manipulation.trials import Subjects
 from gestalt_perception.params import GripperParams
 from gestalt_perception.types import Array, Cloud, Grasp
 from gestalt_perception.types.result import Refusal
@@ -23,14 +24,7 @@ _MORE_POSES = 200  # for a frame in which the first search has found no good gra
 _LAST_POSES = 800  # in all, if it has found none
 _NUDGES = (0.0, 0.004, -0.004, 0.008, -0.008, 0.012, -0.012)  # of a kept grasp along the object, if it fails as it is
 _KEPT_RISK = 0.4  # by which a grasp that is kept may be riskier than others, and than `min_score` allows
-
-
-class Subjects(NamedTuple):
-    """The objects to be grasped, in the level frame."""
-
-    sites: Array  # (k, 5) label, centre of mass, and the height of the support
-    samples: Array
-    boxes: Array
+_FINGER_WEIGHTS, _CUP_WEIGHTS = (np.array(list(tool.RISKS.values())) for tool in (pinch, suction))
 
 
 class Plan(NamedTuple):
@@ -45,26 +39,24 @@ def plan_grasps(
     cloud: Cloud, around: Surroundings, subjects: Subjects, params: GripperParams, failed: Sequence[Grasp] = ()
 ) -> list[Plan]:
     """Search each object's grasps, without those that are like one that failed."""
-    count, avoided = len(subjects.sites), _as_trials(failed, around.level)
+    count, avoided = len(subjects.wanted), _as_trials(failed, around.level)
     first = min(max(_ALL_POSES // count, _CROWD_POSES * 100 // max(count, 100), 2), _POSES)
     trials = _search(cloud, around, subjects, params, range(first))
     has_fingers = not params.shape.cup_diameter
-    chosen, poses, counts = tr.choose_distinct(trials, avoided, around.level, has_fingers)
-    rows = trials[np.arange(count)[:, None], chosen]
-    last = first + _MORE_POSES // count if counts.any() else _LAST_POSES // count
-    if last > first and not (rows[counts > 0, 0, tr.RISK] < -math.log(GOOD_SCORE)).any():
-        more = _search(cloud, around, subjects, params, range(first, last))
-        trials = np.concatenate([trials, more], axis=1)
-        chosen, poses, counts = tr.choose_distinct(trials, avoided, around.level, has_fingers)
-        rows = trials[np.arange(count)[:, None], chosen]
+    poses, chosen, counts = tr.choose_distinct(trials, avoided, around.level, has_fingers)
+    risks = [risk for risk, found in zip(chosen[:, 0, tr.RISK].tolist(), counts.tolist(), strict=True) if found]
+    last = first + _MORE_POSES // count if risks else _LAST_POSES // count
+    if last > first and min(risks, default=math.inf) >= -math.log(GOOD_SCORE):
+        trials = np.concatenate([trials, _search(cloud, around, subjects, params, range(first, last))], axis=1)
+        poses, chosen, counts = tr.choose_distinct(trials, avoided, around.level, has_fingers)
 
-    plans, numbers = [], rows[..., tr.WIDTH : tr.TERMS].tolist()
+    plans, numbers, shape = [], chosen[..., tr.WIDTH : tr.OUTCOME].tolist(), params.shape
     for k, found in enumerate(counts.tolist()):
-        grasps = tuple(
-            Grasp(pose[:3], pose[3:], width, clearance, math.exp(-risk) * (found > 0), params.shape)
-            for pose, (width, clearance, risk, _) in zip(poses[k, : found or 1], numbers[k], strict=False)
-        )
-        plans.append(Plan(grasps) if found else _refuse(grasps[0], rows[k, 0], around.level))
+        grasps = [
+            Grasp(poses[k, i, :3], poses[k, i, 3:], width, clearance, math.exp(-risk) * (found > 0), shape)
+            for i, (width, clearance, risk) in enumerate(numbers[k][: found or 1])
+        ]
+        plans.append(Plan(tuple(grasps)) if found else _refuse(grasps[0], chosen[k, 0], around.level))
     return plans
 
 
@@ -84,7 +76,7 @@ def try_again(
         if outcome == tr.FOUND and (score := math.exp(-risk)) > least:
             if t == 1:
                 return replace(kept, score=score)
-            pose = tr.choose_distinct(trials[:, t : t + 1].copy(), trials[0, :0], around.level, True)[1][0, 0]
+            pose = tr.choose_distinct(trials[:, t : t + 1].copy(), trials[0, :0], around.level, True)[0][0, 0]
             return Grasp(pose[:3], pose[3:], width, clearance, score, params.shape)
     return None
 
@@ -95,10 +87,10 @@ def unlike(grasps: Sequence[Grasp], others: Sequence[Grasp]) -> tuple[Grasp, ...
         return tuple(grasps)
     trials, level = _as_trials(grasps, np.eye(3)), np.eye(3)
     trials[:, tr.RISK], trials[:, tr.OUTCOME] = range(len(grasps)), tr.FOUND
-    chosen, _, counts = tr.choose_distinct(
+    _, chosen, counts = tr.choose_distinct(
         trials[None], _as_trials(others, level), level, not grasps[0].gripper.cup_diameter
     )
-    return tuple(grasps[i] for i in chosen[0, : counts[0]])
+    return tuple(grasps[int(i)] for i in chosen[0, : counts[0], tr.TERMS].tolist())
 
 
 def _search(
@@ -110,12 +102,12 @@ def _search(
     given: Sequence[Grasp] = (),
 ) -> Array:
     gripper, trials = params.shape, _as_trials(given, around.level)
-    weights = np.array(list((suction if gripper.cup_diameter else pinch).RISKS.values()))
+    weights = _CUP_WEIGHTS if gripper.cup_diameter else _FINGER_WEIGHTS
     most_risk = -math.log(params.min_score) + _KEPT_RISK * bool(given)
     search = tr.Search(weights, params.min_clearance, most_risk, poses.start, poses.stop)
     if gripper.cup_diameter:
-        return suction.search_suction(around, cloud.points, cloud.lab[0], *subjects[:2], gripper, search, trials)
-    return search_fingers(around, *subjects, gripper, search, trials)
+        return suction.search_suction(around, cloud.lab[0], subjects, gripper, search, trials)
+    return search_fingers(around, subjects, gripper, search, trials)
 
 
 def _as_trials(grasps: Sequence[Grasp], level: Array) -> Array:

@@ -1,8 +1,9 @@
 """Whether the whole hand can come in: past the support and all seen points, and through places that were seen."""
 
-from typing import NamedTuple
+import math
 
 from gestalt_perception.kernels.jit import loop_helper
+from gestalt_perception.kernels.lanes import Lanes, bits, counting, each, has_flag, total
 from gestalt_perception.kernels.vectors import Vector, dot
 from gestalt_perception.manipulation.surroundings import (
     APPROACH,
@@ -12,30 +13,25 @@ from gestalt_perception.manipulation.surroundings import (
     OWN_SHADOW,
     SHADOW,
     Axes,
+    Scratch,
     Surroundings,
+    last_of,
     offset,
     overshoot,
-    state_of,
+    states_of,
 )
-from gestalt_perception.types import Array
+from gestalt_perception.manipulation.trials import Site
 from gestalt_perception.types.gripper import WRIST_LENGTH, Gripper
 
 TIP_GAP = 0.003  # between the fingertips and the support
-
-
-class Site(NamedTuple):
-    """One object."""
-
-    label: int
-    mass: Vector  # where its centre of mass is taken to be
-    sight: Vector  # the line of sight to it
-    ground: float  # the height of its support
+_FINGERS, _PALM = range(2)  # the parts that are looked at, before the way in
+_STEPS = 12  # along the way in
 
 
 @loop_helper
 def stop_short(
     around: Surroundings,
-    tiles: Array,
+    scratch: Scratch,
     tip: Vector,
     axes: Axes,
     half: float,
@@ -56,7 +52,7 @@ def stop_short(
     wrist = gripper.wrist_diameter / 2 + margin
     front = palm[0] + margin, palm[1] + margin, length - margin
     rear = wrist, wrist, length + gripper.palm_depth - margin
-    excess, index = overshoot(around.points, tiles, tip, axes, front, rear, rear[2] + WRIST_LENGTH)
+    excess, index = overshoot(around, scratch, tip, axes, front, rear, rear[2] + WRIST_LENGTH)
     return (sinking, -1) if sinking > excess else (excess, index)
 
 
@@ -65,31 +61,40 @@ def unseen_terms(
     around: Surroundings, site: Site, tip: Vector, axes: Axes, half: float, bite: float, gripper: Gripper
 ) -> tuple[Vector, Vector, int]:
     """The terms own shadow, shadow and blind palm, a place that was not seen, and how many rule the grasp out."""
-    own = other = palm = 0.0
-    where, holes, length = tip, 0, gripper.finger_length
-    way_in = gripper.palm_depth + WRIST_LENGTH + APPROACH
-    blind = dot(axes[1], site.sight)  # a dropout behind the object may be the rest of it, such as a black lid
-    for i in range(36):
-        side = 1 - 2 * (i & 1)
-        if i < 16:  # the fingers' inner and outer faces, at four depths
-            back, is_outer = (i >> 2) * bite / 3, (i >> 1) & 1
-            y = half + is_outer * (gripper.finger_thickness + gripper.finger_taper * back / length)
-            x = (is_outer ^ (i >> 2 & 1)) * gripper.finger_width - gripper.finger_width / 2
-            point = offset(tip, axes, 0.7 * x, side * y, -back)
-        elif i < 24:  # the rim of the palm's face
-            y = max(gripper.palm_length / 2, half) * (1.0 if i < 20 else 0.5)
-            point = offset(tip, axes, ((i & 2) - 1) * gripper.palm_width / 2, side * y, -length)
-        else:  # the way in, which is hidden under a shelf
-            point = offset(tip, axes, 0.0, side * gripper.wrist_diameter / 2, -length - (i - 23) / 12 * way_in)
-        state = state_of(around, point, site.label, site.ground)
-        if i < 16:
-            own += (state == OWN_SHADOW) / 8
-            other += (state == SHADOW) / 8 + (state == DROPOUT) * (1 + 16 * max(side * blind, 0.0) ** 3) / 48
-            holes += state >= HOLE
-        elif i < 24:
-            palm += (state in (SHADOW, HOLE)) / 4 + (state == OWN_SHADOW) / 16 + (state == OUT_OF_VIEW) / 100
+    own = other = palm = holes = 0.0
+    place, blind = tip, dot(axes[1], site.sight)  # a dropout behind the object may be more of it, such as a black lid
+    side = 1 - 2 * has_flag(counting(0), 1)
+    for part in range(3):
+        x, y, z = _probes(part, half, bite, gripper)
+        points = offset(tip, axes, x, side * y, z)
+        state = states_of(around, points, site.label, site.ground)
+        is_unseen = state == SHADOW
+        if part == _FINGERS:
+            behind = max(side * blind, 0)
+            own = total(state == OWN_SHADOW) / 8
+            other = total(is_unseen / 8 + (state == DROPOUT) * (1 + 16 * behind * behind * behind) / 48) + 0.0
+            holes, is_unseen = total(state >= HOLE) + 0.0, is_unseen | (state >= HOLE)
+        elif part == _PALM:
+            palm = (
+                total((is_unseen | (state == HOLE)) / 4 + (state == OWN_SHADOW) / 16 + (state == OUT_OF_VIEW) / 100) / 2
+            )
         else:
-            holes += state == SHADOW
-        if state == SHADOW or (state >= HOLE and i < 16):
-            where = point
-    return (own, other, palm), where, holes
+            holes += total(is_unseen & (counting(0) < _STEPS))
+        if bits(is_unseen):
+            place = last_of(points, is_unseen)
+    return (own, other, palm), place, int(holes)
+
+
+@loop_helper
+def _probes(part: int, half: float, bite: float, gripper: Gripper) -> tuple[Lanes, Lanes, Lanes]:
+    """Places in the gripper's frame that should have been seen. Every other one is to be mirrored in y."""
+    i, length = counting(0), gripper.finger_length
+    if part == _FINGERS:  # their inner and outer faces, at four depths
+        back, is_outer = math.floor(i / 4) * (bite / 3), has_flag(i, 2)
+        y = half + is_outer * (gripper.finger_thickness + gripper.finger_taper / length * back)
+        return ((is_outer != has_flag(i, 4)) - 0.5) * (0.7 * gripper.finger_width), y, -back
+    if part == _PALM:  # eight on the rim of its face, twice over
+        y = max(gripper.palm_length / 2, half) * (1 - has_flag(i, 4) / 2)
+        return (has_flag(i, 2) - 0.5) * gripper.palm_width, y, each(-length)
+    way_in = gripper.palm_depth + WRIST_LENGTH + APPROACH  # which is hidden under a shelf
+    return each(0), each(gripper.wrist_diameter / 2), -length - min(i + 1, _STEPS) * (way_in / _STEPS)

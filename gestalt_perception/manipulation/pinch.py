@@ -4,13 +4,15 @@ import math
 from typing import NamedTuple
 
 from gestalt_perception.kernels.jit import loop_helper
+from gestalt_perception.kernels.lanes import LANES
 from gestalt_perception.kernels.rows import put
 from gestalt_perception.kernels.vectors import Vector, column, dot, norm, times
 from gestalt_perception.manipulation import profile as pr
 from gestalt_perception.manipulation import trials as tr
-from gestalt_perception.manipulation.hand import TIP_GAP, Site, stop_short, unseen_terms
+from gestalt_perception.manipulation.hand import TIP_GAP, stop_short, unseen_terms
 from gestalt_perception.manipulation.profile import BIN, MARGIN, MAX_CLEARANCE, NOTHING, OTHER, OWN, Pose
-from gestalt_perception.manipulation.surroundings import Surroundings, offset
+from gestalt_perception.manipulation.surroundings import Scratch, Surroundings, offset
+from gestalt_perception.manipulation.trials import Site
 from gestalt_perception.types import Array
 from gestalt_perception.types.gripper import Gripper
 
@@ -39,6 +41,7 @@ _SLENDER, _LOST_EDGE = 0.04, 0.007  # cameras lose this much of the edge of what
 _BLUR = 0.15  # share of a pixel's width that counts as noise
 _DOUBT = 0.03  # risk from unseen places for which a shallower bite is tried
 _WHOLE = 0.4  # what a shallow bite counts if it takes all of a flat object, down to the support
+_FORESEEN = 2.0  # a bite is not tried if its shallowness alone takes half the risk that would be of use
 _SHELL = 6.0  # what looks like a thin wall may be the face of a solid, so its shadow counts this much more
 _FINE = 0.0003  # less than this is rounding
 _SLACK = 0.003  # by which a grasp that is kept from an earlier frame may eat into margins
@@ -61,13 +64,13 @@ class _Jaws(NamedTuple):
 @loop_helper
 def try_pinch(
     around: Surroundings,
-    tiles: Array,
+    scratch: Scratch,
     site: Site,
     pose: Pose,
+    nearest: float,
     gripper: Gripper,
     search: tr.Search,
     profile: Array,
-    scratch: Array,
     trials: Array,
     t: int,
 ) -> None:
@@ -75,15 +78,19 @@ def try_pinch(
     origin, axes, is_given, weights = pose.origin, pose.axes, pose.opened > 0, search.weights
     noise = around.lens[12] * dot(origin, origin) + _BLUR * norm(origin) / around.lens[0]
     margin, slack = _PALM_MARGIN + 2 * noise * (not is_given), _SLACK * is_given
-    bins, front = _make_profile(around, tiles, site.label, pose, gripper, profile, scratch)
-    deepest = min(front, _PALM_MARGIN) + gripper.finger_length - margin - 0.001
+    nearest = _PALM_MARGIN if is_given else min(nearest + 2 * MARGIN, _PALM_MARGIN)  # the palm stops short of this
+    bins, front = _make_profile(around, scratch, site.label, pose, nearest, gripper, profile)
+    deepest = min(front, nearest) + gripper.finger_length - margin - 0.001
     sinking = max(site.ground + TIP_GAP - origin[2] - deepest * axes[2][2], 0.0) / max(-axes[2][2], 0.01)
     tip, flare, sight = 0.0 if is_given else deepest - sinking, NOTHING, tr.unit(offset(origin, axes, 0.0, 0.0, front))
     trials[t, tr.OUTCOME], trials[t, tr.RISK], trials[t, tr.WIDTH] = tr.NO_HOLD, search.most_risk + 1, 0.0
 
     for _ in range(1 if is_given else _BITES):
         bite = tip - front
-        if bite < _LEAST_BITE or _WHOLE * weights[_SHALLOW] * pr.shallowness(bite) > trials[t, tr.RISK]:
+        is_whole = origin[2] + tip * axes[2][2] < site.ground + 4 * TIP_GAP
+        least = _FORESEEN * weights[_SHALLOW] * pr.shallowness(bite) * (_WHOLE if is_whole else 1.0)
+        is_hopeless = least > min(trials[t, tr.RISK], search.most_risk) and trials[t, tr.OUTCOME] != tr.NO_HOLD
+        if bite < _LEAST_BITE or is_hopeless:
             break
         jaws = _open_jaws(profile, bins, tip, pose, sight, gripper, search.min_clearance)
         if (jaws.high - jaws.low) * BIN < _SLENDER and tip > deepest - _LOST_EDGE and not is_given:
@@ -105,7 +112,7 @@ def try_pinch(
             is_last, flare = weights[_FLARE] * hold[_FLARE] < cost or hold[_FLARE] > flare, hold[_FLARE]
 
         if outcome == tr.FOUND:  # does the hand get there?
-            excess, index = stop_short(around, tiles, position, axes, jaws.half, gripper, site.ground, margin)
+            excess, index = stop_short(around, scratch, position, axes, jaws.half, gripper, site.ground, margin)
             if excess > slack + _FINE:
                 outcome, retreat, is_last = tr.NO_HOLD, excess, False
                 if index >= 0 and around.owners[index] != site.label:
@@ -135,15 +142,15 @@ def try_pinch(
 
 @loop_helper
 def _make_profile(
-    around: Surroundings, tiles: Array, label: int, pose: Pose, gripper: Gripper, profile: Array, scratch: Array
+    around: Surroundings, scratch: Scratch, label: int, pose: Pose, nearest: float, gripper: Gripper, profile: Array
 ) -> tuple[tuple[int, int, int], float]:
     """Fill in the profile. Return the first, middle and last bin of the pose's span, and the object's least depth."""
     widest = max(pose.span, min(gripper.opening, 0.15) * (pose.span <= LOCAL) - MAX_CLEARANCE / 2)
     half_length = widest + gripper.finger_thickness + gripper.finger_taper + MAX_CLEARANCE
-    middle = min(int(half_length / BIN), pr.MOST_BINS // 2 - 1)
+    middle = min(int(half_length / BIN), (pr.MOST_BINS - LANES) // 2)
     half_width = gripper.finger_width / 2 + MARGIN - _SLACK * (pose.opened > 0)
-    slab = half_width, middle * BIN, gripper.finger_length + pr.AHEAD
-    pr.fill(around.points, around.owners, tiles, label, pose, slab, middle, profile, scratch)
+    slab = half_width, middle * BIN, nearest + gripper.finger_length + pr.AHEAD
+    pr.fill(around, scratch, label, pose, slab, middle, profile)
     start, stop = max(middle - int(pose.span / BIN), 0), min(middle + int(pose.span / BIN), 2 * middle)
     return (start, middle, stop), pr.first_depth(profile, OWN, start, stop)
 
@@ -158,9 +165,8 @@ def _open_jaws(
     low, high = pr.ends(profile, OWN, start, stop, tip)
     low, low_room, low_other = pr.grow(profile, low, -1, -1, tip, gripper, need, slack)
     high, high_room, high_other = pr.grow(profile, high, 1, 2 * middle + 1, tip, gripper, need, slack)
-    other = low_other if low_other >= 0 else high_other
-    for i in range(low, high + 1):  # something lies on the object, or beside a part that it hides
-        other = i if profile[OTHER, i] < min(tip, profile[OWN, i] - MARGIN) else other
+    other = pr.lying_on(profile, low, high, tip)
+    other = other if other >= 0 else low_other if low_other >= 0 else high_other
 
     beyond = pr.hidden_side(profile, low, high, tip, pose.axes, sight)
     left, right = (low - middle - 0.5) * BIN + min(beyond, 0.0), (high - middle + 0.5) * BIN + max(beyond, 0.0)

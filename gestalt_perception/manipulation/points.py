@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import f32, helper, i32, kernel, unsigned
+from gestalt_perception.kernels.jit import f32, helper, i32, kernel, signed, unsigned
 from gestalt_perception.kernels.vectors import column, dot, row
 from gestalt_perception.types import Array
 
@@ -16,24 +16,27 @@ _ON_SUPPORT, _SKIRT = 0.004, 0.007  # heights
 
 
 @kernel
-def gather_points(labels: Array, count: int, points: Array, planes: Array, focal: float) -> tuple[Array, Array]:
+def gather_points(
+    labels: Array, skipped: int, count: int, points: Array, planes: Array, focal: float
+) -> tuple[Array, Array]:
     """The flat indices of the segments' trusted pixels, and where each segment's start.
 
-    A segment so thin or flat that few pixels can be trusted keeps all that have depth.
+    The segments are the `count` after the first `skipped`. One so thin or flat that few pixels can be trusted keeps
+    all that have depth.
     """
     height, width = labels.shape
     flat, depth = labels.ravel(), points[2]
     runs, flags = np.empty((flat.size, 3), np.int32), np.empty(flat.size, np.uint8)
-    totals, kept, n = np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64), 0
+    totals, kept, n = np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64), signed(0)
     for y in range(_FRINGE + 1, height - _FRINGE - 1):
         first = n
-        n = _find_runs(flat, y * width, (y + 1) * width, count, runs, n)
+        n = _find_runs(flat, y * width, (y + 1) * width, skipped, count, runs, n)
         if n == first:
             continue
         start, stop = runs[first, 1], runs[n - 1, 2]
         flags[start:stop] = 0
-        _flag(flat, depth, start, stop, 1, f32(focal), flags)
-        _flag(flat, depth, start, stop, width, f32(focal), flags)
+        for step in (signed(1), width):
+            _flag(flat, depth, start, stop, step, f32(focal), flags)
         for plane in range(len(planes)):
             _flag_support(points, planes[plane], start, stop, flags)
         for run in range(first, n):
@@ -59,7 +62,7 @@ def gather_points(labels: Array, count: int, points: Array, planes: Array, focal
 
 
 @helper
-def _find_runs(labels: Array, start: int, stop: int, count: int, runs: Array, n: int) -> int:
+def _find_runs(labels: Array, start: int, stop: int, skipped: int, count: int, runs: Array, n: int) -> int:
     """Append the label, start and stop of each run of one segment in a row, and return the new length."""
     line, first, last = labels[start:stop], i32(stop - start), i32(0)
     for j in range(line.size):  # as vector code, this is much quicker than walking over the background
@@ -69,8 +72,8 @@ def _find_runs(labels: Array, start: int, stop: int, count: int, runs: Array, n:
         label, begin = line[i], i
         while i < unsigned(last) and line[i] == label:
             i += unsigned(1)
-        if 0 < label <= count:
-            runs[n, 0], runs[n, 1], runs[n, 2] = label, start + begin, start + i
+        if skipped < label <= skipped + count:
+            runs[n, 0], runs[n, 1], runs[n, 2] = label - skipped, start + begin, start + i
             n += 1
     return n
 

@@ -5,9 +5,10 @@ before it meets one. The object's run of bins, the gaps beside it and the slopes
 import math
 from typing import NamedTuple
 
-from gestalt_perception.kernels.jit import f32, i32, loop_helper, unsigned
-from gestalt_perception.kernels.vectors import Vector, column, dot, minus, row, single
-from gestalt_perception.manipulation.surroundings import LANES, Axes
+from gestalt_perception.kernels.jit import i32, loop_helper, signed, unsigned
+from gestalt_perception.kernels.lanes import LANES, bits, counting, each, load, most, store, where
+from gestalt_perception.kernels.vectors import UNIT, Vector, dot
+from gestalt_perception.manipulation.surroundings import Axes, Scratch, Surroundings, find_runs, within
 from gestalt_perception.types import Array
 from gestalt_perception.types.gripper import Gripper
 
@@ -34,61 +35,72 @@ class Pose(NamedTuple):
 
 @loop_helper
 def fill(
-    points: Array,
-    owners: Array,
-    tiles: Array,
-    label: int,
-    pose: Pose,
-    slab: Vector,
-    middle: int,
-    profile: Array,
-    scratch: Array,
+    around: Surroundings, scratch: Scratch, label: int, pose: Pose, slab: Vector, middle: int, profile: Array
 ) -> None:
     """Make the profile of the points in a slab, which is given by its half width, its half length and its depth."""
+    firsts, places = profile.view(i32), scratch.places  # least values are found much faster in whole numbers
     for strip in range(PROFILE_ROWS):
-        for i in range(unsigned(2 * middle + 1)):
-            profile[strip, i] = NOTHING
-    x, y, z, origin = single(pose.axes[0]), single(pose.axes[1]), single(pose.axes[2]), single(pose.origin)
-    (half, reach, depth), cells, depths = single(slab), scratch[0].view(i32), scratch[1]
-    wide, flat = half * f32(_STRIPS / 3), profile.reshape(-1)
-    known = f32(pose.span + MARGIN if pose.opened else 0)  # what was the object still is, however it is labelled now
-    for tile in range(len(tiles)):
-        center, radius = minus(row(tiles, tile, 0), origin), tiles[tile, 3]
-        if max(max(abs(dot(x, center)) - wide, abs(dot(y, center)) - reach), dot(z, center) - depth) > radius:
-            continue
-        first = unsigned(tiles[tile, 4])
-        count = unsigned(tiles[tile, 5]) - first
-        for j in range((count + unsigned(LANES - 1)) & ~unsigned(LANES - 1)):  # whole vectors
-            point = minus(column(points, first + j), origin)
-            across, along = dot(x, point), dot(y, point)
-            is_own = (owners[first + j] == label) | (abs(along) < known)
-            strip = i32((across + wide) * (f32(1.499) / half)) if is_own else i32(OTHER)
-            cell = i32(strip * i32(MOST_BINS) + i32((along + reach) * f32(1 / BIN) + f32(0.5)))
-            is_in = (abs(across) < (wide if is_own else half)) & (abs(along) < reach)
-            cells[j], depths[j] = cell if is_in else i32(i32(OWN * MOST_BINS) + i32(j)), dot(z, point)
-        for j in range(count):  # what is outside the slab goes to a row that is written anew below
-            flat[unsigned(cells[j])] = min(flat[unsigned(cells[j])], depths[j])
-    for i in range(2 * middle + 1):
-        profile[OWN, i] = min(profile[1, i], min(profile[2, i], profile[3, i]))
+        for i in range(0, 2 * middle + 1, LANES):
+            store(firsts, (strip, i), NOTHING / UNIT)
+    cells = firsts.reshape(-1)
+    for j in range(unsigned(_place(around, scratch, label, pose, slab))):
+        cell = unsigned(places[0, j])
+        cells[cell] = min(cells[cell], places[1, j])
+    for i in range(0, 2 * middle + 1, LANES):
+        store(firsts, (OWN, i), min(load(firsts, (1, i)), min(load(firsts, (2, i)), load(firsts, (3, i)))))
+        for strip in range(PROFILE_ROWS):
+            store(profile, (strip, i), load(firsts, (strip, i)) * UNIT)
+
+
+@loop_helper
+def _place(around: Surroundings, scratch: Scratch, label: int, pose: Pose, slab: Vector) -> int:
+    """Note the cell of the profile and the depth of each point in a slab, and count them.
+
+    Some from outside it come along. They go to the row `OWN`, which is written anew afterwards.
+    """
+    (half, reach, deepest), wide, runs, count = slab, slab[0] * _STRIPS / 3, scratch.runs, 0
+    known = pose.span + MARGIN if pose.opened else 0.0  # what was the object still is, however it is labelled now
+    for run in range(0, find_runs(around, scratch, pose.origin, pose.axes, (wide, reach, deepest)), 2):
+        for i in range(signed(runs[run]), runs[run + 1], LANES):
+            across, along, depth = within(around.points, i, pose.origin, pose.axes)
+            is_own = (load(around.owners, (i,)) == label) | (abs(along) < known)
+            is_in = (abs(across) < where(is_own, wide, half)) & (abs(along) < reach) & (depth < deepest)
+            is_in = is_in & (counting(i) < runs[run + 1])
+            strip = where(is_own, math.floor((across + wide) * (1.499 / half)), OTHER)
+            cell = strip * MOST_BINS + (along + reach) * (1 / BIN) + 0.5
+            store(scratch.places, (0, count), where(is_in, cell, counting(OWN * MOST_BINS)))
+            store(scratch.places, (1, count), where(is_in, depth * (1 / UNIT), 0))
+            count += LANES * (bits(is_in) != 0)
+    return count
 
 
 @loop_helper
 def first_depth(profile: Array, strip: int, start: int, stop: int) -> float:
     """The least depth from one bin to another."""
-    least = f32(NOTHING)
-    for i in range(unsigned(start), unsigned(stop + 1)):
-        least = min(least, profile[strip, i])
-    return least + 0.0
+    least = each(NOTHING)
+    for i in range(start, stop + 1, LANES):
+        least = min(least, where(counting(i) <= stop, load(profile, (strip, i)), NOTHING))
+    return 0.0 - most(-least)
 
 
 @loop_helper
 def ends(profile: Array, strip: int, start: int, stop: int, depth: float) -> tuple[int, int]:
     """The first and the last of these bins that are met before a depth; they cross if there is none."""
-    while start <= stop and profile[strip, unsigned(start)] >= depth:
-        start += 1
-    while start < stop and profile[strip, unsigned(stop)] >= depth:
-        stop -= 1
-    return start, stop
+    first, last = each(stop + 1), each(-1)
+    for i in range(start, stop + 1, LANES):
+        is_met = (load(profile, (strip, i)) < depth) & (counting(i) <= stop)
+        first, last = where(is_met, min(first, counting(i)), first), where(is_met, counting(i), last)
+    return int(-most(-first)), stop if most(last) < 0 else int(most(last))
+
+
+@loop_helper
+def lying_on(profile: Array, low: int, high: int, tip: float) -> int:
+    """The last of these bins in which something lies on the object, or beside a part that it hides; or -1."""
+    last = each(-1)
+    for i in range(low, high + 1, LANES):
+        is_met = load(profile, (OTHER, i)) < min(load(profile, (OWN, i)) - MARGIN, tip)
+        last = where(is_met & (counting(i) <= high), counting(i), last)
+    return int(most(last))
 
 
 @loop_helper

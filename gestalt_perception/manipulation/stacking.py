@@ -22,10 +22,13 @@ _SUNK = 0.015  # how far noise may put an object into what it stands on
 
 
 @kernel
-def stack(samples: Array, upright: Array, levels: Array) -> tuple[Array, Array, Array]:
-    """Per object: the height of its support, the height of what it stands on, and how another lies on it."""
+def stack(samples: Array, upright: Array, levels: Array, boxes: Array, tilted: Array) -> tuple[Array, Array]:
+    """Per object: the height of its support, and how another lies on it.
+
+    Those of `boxes` that are not tilted are extended down to what they stand on.
+    """
     count = len(upright)
-    ground, base, covered = np.empty(count), np.empty(count), np.zeros(count, np.int64)
+    ground, covered = np.empty(count), np.zeros(count, np.int64)
     circles = np.empty((count, 3))  # around the footprints
     for i in range(count):
         box = upright[i]
@@ -38,7 +41,7 @@ def stack(samples: Array, upright: Array, levels: Array) -> tuple[Array, Array, 
         for level in levels[i]:
             if ground[i] < level < min(low + _SUNK, high + _STEP):
                 ground[i] = level
-        base[i] = ground[i] if ground[i] > -np.inf else low
+        base = ground[i] if ground[i] > -np.inf else low
         for j in range(count):
             apart = (circles[i, 0] - circles[j, 0]) ** 2 + (circles[i, 1] - circles[j, 1]) ** 2
             if i == j or apart > (circles[i, 2] + circles[j, 2]) ** 2:
@@ -62,8 +65,10 @@ def stack(samples: Array, upright: Array, levels: Array) -> tuple[Array, Array, 
             elif is_on or is_in or over > _LEANS:
                 covered[j] = max(covered[j], OVERLAPPED)
             if (is_on and shared > _CARRIES) or is_in:
-                base[i] = max(base[i], other_high if other_high < min(low + _SUNK, high - _STEP) else low)
-    return ground, base, covered
+                base = max(base, other_high if other_high < min(low + _SUNK, high - _STEP) else low)
+        if not tilted[i]:
+            boxes[i, 2, LOW] = min(base, high - 0.001)
+    return ground, covered
 
 
 @helper

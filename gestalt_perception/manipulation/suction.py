@@ -4,21 +4,24 @@ import math
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import f32, kernel, loop_helper
+from gestalt_perception.kernels.jit import kernel, loop_helper
+from gestalt_perception.kernels.lanes import LANES, bits, counting
 from gestalt_perception.kernels.rows import put
 from gestalt_perception.kernels.vectors import Vector, column, dot, minus, norm, row, times
 from gestalt_perception.manipulation import trials as tr
 from gestalt_perception.manipulation.surroundings import (
-    REACH,
     SHADOW,
     Axes,
+    Scratch,
     Surroundings,
     axes_of,
+    last_of,
+    make_scratch,
     offset,
     overshoot,
     pixel_at,
-    state_of,
-    tiles_near,
+    point_at,
+    states_of,
 )
 from gestalt_perception.manipulation.trials import square_to, unit
 from gestalt_perception.types import Array
@@ -44,21 +47,14 @@ _GRAZING = 0.3  # least cosine between the approach and the line of sight
 
 @kernel
 def search_suction(
-    around: Surroundings,
-    cloud: Array,
-    lightness: Array,
-    sites: Array,
-    samples: Array,
-    gripper: Gripper,
-    search: tr.Search,
-    given: Array,
+    around: Surroundings, lightness: Array, subjects: tr.Subjects, gripper: Gripper, search: tr.Search, given: Array
 ) -> Array:
     """The (k, t) trials of each object, laid out as those of `search_fingers`."""
-    count = len(given) + min(search.last - search.first, samples.shape[2])
-    trials, near = np.zeros((len(sites), count + 1, tr.COLUMNS)), np.empty(around.tiles.shape, f32)
-    for k in range(len(sites)):
-        table, sample, label, mass = trials[k], samples[k], int(sites[k, 0]), row(sites, k, 1)
-        tiles, least = near[: tiles_near(around.tiles, mass, 2 * REACH, near)], search.most_risk
+    count = len(given) + min(search.last - search.first, subjects.samples.shape[2])
+    trials, scratch = np.zeros((len(subjects.wanted), count + 1, tr.COLUMNS)), make_scratch(around)
+    for k in range(len(subjects.wanted)):
+        table, sample, least = trials[k], subjects.samples[subjects.wanted[k]], search.most_risk
+        label, mass, _, ground = tr.site_of(subjects, subjects.wanted[k], around.level)
         for t in range(1, count + 1):
             if t <= len(given):
                 point, approach = row(given, t - 1, tr.POSITION), row(given, t - 1, tr.APPROACH)
@@ -67,7 +63,7 @@ def search_suction(
             lever = ((point[0] - mass[0]) ** 2 + (point[1] - mass[1]) ** 2) / 0.01
             if search.weights[_LEVER] * lever > least + 0.3:
                 continue
-            contact, fitted, terms, outcome = _seal(around, cloud, lightness, label, point, approach, gripper)
+            contact, fitted, terms, outcome = _seal(around, lightness, label, point, approach, gripper)
             if t == 1 and len(given):
                 outcome = outcome if norm(minus(contact, point)) < _MARGIN and dot(fitted, approach) > 0.95 else tr.WEAK
             else:
@@ -77,7 +73,7 @@ def search_suction(
             if outcome == tr.FOUND and (risk > search.most_risk or dot(approach, unit(point)) < _GRAZING):
                 outcome = tr.WEAK
             if outcome == tr.FOUND:
-                outcome, obstacle = _way_in(around, tiles, label, point, axes, gripper, sites[k, 4])
+                outcome, obstacle = _way_in(around, scratch, label, point, axes, gripper, ground)
             put(table, t, tr.POSITION, (*point, *axes[1], *approach, *obstacle, 0.0, 0.0, risk, float(outcome)))
             if outcome == tr.FOUND:
                 least = min(least, risk)
@@ -104,11 +100,11 @@ def _axes(approach: Vector) -> Axes:
 
 @loop_helper
 def _seal(
-    around: Surroundings, cloud: Array, lightness: Array, label: int, point: Vector, approach: Vector, gripper: Gripper
+    around: Surroundings, lightness: Array, label: int, point: Vector, approach: Vector, gripper: Gripper
 ) -> tuple[Vector, Vector, tuple[float, float, float, float], int]:
     """Settle the cup on the surface. Return its pose, the terms leak, dropout, edge and seam, and the outcome."""
     radius, noise = gripper.cup_diameter / 2, around.lens[12] * dot(point, point)
-    terms, level = (0.0, 0.0, 0.0, 0.0), around.level
+    terms = 0.0, 0.0, 0.0, 0.0
     for _ in range(3):
         axes = _axes(approach)
         n = total = squares = along_x = along_y = spread = missing = off = light = 0.0
@@ -122,12 +118,10 @@ def _seal(
                     off += not is_own
                 elif not is_own:
                     return point, approach, terms, tr.NO_HOLD
-                elif around.depth[y, x] == 0:
+                elif not around.seen[y, x]:
                     missing += 1
                 else:
-                    seen = cloud[0, y, x], cloud[1, y, x], cloud[2, y, x]
-                    there = dot(row(level, 0, 0), seen), dot(row(level, 1, 0), seen), dot(row(level, 2, 0), seen)
-                    deep = dot(minus(there, point), approach)
+                    deep = dot(minus(point_at(around, x, y), point), approach)
                     n, total, squares, spread = n + 1, total + deep, squares + deep * deep, spread + (a * a + b * b) / 2
                     along_x, along_y = along_x + a * deep, along_y + b * deep
                     light, darkest = light + lightness[y, x], min(darkest, lightness[y, x])
@@ -145,21 +139,21 @@ def _seal(
 
 @loop_helper
 def _way_in(
-    around: Surroundings, tiles: Array, label: int, point: Vector, axes: Axes, gripper: Gripper, ground: float
+    around: Surroundings, scratch: Scratch, label: int, point: Vector, axes: Axes, gripper: Gripper, ground: float
 ) -> tuple[int, Vector]:
     """Whether the cup and all behind it can come straight in, and what is in their way."""
     cup, length = gripper.cup_diameter / 2 + _MARGIN / 2, gripper.finger_length
     body = max(max(gripper.palm_width, gripper.palm_length), gripper.wrist_diameter) / 2 + _MARGIN
     lip = _MARGIN + 3 * around.lens[12] * dot(point, point)
     whole = length + gripper.palm_depth + WRIST_LENGTH
-    _, index = overshoot(around.points, tiles, point, axes, (cup, cup, lip), (body, body, length - _MARGIN), whole)
+    _, index = overshoot(around, scratch, point, axes, (cup, cup, lip), (body, body, length - _MARGIN), whole)
     if index >= 0:
         return tr.BLOCKED, times(column(around.points, index), 1.0)
     aside, descent = math.sqrt(max(1 - axes[2][2] ** 2, 0.0)), -axes[2][2]
     if point[2] - max(aside * gripper.cup_diameter / 2, aside * body - descent * length) < ground:
         return tr.BLOCKED, (point[0], point[1], ground)
-    for step in range(1, 4):
-        behind = offset(point, axes, 0.0, 0.0, -step * length / 3)
-        if state_of(around, behind, label, ground) == SHADOW:
-            return tr.UNSEEN, behind
+    behind = offset(point, axes, 0.0, 0.0, max(counting(-LANES), -3) * (length / 3))
+    is_hidden = states_of(around, behind, label, ground) == SHADOW
+    if bits(is_hidden):
+        return tr.UNSEEN, last_of(behind, is_hidden)
     return tr.FOUND, point

@@ -6,24 +6,32 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.geometry.sight import lens_of, pixel_of
-from gestalt_perception.kernels.jit import f32, i32, kernel, loop_helper, unsigned
-from gestalt_perception.kernels.vectors import UNIT, Vector, column, cross, dot, fixed, minus, norm, row, single
-from gestalt_perception.manipulation.boxes import FAR, place
+from gestalt_perception.kernels.jit import helper, i32, loop_helper, signed
+from gestalt_perception.kernels.lanes import (
+    LANES,
+    Lanes,
+    bits,
+    counting,
+    each,
+    gather,
+    load,
+    lowest_bit,
+    most,
+    total,
+    where,
+)
+from gestalt_perception.kernels.vectors import Vector, cross, dot, row
+from gestalt_perception.manipulation.boxes import place
+from gestalt_perception.manipulation.thinning import TOLERANCE, thin
 from gestalt_perception.types import Array, Cloud
 
 APPROACH = 0.1  # length of the straight approach that is kept free
 REACH = 0.4  # from an object, beyond which nothing is in a gripper's way
 FREE, OWN_SHADOW, SHADOW, DROPOUT, HOLE, OUT_OF_VIEW = range(6)  # what the camera says about a place
-TILE = 10  # pixels; a tile's points are numbered in one byte
-LANES = 16  # a loop over a tile may read this many points too far
-_VOXEL = 0.004
-_SLOTS = 2048  # of the table that remembers the last voxels
-_HALO = 3  # pixels by which sensors fatten and smear an outline
-_FLYING_JUMP = 5.0  # pixel widths of depth to both neighbours
 _DROPOUT = 2  # pixels from measured depth within which a missing pixel is no hole
-_TOLERANCE = 0.004
 
 Axes = tuple[Vector, Vector, Vector]  # a gripper's x, y and z
+Places = tuple[Lanes, Lanes, Lanes]
 
 
 class Surroundings(NamedTuple):
@@ -31,111 +39,58 @@ class Surroundings(NamedTuple):
 
     points: Array  # (3, n)
     owners: Array  # (n,) labels
-    tiles: Array  # (m, 6) centre and radius of a ball around each tile's points, and where they start and stop
-    depth: Array  # 0 where none was measured
+    balls: Array  # (4, m) centre and radius of a ball around each tile's points
+    starts: Array  # of each tile's points, and the end of the last one's
+    cloud: Array  # (3, h, w) in the camera's frame
+    seen: Array
     labels: Array
     level: Array
     lens: Array
 
 
+class Scratch(NamedTuple):
+    """Room for one search to work in."""
+
+    runs: Array  # starts and stops of points, in turn
+    places: Array  # (2, n) whole numbers for each point
+
+
 def survey(cloud: Cloud, labels: Array, level: Array, floor: float, farthest: float) -> Surroundings:
     """All that rises over the height `floor`, up to a depth of `farthest`. What is excluded is in the way too."""
-    lens = lens_of(cloud)
-    thinned = _thin(cloud.points, labels, level, lens, floor, farthest + REACH)
-    return Surroundings(*thinned, cloud.points[2] * cloud.seen, labels, level, lens)
+    thinned = thin(cloud.points.reshape(3, -1), labels, level, cloud.camera.fx, cloud.noise, floor, farthest + REACH)
+    return Surroundings(*thinned, cloud.points, cloud.seen, labels, level, lens_of(cloud))
 
 
-@kernel
-def _thin(
-    cloud: Array, labels: Array, level: Array, lens: Array, floor: float, farthest: float
-) -> tuple[Array, Array, Array]:
-    height, width = labels.shape
-    points, owners = np.empty((3, labels.size + LANES), f32), np.empty(labels.size + LANES, i32)
-    tiles, voxels = np.empty(((height // TILE + 1) * (width // TILE + 1), 6), f32), np.zeros(_SLOTS, np.int64)
-    right, ahead, upward = single(row(level, 0, 0)), single(row(level, 1, 0)), single(row(level, 2, 0))
-    xs, ys, zs, raised = cloud[0], cloud[1], cloud[2], np.empty(labels.shape, np.uint8)
-    for y in range(height):
-        for x in range(width):
-            z = zs[y, x]
-            over = dot(upward, (xs[y, x], ys[y, x], z)) - f32(floor) - f32(2.5 * lens[12]) * z * z
-            raised[y, x] = (z > 0) & (z < f32(farthest)) & (over > f32(0 if labels[y, x] else _TOLERANCE))
-    n = m = 0
-    for top in range(1, height - 1, TILE):
-        for left in range(1, width - 1, TILE):
-            first = n
-            for y in range(unsigned(top), unsigned(min(top + TILE, height - 1))):
-                for x in range(unsigned(left), unsigned(min(left + TILE, width - 1))):
-                    if not raised[y, x]:
-                        continue
-                    seen = xs[y, x], ys[y, x], zs[y, x]
-                    point = dot(right, seen), dot(ahead, seen), dot(upward, seen)
-                    key = (_cell(point[0]) * 73856093 ^ _cell(point[1]) * 19349663 ^ _cell(point[2]) * 83492791) + 1
-                    is_within = labels[y, x] == labels[y, x + unsigned(1)] == labels[y + unsigned(1), x]
-                    if voxels[key & (_SLOTS - 1)] == key and is_within:  # a voxel's first point hides no outline
-                        continue
-                    owner = _owner(labels, zs, int(x), int(y), lens[0])
-                    if owner >= 0:
-                        voxels[key & (_SLOTS - 1)], owners[n] = key, owner
-                        points[0, n], points[1, n], points[2, n] = point
-                        n += 1
-            if n > first:
-                _enclose(points, first, n, tiles, m)
-                m += 1
-    return points, owners, tiles[:m]
+@helper
+def make_scratch(around: Surroundings) -> Scratch:
+    return Scratch(
+        np.empty(len(around.starts), i32), np.empty((2, around.starts[-1] + LANES * len(around.starts)), i32)
+    )
 
 
 @loop_helper
-def _cell(coordinate: float) -> int:
-    return int(coordinate * f32(1 / _VOXEL) + f32(4096))
+def find_runs(around: Surroundings, scratch: Scratch, origin: Vector, axes: Axes, reach: Vector) -> int:
+    """List the runs of points whose tiles reach into a slab, and return the length of that list.
 
-
-@loop_helper
-def _owner(labels: Array, depth: Array, x: int, y: int, focal: float) -> int:
-    """The segment that a pixel is in, or in whose smeared outline it lies; -1 if it flies between that and the rest."""
-    z, owner = depth[y, x], int(labels[y, x])
-    jump = _FLYING_JUMP * z / focal
-    for k in range(0 if owner else 18):  # nine pixels far around it, then nine close around it, which win
-        step = _HALO if k < 9 else 1
-        v = min(max(y + step * (k % 3 - 1), 0), labels.shape[0] - 1)
-        u = min(max(x + step * (k // 3 % 3 - 1), 0), labels.shape[1] - 1)
-        if labels[v, u] and -jump < z - depth[v, u] < _HALO * jump:
-            owner = int(labels[v, u])
-    flies = _between(depth[y, x - 1], z, depth[y, x + 1], jump) | _between(depth[y - 1, x], z, depth[y + 1, x], jump)
-    joined = 0
-    for other in (depth[y, x - 1], depth[y, x + 1], depth[y - 1, x], depth[y + 1, x]):
-        joined += abs(other - z) < jump
-    return -1 if owner and (flies or not joined) else owner
-
-
-@loop_helper
-def _between(one: float, z: float, other: float, jump: float) -> bool:
-    """Whether a depth lies far behind one neighbour's and far before the other's. A hole counts as far away."""
-    one, other = one if one > 0 else f32(np.inf), other if other > 0 else f32(np.inf)
-    return (min(one, other) < z - jump) & (max(one, other) > z + jump)
-
-
-@loop_helper
-def _enclose(points: Array, first: int, last: int, tiles: Array, tile: int) -> None:
-    squares = 0.0
-    for axis in range(3):
-        low, high = i32(FAR), i32(-FAR)
-        for j in range(unsigned(first), unsigned(last)):
-            low, high = min(low, fixed(points[axis, j])), max(high, fixed(points[axis, j]))
-        tiles[tile, axis] = (low + high) * UNIT / 2
-        squares += ((high - low) * UNIT / 2) ** 2
-    tiles[tile, 3], tiles[tile, 4], tiles[tile, 5] = math.sqrt(squares), first, last
-
-
-@loop_helper
-def tiles_near(tiles: Array, center: Vector, radius: float, near: Array) -> int:
-    """Copy the tiles that reach into a ball, and count them."""
-    count = 0
-    for tile in range(len(tiles)):
-        if norm(minus(row(tiles, tile, 0), center)) < radius + tiles[tile, 3]:
-            for i in range(6):
-                near[count, i] = tiles[tile, i]
-            count += 1
+    The slab is given by its half sizes in x and y, and by where it ends in z.
+    """
+    balls, starts, count, before = around.balls, around.starts, 0, 0
+    for tile in range(0, len(starts), LANES):
+        x, y, z = within(balls, tile, origin, axes)
+        beyond = max(max(abs(x) - reach[0], abs(y) - reach[1]), z - reach[2])
+        meets = bits((beyond <= load(balls, (3, tile))) & (counting(tile) < len(starts) - 1))
+        changes, before = (meets ^ (meets << 1 | before)) & (1 << LANES) - 1, meets >> LANES - 1
+        while changes:
+            scratch.runs[count], count, changes = starts[tile + lowest_bit(changes)], count + 1, changes & changes - 1
     return count
+
+
+@loop_helper
+def within(points: Array, i: int, origin: Vector, axes: Axes) -> Places:
+    """Lanes of points, from the i-th on, in a gripper's frame."""
+    x, y, z = load(points, (0, i)) - origin[0], load(points, (1, i)) - origin[1], load(points, (2, i)) - origin[2]
+    a, b, c = axes
+    return x * a[0] + y * a[1] + z * a[2], x * b[0] + y * b[1] + z * b[2], x * c[0] + y * c[1] + z * c[2]
 
 
 @loop_helper
@@ -156,32 +111,22 @@ def offset(origin: Vector, axes: Axes, x: float, y: float, z: float) -> Vector:
 
 @loop_helper
 def overshoot(
-    points: Array, tiles: Array, tip: Vector, axes: Axes, front: Vector, rear: Vector, length: float
+    around: Surroundings, scratch: Scratch, tip: Vector, axes: Axes, front: Vector, rear: Vector, length: float
 ) -> tuple[float, int]:
     """How far a gripper of some `length` comes in past the first point that it meets, and that point's index.
 
     `front` and `rear` are two blocks of it: their half sizes in x and y, and how far behind the tip they begin.
     """
-    x, y, z, origin = single(axes[0]), single(axes[1]), single(axes[2]), single(tip)
-    one, two, back = single(front), single(rear), f32(-length - APPROACH)
-    least, index = i32(0), -1
-    for tile in range(len(tiles)):
-        center, radius = minus(row(tiles, tile, 0), origin), tiles[tile, 3]
-        if (
-            (dot(z, center) - radius > -one[2])
-            | (abs(dot(x, center)) - radius > max(one[0], two[0]))
-            | (abs(dot(y, center)) - radius > max(one[1], two[1]))
-        ):
-            continue
-        first, nearest = unsigned(tiles[tile, 4]), i32(0)
-        for j in range(unsigned(tiles[tile, 5]) - first):
-            point = minus(column(points, first + j), origin)
-            u, v, w = abs(dot(x, point)), abs(dot(y, point)), dot(z, point)
-            gap = w + one[2] if (u < one[0]) & (v < one[1]) else w + two[2] if (u < two[0]) & (v < two[1]) else f32(0)
-            nearest = min(nearest, i32(fixed(gap if w > back else f32(0)) * i32(256) + i32(j)))
-        if nearest < least:
-            least, index = nearest, int(first) + (nearest & 255)
-    return -(least >> 8) * UNIT, index
+    runs, excess, index = scratch.runs, each(0), each(-1)
+    reach = max(front[0], rear[0]), max(front[1], rear[1]), -front[2]
+    for run in range(0, find_runs(around, scratch, tip, axes, reach), 2):
+        for i in range(signed(runs[run]), runs[run + 1], LANES):
+            x, y, z = within(around.points, i, tip, axes)
+            gap = where((abs(x) < rear[0]) & (abs(y) < rear[1]), -z - rear[2], 0)
+            gap = where((abs(x) < front[0]) & (abs(y) < front[1]), -z - front[2], gap)
+            is_worse = (gap > excess) & (z > -length - APPROACH)
+            excess, index = where(is_worse, gap, excess), where(is_worse, counting(i), index)
+    return most(excess) + 0.0, int(most(where(excess == most(excess), index, -1)))
 
 
 @loop_helper
@@ -189,29 +134,64 @@ def pixel_at(around: Surroundings, point: Vector) -> tuple[int, int, float]:
     """The column, row and depth at which the camera would see a point; the column is -1 if it is out of view."""
     seen = place(around.level, point)
     u, v = pixel_of(around.lens, seen)
-    height, width = around.depth.shape
+    height, width = around.seen.shape
     if seen[2] > 0 and _DROPOUT <= u < width - 1 - _DROPOUT and _DROPOUT <= v < height - 1 - _DROPOUT:
         return int(u + 0.5), int(v + 0.5), seen[2]
     return -1, -1, seen[2]
 
 
 @loop_helper
-def state_of(around: Surroundings, point: Vector, label: int, ground: float) -> int:
-    """What the camera says about a place. Missing depth is a mere dropout where depth is measured close by, or where
+def point_at(around: Surroundings, x: int, y: int) -> Vector:
+    """A pixel's point in the level frame."""
+    seen, level = (around.cloud[0, y, x], around.cloud[1, y, x], around.cloud[2, y, x]), around.level
+    return dot(row(level, 0, 0), seen), dot(row(level, 1, 0), seen), dot(row(level, 2, 0), seen)
+
+
+@loop_helper
+def pixels_at(around: Surroundings, points: Places) -> tuple[Lanes, Lanes, Lanes]:
+    """Whether each place is in view, the flat index of its pixel or else of some other, and its depth."""
+    seen, (height, width) = place(around.level, points), around.seen.shape
+    u, v = pixel_of(around.lens, seen)
+    is_inside = (seen[2] > 0) & (min(u, v) >= _DROPOUT) & (u < width - 1 - _DROPOUT) & (v < height - 1 - _DROPOUT)
+    pixel = math.floor(v + 0.5) * width + math.floor(u + 0.5)
+    return is_inside, where(is_inside, pixel, _DROPOUT * (width + 1)), seen[2]
+
+
+@loop_helper
+def _measured(around: Surroundings, pixel: Lanes) -> Lanes:
+    """The depths of pixels; 0 where it is missing or bridged."""
+    return gather(around.cloud, (2, 0, 0), pixel) * gather(around.seen, (0, 0), pixel)
+
+
+@loop_helper
+def states_of(around: Surroundings, points: Places, label: int, ground: float) -> Lanes:
+    """What the camera says about places. Missing depth is a mere dropout where depth is measured close by, or where
     the support under the place is seen bare: whatever gives no depth has to stand somewhere.
     """
-    depth, state = around.depth, FREE
-    for _ in range(2):
-        x, y, z = pixel_at(around, point)
-        if x < 0:
-            return HOLE if state else OUT_OF_VIEW
-        measured = depth[y, x]
-        if measured == 0:
-            sideways = max(depth[y, x - _DROPOUT], depth[y, x + _DROPOUT])
-            measured, state = max(sideways, max(depth[y - _DROPOUT, x], depth[y + _DROPOUT, x])), max(state, DROPOUT)
-        if measured > z - _TOLERANCE - 2 * around.lens[12] * z * z:
-            return min(state, DROPOUT)
-        if measured > 0:
-            return HOLE if state == HOLE else OWN_SHADOW if around.labels[y, x] == label else SHADOW
-        point, state = (point[0], point[1], max(ground + 2 * _TOLERANCE, point[2] - 1)), HOLE
-    return HOLE
+    state, is_open, width = each(FREE), each(1), around.seen.shape[1]
+    for outside in (OUT_OF_VIEW, HOLE):
+        is_inside, pixel, z = pixels_at(around, points)
+        state, is_open = where(is_open > is_inside, outside, state), is_open & is_inside
+        measured = _measured(around, pixel)
+        is_missing = is_open & (measured == 0)
+        if bits(is_missing):
+            state = max(state, is_missing * DROPOUT)
+            for step in (-1, 1, -width, width):
+                measured = max(measured, is_missing * _measured(around, pixel + _DROPOUT * step))
+        is_free = measured > z - TOLERANCE - 2 * around.lens[12] * z * z
+        state, is_open = where(is_open & is_free, min(state, DROPOUT), state), is_open > is_free
+        if not bits(is_open):
+            break
+        shadow = where(gather(around.labels, (0, 0), pixel) == label, OWN_SHADOW, SHADOW)
+        state = where(is_open, where((measured > 0) & (state != HOLE), shadow, HOLE), state)
+        points, is_open = (points[0], points[1], max(points[2] - 1, ground + 2 * TOLERANCE)), is_open & (measured == 0)
+        if not bits(is_open):
+            break
+    return state
+
+
+@loop_helper
+def last_of(points: Places, is_meant: Lanes) -> Vector:
+    """Of some places, the one in the last lane."""
+    is_last = counting(0) == most(is_meant * counting(0))
+    return total(is_last * points[0]) + 0.0, total(is_last * points[1]) + 0.0, total(is_last * points[2]) + 0.0

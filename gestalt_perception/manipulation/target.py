@@ -9,13 +9,13 @@ import numpy as np
 from gestalt_perception.geometry.heights import distance_outside
 from gestalt_perception.geometry.labels import relabel
 from gestalt_perception.geometry.level import level_frame
-from gestalt_perception.manipulation.boxes import HIGH, LOW, fit_boxes, to_poses
+from gestalt_perception.manipulation.boxes import fit_boxes, to_poses
 from gestalt_perception.manipulation.cuts import cut_by_border, cut_by_exclusion
-from gestalt_perception.manipulation.grasps import GOOD_SCORE, Plan, Subjects, plan_grasps, try_again, unlike
+from gestalt_perception.manipulation.grasps import GOOD_SCORE, Plan, plan_grasps, try_again, unlike
 from gestalt_perception.manipulation.points import gather_points, sample_points
 from gestalt_perception.manipulation.stacking import CLEAR, COVERED, OVERLAPPED, stack
 from gestalt_perception.manipulation.surroundings import Surroundings, survey
-from gestalt_perception.manipulation.trials import MOST_GRASPS
+from gestalt_perception.manipulation.trials import MOST_GRASPS, Subjects
 from gestalt_perception.params import GripperParams
 from gestalt_perception.types import Array, Box, Cloud, Grasp, SceneObject, Segments, Support
 
@@ -33,12 +33,9 @@ class _Shapes(NamedTuple):
     level: Array
     points: Array
     starts: Array  # of each segment's points
-    measured: Array  # share of each segment's points that the sensor measured
-    centroids: Array
-    samples: Array
-    boxes: Array
-    ground: Array
-    covered: Array
+    is_unsure: list[bool]  # it has too little measured depth to be grasped, or lies so flat that it may be print
+    covered: list[int]
+    subjects: Subjects
 
 
 def choose_target(
@@ -49,19 +46,22 @@ def choose_target(
     A requested object comes first, then those that can be picked, by `preference`, then the rest by goodness.
     """
     count, labels = len(segments.goodness), segments.labels
-    shapes = _describe(cloud, support, labels, count)
+    shapes = _describe(cloud, support, labels, range(count))
+    goodness, starts = segments.goodness.tolist(), shapes.starts.tolist()
     plans = [Plan((), reason) for reason in _rule_out(cloud, support, segments, shapes, params)]
-    present = np.flatnonzero(np.diff(shapes.starts)).tolist()
+    present = [i for i in range(count) if starts[i] < starts[i + 1]]
     waiting = [i for i in present if not plans[i].passed_over]
+    around = None
     for cover in (CLEAR, OVERLAPPED):  # what another object overlaps is taken only when nothing else can be
         wanted = [i for i in waiting if shapes.covered[i] == cover]
         found = [Plan((), _UNDER)] * len(wanted)
         if wanted and not any(plan.grasps for plan in plans):
-            found = plan_grasps(cloud, *_prepare(cloud, labels, shapes, wanted, [i + 1 for i in wanted]), params)
+            around = around or _survey(cloud, labels, shapes, waiting)
+            found = plan_grasps(cloud, around, shapes.subjects._replace(wanted=np.array(wanted)), params)
         for i, plan in zip(wanted, found, strict=True):
             plans[i] = plan if plan.grasps or cover == CLEAR else Plan((), _UNDER)
 
-    goodness, starts, poses = segments.goodness.tolist(), shapes.starts.tolist(), to_poses(shapes.boxes, shapes.level)
+    poses = to_poses(shapes.subjects.boxes, shapes.level)
     order = sorted(present, key=lambda i: (i + 1 != segments.requested, -_preference(goodness[i], plans[i].grasps)))
     measures = {name: values.tolist() for name, values in segments.measures.items()}
     objects = tuple(
@@ -70,11 +70,13 @@ def choose_target(
             id=label,
             goodness=goodness[i],
             measures={name: values[i] for name, values in measures.items()},
-            centroid=shapes.centroids[i],
+            centroid=shapes.subjects.centroids[i],
             points=shapes.points[starts[i] : starts[i + 1]],
             box=Box(poses[i, :3], poses[i, 7:], poses[i, 3:7]),
             requested=i + 1 == segments.requested,
-            **plans[i]._asdict(),
+            grasps=plans[i].grasps,
+            passed_over=plans[i].passed_over,
+            refusal=plans[i].refusal,
         )
         for label, i in enumerate(order, 1)
     )
@@ -102,10 +104,10 @@ def revise_grasps(
     is_kept = kept is not None and kept.gripper == params.shape and unlike([kept], failed)
     if found.passed_over not in _PLANNED or not (is_kept or failed):
         return found
-    shapes = _describe(cloud, support, (labels == found.label).astype(labels.dtype), 1)
-    if _is_unsure(shapes)[0]:
+    shapes = _describe(cloud, support, labels, range(found.label - 1, found.label))
+    if shapes.is_unsure[0]:
         return found
-    around, subjects = _prepare(cloud, labels, shapes, [0], [found.label])
+    around, subjects = _survey(cloud, labels, shapes, [0]), shapes.subjects
     plan = Plan(found.grasps, found.passed_over, found.refusal)
     if len(unlike(found.grasps, failed)) < len(found.grasps):
         (plan,) = plan_grasps(cloud, around, subjects, params, failed)
@@ -120,7 +122,7 @@ def _preference(goodness: float, grasps: Sequence[Grasp]) -> float:
     return goodness if score >= GOOD_SCORE else score - GOOD_SCORE
 
 
-def _describe(cloud: Cloud, support: Support, labels: Array, count: int) -> _Shapes:
+def _describe(cloud: Cloud, support: Support, labels: Array, indices: range) -> _Shapes:
     if support.belief < 0:  # it may be a wall, or the top of the goods
         support = replace(support, planes=support.planes[:0], outlines=())
     points, planes, pose = (
@@ -129,51 +131,43 @@ def _describe(cloud: Cloud, support: Support, labels: Array, count: int) -> _Sha
         cloud.frame.pose,
     )
     level = level_frame(planes if len(planes) or pose is None else pose[2:3])
-    pixels, starts = gather_points(labels, count, points, planes, cloud.camera.fx)
+    pixels, starts = gather_points(labels, indices.start, len(indices), points, planes, cloud.camera.fx)
     normals, seen = cloud.normals.reshape(3, -1), cloud.seen.ravel()
     gathered, centroids, samples, measured = sample_points(pixels, starts, points, normals, seen, level)
     upright, boxes, tilted = fit_boxes(samples, len(planes) > 0)
-    ground, base, covered = stack(samples, upright, _levels_beneath(support, centroids))
-    boxes[:, 2, LOW] = np.where(tilted, boxes[:, 2, LOW], np.minimum(base, boxes[:, 2, HIGH] - 0.001))
-    return _Shapes(level, gathered, starts, measured, centroids, samples, boxes, ground, covered)
+    ground, covered = stack(samples, upright, _levels_beneath(support, centroids), boxes, tilted)
+    is_unsure = (measured < _LEAST_MEASURED) | (centroids @ level[2] - ground < _LEAST_HEIGHT)
+    subjects = Subjects(np.arange(len(indices)), indices.start + 1, centroids, samples, boxes, ground)
+    return _Shapes(level, gathered, starts, is_unsure.tolist(), covered.tolist(), subjects)
 
 
 def _rule_out(cloud: Cloud, support: Support, segments: Segments, shapes: _Shapes, params: GripperParams) -> list[str]:
     """For each segment, why no grasp is searched, or nothing. The first reason that applies is given."""
     count, labels, points = len(segments.goodness), segments.labels, cloud.points.reshape(3, -1)
     images = cloud.excluded.ravel(), points, cloud.normals.reshape(3, -1), support.height.ravel()
+    least = params.min_goodness
     facts = {
-        HELD: segments.held,
-        _UNDER: shapes.covered == COVERED,
-        "cut off by the image border": cut_by_border(labels, count, points[2]),
-        "cut by the workspace or the mask": cut_by_exclusion(labels, count, *images, cloud.camera.fx),
-        DOUBTFUL: (segments.goodness < params.min_goodness) & (np.arange(1, count + 1) != segments.requested),
-        "no free grasp": _is_unsure(shapes),
-        "": np.ones(count, bool),
+        HELD: segments.held.tolist(),
+        _UNDER: [cover == COVERED for cover in shapes.covered],
+        "cut off by the image border": cut_by_border(labels, count, points[2]).tolist(),
+        "cut by the workspace or the mask": cut_by_exclusion(labels, count, *images, cloud.camera.fx).tolist(),
+        DOUBTFUL: [value < least and i != segments.requested for i, value in enumerate(segments.goodness.tolist(), 1)],
+        "no free grasp": shapes.is_unsure,
     }
-    reasons = list(facts)
-    return [reasons[i] for i in np.argmax(list(facts.values()), axis=0).tolist()]
+    reasons = [*facts, ""]
+    return [reasons[(*applies, True).index(True)] for applies in zip(*facts.values(), strict=True)]
 
 
-def _is_unsure(shapes: _Shapes) -> Array:
-    """Whether each object has too little measured depth to be grasped, or lies so flat that it may be print."""
-    return (shapes.measured < _LEAST_MEASURED) | (shapes.centroids @ shapes.level[2] - shapes.ground < _LEAST_HEIGHT)
-
-
-def _prepare(
-    cloud: Cloud, labels: Array, shapes: _Shapes, wanted: list[int], their_labels: list[int]
-) -> tuple[Surroundings, Subjects]:
-    """What the search needs. The centre of mass is put between those of the box and of the seen surface."""
-    boxes, ground, centroids = shapes.boxes[wanted], shapes.ground[wanted], shapes.centroids[wanted]
-    centers = np.einsum("ki,kij->kj", (boxes[..., LOW] + boxes[..., HIGH]) / 2, boxes[..., :3])
-    sites = np.column_stack([their_labels, (2 * centers + centroids @ shapes.level.T) / 3, ground])
-    around = survey(cloud, labels, shapes.level, max(float(ground.min()), -1e3), float(centroids[:, 2].max()))
-    return around, Subjects(sites, shapes.samples[wanted], boxes)
+def _survey(cloud: Cloud, labels: Array, shapes: _Shapes, indices: list[int]) -> Surroundings:
+    """What may be in the way of grasps on these objects."""
+    ground, depths = shapes.subjects.ground.tolist(), shapes.subjects.centroids[:, 2].tolist()
+    floor = max(min(ground[i] for i in indices), -1e3)
+    return survey(cloud, labels, shapes.level, floor, max(depths[i] for i in indices))
 
 
 def _levels_beneath(support: Support, centroids: Array) -> Array:
     """(k, planes) heights that each object may stand at. A support above the main one ends at its outline."""
-    levels = np.tile(-support.planes[:, 3].astype(np.float64), (len(centroids), 1))
+    levels = np.zeros((len(centroids), 1)) - support.planes[:, 3]
     for i in range(1, len(support.outlines)):
         if support.planes[i, 3] < support.planes[0, 3]:
             alone = replace(support, planes=support.planes[i : i + 1], outlines=support.outlines[i : i + 1])

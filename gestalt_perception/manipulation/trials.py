@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import kernel, loop_helper
+from gestalt_perception.kernels.jit import kernel, loop_helper, signed
 from gestalt_perception.kernels.vectors import Vector, cross, dot, minus, norm, row, times
-from gestalt_perception.manipulation.boxes import write_pose
+from gestalt_perception.manipulation.boxes import center_of, write_pose
 from gestalt_perception.types import Array
 
 POSITION, CLOSING, APPROACH, OBSTACLE = 0, 3, 6, 9  # columns at which vectors start
@@ -27,6 +27,26 @@ MOST_GRASPS = 6  # of one object
 _SAME_PLACE, _SAME_WAY = 0.02, math.cos(math.radians(25))
 
 
+class Subjects(NamedTuple):
+    """The objects of a frame, and which of them are to be grasped."""
+
+    wanted: Array  # indices
+    first_label: int
+    centroids: Array  # in the camera's frame, and the rest in the level frame
+    samples: Array
+    boxes: Array
+    ground: Array
+
+
+class Site(NamedTuple):
+    """One object."""
+
+    label: int
+    mass: Vector  # where its centre of mass is taken to be
+    sight: Vector  # the line of sight to it
+    ground: float  # the height of its support
+
+
 class Search(NamedTuple):
     """How to search, for each object alike."""
 
@@ -35,6 +55,15 @@ class Search(NamedTuple):
     most_risk: float
     first: int  # the numbers of the poses that are tried
     last: int
+
+
+@loop_helper
+def site_of(subjects: Subjects, i: int, level: Array) -> Site:
+    """The centre of mass is put between those of the box and of the seen surface."""
+    center, seen = center_of(subjects.boxes[i]), row(subjects.centroids, i, 0)
+    surface = dot(row(level, 0, 0), seen), dot(row(level, 1, 0), seen), dot(row(level, 2, 0), seen)
+    mass = minus(center, times(minus(center, surface), 1 / 3))
+    return Site(subjects.first_label + i, mass, unit(mass), subjects.ground[i])
 
 
 @loop_helper
@@ -61,30 +90,32 @@ def square_to(vector: Vector, axis: Vector) -> Vector:
 def choose_distinct(trials: Array, failed: Array, level: Array, has_fingers: bool) -> tuple[Array, Array, Array]:
     """Of (k, t) trials, each object's best ones that are unlike each other and those that `failed`.
 
-    Return their indices, their poses in the camera's frame, and how many each object has. For an object with none, the
-    first place holds its trial 0, which says why.
+    Return their poses in the camera's frame, their columns before `TERMS` with their index after those, and how many
+    each object has. For an object with none, the first place holds its trial 0, which says why.
     """
-    chosen, poses = np.zeros((len(trials), MOST_GRASPS), np.int64), np.zeros((len(trials), MOST_GRASPS, 7))
+    chosen, poses = np.zeros((len(trials), MOST_GRASPS, TERMS + 1)), np.zeros((len(trials), MOST_GRASPS, 7))
     counts, is_open = np.zeros(len(trials), np.int64), np.empty(trials.shape[1], np.bool_)
     for k in range(len(trials)):
         table = trials[k]
         for t in range(len(table)):
             is_open[t] = table[t, OUTCOME] == FOUND
         for turn in range(-len(failed), MOST_GRASPS):
-            best = 0
+            best = signed(0)
             for t in range(len(table)):
                 best = t if is_open[t] and (not is_open[best] or table[t, RISK] < table[best, RISK]) else best
             if turn >= 0:
                 approach, closing = row(table, best, APPROACH), row(table, best, CLOSING)
                 across = cross(times(closing, math.copysign(1.0, closing[0])), approach)
                 write_pose(row(table, best, POSITION), across, approach, level, poses[k, turn])
+                for i in range(TERMS + 1):
+                    chosen[k, turn, i] = table[best, i] if i < TERMS else best
                 if not is_open[best]:
                     break
-                chosen[k, turn], counts[k] = best, turn + 1
+                counts[k] = turn + 1
             other, index = (table, best) if turn >= 0 else (failed, -1 - turn)
             for t in range(len(table)):
                 is_open[t] = is_open[t] and not _are_alike(table, t, other, index, has_fingers)
-    return chosen, poses, counts
+    return poses, chosen, counts
 
 
 @loop_helper

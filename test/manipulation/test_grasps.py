@@ -2,7 +2,6 @@ import itertools
 import math
 from dataclasses import replace
 
-import numba
 import numpy as np
 import pytest
 
@@ -10,10 +9,8 @@ from gestalt_perception import InputError
 from gestalt_perception.geometry.rotation import rotation_matrix
 from gestalt_perception.manipulation import choose_target, revise_grasps
 from gestalt_perception.manipulation.grasps import unlike
-from gestalt_perception.manipulation.surroundings import APPROACH, overshoot, survey
 from gestalt_perception.params import GripperParams, Params
 from gestalt_perception.simulation import look_at, plain_box, table_world
-from gestalt_perception.simulation.world import turn
 
 SMALL = (0.05, 0.08, 0.06)
 ABOVE = look_at((0, -0.05, 0.7))
@@ -183,18 +180,3 @@ def test_an_earlier_grasp_is_kept_while_it_is_safe_and_one_that_failed_never_ret
     assert moved.position[0] == pytest.approx(first.position[0] + 0.07, abs=0.01)
     others = revised(from_above([box]), 1, kept=first, failed=[first]).grasps
     assert others and unlike(others, [first]) == others
-
-
-def test_the_search_by_tiles_meets_the_point_that_a_plain_search_meets(stages):
-    cloud, _, segments = stages(table_world([plain_box(SMALL), plain_box((0.1, 0.1, 0.15), (0.12, 0, 0))]))
-    around = survey(cloud, segments.labels, np.eye(3), -1e3, 2.0)
-    points, rng, met = around.points[:, : int(around.tiles[-1, 5])].T, np.random.default_rng(0), 0
-    front, rear, kernel = (0.03, 0.1, 0.04), (0.045, 0.045, 0.1), numba.njit(lambda *given: overshoot(*given))
-    for tip in points[rng.choice(len(points), 30)].astype(float):
-        axes = turn(*rng.normal(0, 0.5, 3))
-        x, y, z = ((points - tip) @ axes.T).T
-        gaps = [np.where((abs(x) < a) & (abs(y) < b) & (z > -0.15 - APPROACH), -z - c, 0) for a, b, c in (front, rear)]
-        excess, _ = kernel(around.points, around.tiles, tuple(tip), tuple(map(tuple, axes)), front, rear, 0.15)
-        assert excess == pytest.approx(max(np.max(gaps), 0), abs=1e-4)
-        met += excess > 0
-    assert met > 3
