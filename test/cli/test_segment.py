@@ -164,9 +164,9 @@ def test_a_faulty_frame_is_a_failure_with_its_cause(capfd):
 
 def test_a_blank_frame_and_one_that_looks_away_are_reported_but_no_failure(two_boxes, capfd):
     frame, away = two_boxes.frame, two_boxes.world.pose + np.diag([9.0], 3)
-    write_frame("usual/blank", replace(frame, depth=0 * frame.depth))
+    write_frame("usual/blank", replace(frame, depth=0 * frame.depth, pose=two_boxes.world.pose))
     write_frame("usual/away", replace(frame, pose=away))
-    assert segment("usual", "--set", "workspace.high=[1,1,1]") == 0
+    assert segment("usual", "--set", "base_frame=table", "--set", "workspace.high=[1,1,1]") == 0
     assert len(errors(capfd)) == 2
 
 
