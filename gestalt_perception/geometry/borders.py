@@ -1,9 +1,13 @@
 """Labels from the working resolution back to the frame's, with borders placed to the pixel."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
-from gestalt_perception.kernels.jit import f32, helper, kernel, unsigned
+from gestalt_perception.geometry.places import true_places
+from gestalt_perception.kernels.jit import f32, helper, i32, kernel, loop_helper, signed, unsigned
+from gestalt_perception.kernels.vectors import Vector
 from gestalt_perception.types import Array, Cloud
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -15,45 +19,82 @@ def refine_labels(cloud: Cloud, labels: Array) -> Array:
     depth = cloud.frame.depth
     if labels.shape == depth.shape:
         return labels.copy()
-    border = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, _NEIGHBOURS)
-    full = np.zeros(depth.shape, np.uint16)
-    _refine(labels, border, cloud.points[2], depth, f32(cloud.camera.fx), full)
+    border = true_places(cv2.dilate(labels, _NEIGHBOURS) != cv2.erode(labels, _NEIGHBOURS))
+    rows, columns = map(_edges, labels.shape, depth.shape)
+    full = np.empty(depth.shape, np.uint16)
+    _enlarge(labels, rows, columns, full)
+    _refine(labels, border, cloud.points[2], depth, f32(cloud.camera.fx), rows, columns, full)
     return full
 
 
+@lru_cache(maxsize=8)
+def _edges(count: int, size: int) -> Array:
+    """Where each of `count` working pixels starts among the frame's `size`, and where the last ends."""
+    return (np.arange(count + 1) / (count / size) + 0.5).astype(np.uint64)
+
+
 @kernel
-def _refine(labels: Array, border: Array, small: Array, depth: Array, focal: float, full: Array) -> None:
+def _enlarge(labels: Array, rows: Array, columns: Array, full: Array) -> None:
+    for y in range(labels.shape[0]):
+        line, used = full[rows[y]], np.uint16(0)
+        for x in range(labels.shape[1]):
+            used = max(used, labels[y, x])
+        if line.size == 2 * labels.shape[1]:
+            for x in range(labels.shape[1]):
+                line[2 * x] = line[2 * x + 1] = labels[y, x]
+        else:
+            line[:] = 0
+            for x in range(labels.shape[1] if used else 0):
+                for u in range(columns[x], columns[x + 1] if labels[y, x] else columns[x]):
+                    line[u] = labels[y, x]
+        for v in range(rows[y] + unsigned(1), rows[y + 1]):
+            for u in range(line.size):
+                full[v, u] = line[u]
+
+
+@kernel
+def _refine(
+    labels: Array, border: Array, small: Array, depth: Array, focal: float, rows: Array, columns: Array, full: Array
+) -> None:
     height, width = labels.shape
-    step_y, step_x = height / full.shape[0], width / full.shape[1]
-    edges = np.empty(width + 1, np.uint64)
-    for x in range(width + 1):
-        edges[x] = x / step_x + 0.5
-    for y in range(height):
-        top, bottom = unsigned(y / step_y + 0.5), unsigned((y + 1) / step_y + 0.5)
-        for x in range(width):
-            for u in range(edges[x], edges[x + 1] if labels[y, x] else edges[x]):
-                full[top, u] = labels[y, x]
-        for v in range(top + unsigned(1), bottom):
-            for u in range(full.shape[1]):
-                full[v, u] = full[top, u]
-        for x in range(width):
-            if not border[y, x]:
-                continue
-            for v in range(top, bottom):
-                for u in range(edges[x], edges[x + 1]):
-                    z = depth[v, u]
-                    if z > 0 and abs(small[y, x] - z) * focal > z:  # else its own is the nearest
-                        at = f32((u + 0.5) * step_x - 0.5), f32((v + 0.5) * step_y - 0.5)
-                        full[v, u] = _nearest(labels, small, x, y, at, z, focal / z)
+    step_y, step_x = f32(height / full.shape[0]), f32(width / full.shape[1])
+    for place in border:
+        y, x = unsigned(place) // unsigned(width), unsigned(place) % unsigned(width)
+        ys, xs, own = _around(y, height), _around(x, width), small[y, x]
+        for v in range(rows[y], rows[y + unsigned(1)]):
+            down = _squares(ys, (f32(v) + f32(0.5)) * step_y - f32(0.5))
+            for u in range(columns[x], columns[x + unsigned(1)]):
+                z = depth[v, u]
+                if (z > 0) & (abs(own - z) * focal > z):  # else its own is the nearest
+                    across = _squares(xs, (f32(u) + f32(0.5)) * step_x - f32(0.5))
+                    full[v, u] = _nearest(labels, small, ys, xs, down, across, z, focal / z)
 
 
 @helper
-def _nearest(labels: Array, small: Array, x: int, y: int, at: tuple[float, float], z: float, scale: float) -> int:
-    least, label = f32(np.inf), labels[y, x]
-    for dy in range(-1, 2):
-        for dx in range(-1, 2):
-            j, i = min(max(y + dy, 0), labels.shape[0] - 1), min(max(x + dx, 0), labels.shape[1] - 1)
-            step = max(abs(small[unsigned(j), unsigned(i)] - z) * scale - f32(1), f32(0))
-            cost = (f32(i) - at[0]) ** 2 + (f32(j) - at[1]) ** 2 + f32(_DEPTH_WEIGHT) * step
-            least, label = min(least, cost), labels[unsigned(j), unsigned(i)] if cost < least else label
-    return label
+def _around(i: int, size: int) -> tuple[int, int, int]:
+    return i - unsigned(i > 0), i, i + unsigned(i + 1 < size)
+
+
+@helper
+def _squares(places: tuple[int, int, int], at: float) -> Vector:
+    return (f32(places[0]) - at) ** 2, (f32(places[1]) - at) ** 2, (f32(places[2]) - at) ** 2
+
+
+@loop_helper
+def _nearest(
+    labels: Array,
+    small: Array,
+    ys: tuple[int, ...],
+    xs: tuple[int, ...],
+    down: Vector,
+    across: Vector,
+    z: float,
+    scale: float,
+) -> int:
+    least = 1 << 62
+    for j in range(3):
+        for i in range(3):
+            step = max(abs(small[ys[j], xs[i]] - z) * scale - f32(1), f32(0))
+            cost = down[j] + across[i] + f32(_DEPTH_WEIGHT) * step
+            least = min(least, (signed(f32(cost).view(i32)) << 20) + ((3 * j + i) << 16) + labels[ys[j], xs[i]])
+    return least & 0xFFFF

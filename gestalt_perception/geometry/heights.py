@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gestalt_perception.geometry.places import true_places
 from gestalt_perception.kernels.jit import f32, helper, kernel
 from gestalt_perception.kernels.vectors import column, cross, dot, minus, norm, row, times
 from gestalt_perception.types import Array, Cloud, Support
@@ -17,12 +18,12 @@ _CERTAIN = 6.0  # log-odds
 _MIN_HEIGHT = 0.003
 CEILING = 0.8  # metres above the support
 _BACKDROP = 0.4  # metres behind the supports' farthest corner from where nothing is looked at
-_NO_SUPPORT_HEIGHT = 0.15
+_NO_SUPPORT = np.array([0, 0, 0, 0.15], f32)  # in place of a plane: everything is this high
 
 
 def lay_support(cloud: Cloud, planes: Array, outlines: tuple[Array, ...] = ()) -> Support:
     """These (k, 4) planes as the support of a cloud, with the height of each pixel over them."""
-    height = _height_above(cloud, planes, outlines)
+    height = height_above(cloud, planes, outlines)
     standing, belief = _stands_out(cloud, planes, outlines, height), _CERTAIN * bool(outlines)
     return Support(planes, outlines, np.zeros((0, 4, 3), f32), height, standing, np.zeros((1, 1, 3), f32), belief)
 
@@ -60,25 +61,23 @@ def _outside(plane: Array, outline: Array, points: Array) -> Array:
     return distance
 
 
-def _height_above(cloud: Cloud, planes: Array, outlines: tuple[Array, ...]) -> Array:
-    points = cloud.points.reshape(3, -1)
-    if not outlines:
-        return (cloud.points[2] > 0) * f32(_NO_SUPPORT_HEIGHT)
-    height = _height(planes[0], points)
+def height_above(cloud: Cloud, planes: Array, outlines: tuple[Array, ...]) -> Array:
+    """(h, w): the height of each pixel over the plane beneath it, or else the first; 0 without depth."""
+    points, height = cloud.points.reshape(3, -1), np.empty(cloud.allowed.size, f32)
+    _height(planes[0] if outlines else _NO_SUPPORT, points, height)
     for plane, outline in zip(planes[1:], outlines[1:], strict=True):
-        other = _height(plane, points)
-        nearer = (other > -MIN_STEP) & ((other < height) | (height < -MIN_STEP))
-        np.copyto(height, other, where=nearer & (_outside(plane, outline, points) < MIN_STEP))
+        _height(plane, points, other := np.empty_like(height))
+        nearer = true_places((other > -MIN_STEP) & ((other < height) | (height < -MIN_STEP)))
+        nearer = nearer[_outside(plane, outline, points.take(nearer, axis=1)) < MIN_STEP]
+        height[nearer] = other[nearer]
     return height.reshape(cloud.allowed.shape)
 
 
 @kernel
-def _height(plane: Array, points: Array) -> Array:
-    height = np.empty(points.shape[1], f32)
+def _height(plane: Array, points: Array, height: Array) -> None:
     normal, offset = (plane[0], plane[1], plane[2]), plane[3]
     for i in range(height.size):
-        height[i] = dot(normal, column(points, i)) + offset if points[2, i] > 0 else f32(0)
-    return height
+        height[i] = dot(normal, column(points, i)) + offset * f32(points[2, i] > 0)
 
 
 def _stands_out(cloud: Cloud, planes: Array, outlines: tuple[Array, ...], height: Array) -> Array:

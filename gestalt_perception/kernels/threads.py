@@ -5,10 +5,9 @@ Handing work over costs about 40 µs. Results never depend on which thread ran i
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from functools import cache, partial
 from queue import SimpleQueue
-from threading import Thread
+from threading import Lock, Thread
 from typing import Any, TypeVar
 
 import cv2
@@ -26,9 +25,9 @@ def beside(function: Callable[..., T], *arguments: Any) -> Callable[[], T]:
     call = partial(function, *arguments)
     if cv2.getNumThreads() < 2:
         return call
-    future: Future[T] = Future()
-    _queue(os.getpid()).put((future, call))
-    return lambda: call() if future.cancel() else future.result()
+    job = _Job(call)
+    _queue(os.getpid()).put(job)
+    return job.result
 
 
 def share(function: Callable[[S], T], items: Sequence[S]) -> list[T]:
@@ -52,15 +51,32 @@ def _queue(process: int) -> SimpleQueue:
 
     def serve() -> None:
         while True:
-            _run(*queue.get())
+            queue.get().run()
 
     Thread(target=serve, name="gestalt", daemon=True).start()
     return queue
 
 
-def _run(future: Future, call: Callable[[], Any]) -> None:
-    if future.set_running_or_notify_cancel():
-        try:
-            future.set_result(call())
-        except BaseException as error:
-            future.set_exception(error)
+class _Job:
+    """A `Future` of two bare locks, which takes a fraction of its time."""
+
+    def __init__(self, call: Callable[[], Any]) -> None:
+        self._call, self._begun, self._running = call, Lock(), Lock()
+        self._error: BaseException | None = None
+        self._running.acquire()
+
+    def run(self) -> None:
+        if self._begun.acquire(blocking=False):
+            try:
+                self._value = self._call()
+            except BaseException as error:
+                self._error = error
+            self._running.release()
+
+    def result(self) -> Any:
+        if self._begun.acquire(blocking=False):
+            return self._call()
+        with self._running:
+            if self._error:
+                raise self._error
+            return self._value

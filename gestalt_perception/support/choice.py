@@ -1,7 +1,6 @@
 """The support: which planes things stand on, and where they end."""
 
 import math
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -15,7 +14,7 @@ from gestalt_perception.params import SupportParams
 from gestalt_perception.support.containers import find_walls
 from gestalt_perception.support.cues import SUPPORT, describe_planes
 from gestalt_perception.support.planes import Planes, find_planes
-from gestalt_perception.support.surface import follow_surface
+from gestalt_perception.support.surface import follow_surface, without_support
 from gestalt_perception.types import Array, Cloud, Support
 
 _MIN_LOG_ODDS = -2.5  # below this even the likeliest plane is no support, as on top of a deep pile
@@ -25,6 +24,7 @@ _MIN_PIECE = 0.1  # of a plane's largest piece; smaller ones are other things th
 _SCATTERED = 0.12  # of that larger plane, for the largest piece of the other
 _GOODS = 0.6  # share of a plane that objects take up if it is their top
 _OUTLINE_TOLERANCE = 0.005
+_SIDES = np.ones((3, 3), np.uint8)
 
 
 def find_support(cloud: Cloud, params: SupportParams, weights: Weights) -> Support:
@@ -57,10 +57,10 @@ def choose_support(cloud: Cloud, found: Planes, log_odds: Array, params: Support
         if all(abs(outline.mean(axis=0) @ planes[k, :3] + planes[k, 3]) > MIN_STEP for k in chosen):
             chosen.append(index)
             outlines.append(outline)
-    support = lay_support(cloud, planes[chosen], tuple(outlines))
-    if chosen:
-        support = replace(support, walls=find_walls(found, planes[chosen[0]]), belief=float(log_odds.max()))
-    return follow_surface(cloud, support, params.use_color)
+    if not chosen:
+        return without_support(cloud)
+    walls, belief = find_walls(found, planes[chosen[0]]), float(log_odds.max())
+    return follow_surface(cloud, planes[chosen], tuple(outlines), walls, belief, params.use_color)
 
 
 def _beneath(found: Planes, index: int) -> int:
@@ -84,10 +84,11 @@ def _known_up(cloud: Cloud, params: SupportParams) -> Array:
 
 
 def _outline(found: Planes, index: int) -> Array:
-    on_plane = found.owner == index
-    pieces = cv2.connectedComponents(on_plane.view(np.uint8))[1][on_plane]
-    sizes = np.bincount(pieces)
-    points = found.points[:, on_plane.ravel()][:, sizes[pieces] >= _MIN_PIECE * sizes.max()]
+    pieces = cv2.connectedComponents((found.owner == index).view(np.uint8))[1]
+    sizes = np.bincount(pieces.ravel())
+    sizes[0] = 0
+    kept = (sizes >= _MIN_PIECE * sizes.max()).view(np.uint8).take(pieces)
+    points = found.points.compress((kept > cv2.erode(kept, _SIDES, borderValue=0)).ravel(), axis=1)  # its rim
     axes, offset = level_frame(found.planes[index : index + 1])[:2].astype(f32), found.planes[index, 3]
     corners = cv2.convexHull(points.T @ axes.T, clockwise=False)
     simpler = cv2.approxPolyDP(corners, _OUTLINE_TOLERANCE, closed=True)

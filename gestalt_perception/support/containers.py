@@ -21,9 +21,14 @@ def find_walls(found: Planes, floor: Array) -> Array:
 
     Two walls must be seen facing each other. The others are taken to close a rectangle with all that are seen.
     """
-    level, none = level_frame(floor[None]).astype(f32), np.zeros((0, 4, 3), f32)
+    upright, none = (
+        np.flatnonzero(np.abs(found.planes[:, :3] @ floor[:3]) < _UPRIGHT).tolist(),
+        np.zeros((0, 4, 3), f32),
+    )
+    if len(upright) < 2:
+        return none
+    level = level_frame(floor[None]).astype(f32)
     normals = found.planes[:, :3] @ level.T
-    upright = np.flatnonzero(np.abs(normals[:, 2]) < _UPRIGHT).tolist()
     if not (normals[upright, :2] @ normals[upright, :2].T < _FACING).any():
         return none
     walls = {

@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import kernel
+from gestalt_perception.kernels.jit import f32, i32, kernel, loop_helper
 from gestalt_perception.kernels.rows import put_cues
-from gestalt_perception.kernels.vectors import column, dot, minus, norm, row, squash, times
+from gestalt_perception.kernels.vectors import Vector, column, dot, minus, norm, row, single, squash, times
 from gestalt_perception.models.cues import Cues, Schema
 from gestalt_perception.models.network import CueGraph
 from gestalt_perception.support.planes import Planes
 from gestalt_perception.types import Array
 
-_BANDS = np.array([-0.3, -0.04, -0.012, 0.012, 0.04, 0.12, 0.3, 0.5])  # limits of the bands of height, in metres
+_BANDS = np.array([-0.3, -0.04, -0.012, 0.012, 0.04, 0.12, 0.3, 0.5], f32)  # limits of the bands of height, in metres
 _STEP = 0.01  # metres above or below a plane, beside it
 _BAND_COUNT = len(_BANDS) + 1
 _OWN = Cues.of(
@@ -32,14 +32,12 @@ def describe_planes(found: Planes) -> CueGraph:
     """The complete graph of the planes."""
     count = len(found.planes)
     pairs = np.array([(i, j) for j in range(count) for i in range(j)], np.int32).reshape(-1, 2)
-    own, counts = (
-        np.zeros((count, len(_OWN)), np.float32),
-        np.zeros((count, len(PLANE_CUES) - len(_OWN + _RIM)), np.float32),
-    )
-    edges = np.zeros((2 * len(pairs), len(PLANE_PAIR_CUES)), np.float32)
-    rims = np.empty((count, len(_RIM)), np.float32)
+    own, counts = np.zeros((count, len(_OWN)), f32), np.empty((count, len(PLANE_CUES) - len(_OWN) - len(_RIM)), f32)
+    edges = np.zeros((2 * len(pairs), len(PLANE_PAIR_CUES)), f32)
+    rims = np.empty((count, len(_RIM)), f32)
     _describe_rims(found.planes, found.owner, found.points, found.lab, rims)
-    _describe(*found[:4], pairs, own, counts, edges)
+    scratch, kinds = np.zeros((3, found.owner.size), f32), np.empty((2, found.owner.size), i32)
+    _describe(*found[:4], pairs, scratch, kinds, own, counts, edges)
     return CueGraph(np.hstack([own, np.sqrt(counts), rims]), edges, pairs)
 
 
@@ -72,12 +70,13 @@ def _describe_rims(planes: Array, owner: Array, points: Array, lab: Array, out: 
 
 @kernel
 def _describe(
-    planes: Array, owner: Array, points: Array, normals: Array, pairs: Array, own: Array, counts: Array, edges: Array
-) -> None:
+    planes: Array, owner: Array, points: Array, normals: Array, pairs: Array, scratch: Array, kinds: Array, own: Array,
+    counts: Array, edges: Array,
+) -> None:  # fmt: skip
     rows, columns = owner.shape
     centres, spreads = np.zeros((len(planes), 3)), np.zeros(len(planes))
     sizes, over = np.zeros(len(planes)), np.zeros((len(planes), len(planes)))
-    centrality, flat = np.zeros(owner.size), owner.ravel()
+    flat, centrality, is_over, loose = owner.ravel(), scratch[0], scratch[1], scratch[2]
     valid = central = 1e-6
     for y in range(rows):
         for x in range(columns):
@@ -103,23 +102,17 @@ def _describe(
             squash(sizes[k] * centre[2] ** 3 / offset / owner.size, 0.3),
         )  # fmt: skip
         put_cues(own, k, 0, cues)
+        _classify(k, flat, points, normals, single(normal), single(centre), f32(spreads[k]), kinds, is_over)
         for i in range(owner.size):
-            if flat[i] == -2 or flat[i] == k:
-                continue
-            away = minus(column(points, i), centre)
-            height, band = dot(normal, away), 0
-            for limit in _BANDS:
-                band += height > limit
-            counts[k, band] += centrality[i] / central
-            if dot(away, away) - height**2 < 2 * spreads[k] ** 2:
-                counts[k, _BAND_COUNT + band] += 1 / valid
-                if flat[i] >= 0:
-                    over[k, flat[i]] += 1 / sizes[flat[i]]
-                else:
-                    counts[k, 2 * _BAND_COUNT + band] += centrality[i] / central
-                if 0.012 < height < 0.3:
-                    facing = dot(normal, column(normals, i))
-                    counts[k, 3 * _BAND_COUNT + (facing > -0.3) + (facing > 0.3) + (facing > 0.9)] += 1 / valid
+            loose[i] = is_over[i] * centrality[i] * f32(flat[i] < 0)
+        for band in range(_BAND_COUNT):
+            counts[k, band] = _sum_of(kinds[0], band, centrality) / central
+            counts[k, _BAND_COUNT + band] = _sum_of(kinds[0], band, is_over) / valid
+            counts[k, 2 * _BAND_COUNT + band] = _sum_of(kinds[0], band, loose) / central
+        for way in range(4):
+            counts[k, 3 * _BAND_COUNT + way] = _sum_of(kinds[1], way, is_over) / valid
+        for other in range(len(planes)):
+            over[k, other] = _sum_of(flat, other, is_over) / sizes[other]
     for edge in range(len(edges)):
         i, j = pairs[edge // 2, edge % 2], pairs[edge // 2, 1 - edge % 2]
         away, facing = minus(row(centres, j, 0), row(centres, i, 0)), dot(row(planes, i, 0), row(planes, j, 0))
@@ -128,3 +121,29 @@ def _describe(
             squash(-dot(row(planes, j, 0), away), 0.1), over[i, j], over[j, i], squash(norm(away), 0.4),
         )  # fmt: skip
         put_cues(edges, edge, 0, pair)
+
+
+@loop_helper
+def _classify(
+    k: int, owner: Array, points: Array, normals: Array, normal: Vector, centre: Vector, spread: float, kinds: Array,
+    is_over: Array,
+) -> None:  # fmt: skip
+    """For each sample off plane k: its band, the way that it faces if it stands there, and whether it is over it."""
+    for i in range(owner.size):
+        away = minus(column(points, i), centre)
+        height, facing = dot(normal, away), dot(normal, column(normals, i))
+        band, is_other = 0, (owner[i] != -2) & (owner[i] != k)
+        for limit in range(len(_BANDS)):
+            band += height > _BANDS[limit]
+        way = (facing > f32(-0.3)) + (facing > f32(0.3)) + (facing > f32(0.9))
+        kinds[0, i], kinds[1, i] = band if is_other else -1, way if (height > f32(0.012)) & (height < f32(0.3)) else -1
+        is_over[i] = is_other & (dot(away, away) - height * height < f32(2) * spread * spread)
+
+
+@kernel
+def _sum_of(kinds: Array, kind: int, weights: Array) -> float:
+    """A pass for each kind vectorises, which adding to a histogram does not."""
+    total = f32(0)
+    for i in range(kinds.size):
+        total += weights[i] * f32(kinds[i] == i32(kind))
+    return total

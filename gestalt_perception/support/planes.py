@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import f32, helper, kernel
+from gestalt_perception.kernels.jit import f32, helper, kernel, unsigned
 from gestalt_perception.kernels.vectors import Vector, column, cross, dot, minus, norm, times
 from gestalt_perception.types import Array, Cloud
 
@@ -34,14 +34,29 @@ class Planes(NamedTuple):
 def find_planes(cloud: Cloud) -> Planes:
     """Find up to twelve planes, the same ones on every call."""
     stride = max(round(math.sqrt(cloud.allowed.size / _SAMPLES)), 1)
-    grid = slice(stride // 2, None, stride)
-    owner = (cloud.allowed[grid, grid] & cloud.seen[grid, grid]).astype(np.int32) - 2
-    images = cloud.points, cloud.normals, cloud.lab
-    points, normals, lab = (np.ascontiguousarray(image[:, grid, grid]).reshape(3, -1) for image in images)
+    owner: Array = np.empty(cloud.allowed[stride // 2 :: stride, stride // 2 :: stride].shape, np.int32)
+    points, normals, lab = samples = np.empty((3, 3, owner.size), f32)
+    _sample(cloud.allowed, cloud.seen, cloud.points, cloud.normals, cloud.lab, stride, owner, samples)
     tolerance = f32(_FLATNESS) + f32(2 * cloud.noise) * points[2] ** 2
     planes = np.zeros((_MAX_PLANES, 4), f32)
     count = _extract(points, normals, tolerance, owner.ravel(), owner.shape[1], planes)
     return Planes(planes[:count], owner, points, normals, lab)
+
+
+@kernel
+def _sample(
+    allowed: Array, seen: Array, points: Array, normals: Array, lab: Array, stride: int, owner: Array, samples: Array
+) -> None:
+    for y in range(owner.shape[0]):
+        for x in range(owner.shape[1]):
+            v, u, i = (
+                unsigned(y * stride + stride // 2),
+                unsigned(x * stride + stride // 2),
+                unsigned(y * owner.shape[1] + x),
+            )
+            owner[y, x] = (allowed[v, u] & seen[v, u]) - 2
+            for k in range(3):
+                samples[0, k, i], samples[1, k, i], samples[2, k, i] = points[k, v, u], normals[k, v, u], lab[k, v, u]
 
 
 @kernel
@@ -107,11 +122,10 @@ def _fit(points: Array, inlier: Array) -> Vector:
     """Least squares in inverse depth, where a plane is linear and the noise is even."""
     xx = xy = yy = sx = sy = n = xw = yw = sw = 0.0
     for i in range(inlier.size):
-        if inlier[i]:
-            w = 1.0 / points[2, i]
-            x, y = points[0, i] * w, points[1, i] * w
-            xx, xy, yy, sx, sy, n = xx + x * x, xy + x * y, yy + y * y, sx + x, sy + y, n + 1
-            xw, yw, sw = xw + x * w, yw + y * w, sw + w
+        w = np.float64(inlier[i]) / points[2, i]
+        x, y = points[0, i] * w, points[1, i] * w
+        xx, xy, yy, sx, sy, n = xx + x * x, xy + x * y, yy + y * y, sx + x, sy + y, n + inlier[i]
+        xw, yw, sw = xw + x * w, yw + y * w, sw + w
     a, b, c, target = (xx + 1e-9, xy, sx), (xy, yy + 1e-9, sy), (sx, sy, n), (xw, yw, sw)
     solution = dot(target, cross(b, c)), dot(target, cross(c, a)), dot(target, cross(a, b))
     return times(solution, 1 / dot(a, cross(b, c)))

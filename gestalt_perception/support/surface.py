@@ -15,10 +15,11 @@ from gestalt_perception.geometry.heights import (
     RAISED,
     SUNKEN,
     far_limit,
+    height_above,
+    lay_support,
     least_height,
 )
-from gestalt_perception.kernels.jit import f32, kernel, unsigned
-from gestalt_perception.kernels.rows import put
+from gestalt_perception.kernels.jit import f32, helper, kernel, loop_helper, unsigned
 from gestalt_perception.types import Array, Cloud, Support
 
 _BLOCK = 8  # working pixels
@@ -37,24 +38,32 @@ _SURE_LOG_ODDS, _WIDE_LOG_ODDS, _WIDE = 7.0, 1.0, 0.35
 _NEAR = np.ones((5, 5), np.uint8)
 
 
-def follow_surface(cloud: Cloud, support: Support, use_color: bool) -> Support:
-    """The support with heights over its true surface, with that surface's colour, and with all that stands out."""
-    if not support.outlines:
-        return replace(support, standing=support.standing | _blind(cloud))
-    noise, depth = f32(cloud.noise * support.planes[0, 3]), cloud.points[2]
-    blocks = _measure_blocks(cloud.lab, support.height, depth, cloud.seen & cloud.allowed)
+def follow_surface(
+    cloud: Cloud, planes: Array, outlines: tuple[Array, ...], walls: Array, belief: float, use_color: bool
+) -> Support:
+    """The support of one plane or more, with heights over its true surface, its colour, and all that stands out."""
+    noise, depth, height = f32(cloud.noise * planes[0, 3]), cloud.points[2], height_above(cloud, planes, outlines)
+    blocks = np.zeros((7, max(depth.shape[0] // _BLOCK, 1), max(depth.shape[1] // _BLOCK, 1)), f32)
+    _measure_blocks(cloud.lab, height, depth, cloud.seen & cloud.allowed, blocks)
     level, is_surface = _level(blocks, noise)
     color, texture = _color(blocks, is_surface)
-    surface = cv2.resize(np.dstack([color, level]), depth.shape[::-1])
-    height, contrast, standing = np.empty_like(depth), np.empty_like(depth), _blind(cloud)
-    _compare(surface.ravel(), cloud.lab.reshape(3, -1), support.height.ravel(), height.ravel(), contrast.ravel())
+    coarse = np.concatenate([color, level]).reshape(-1, blocks.shape[2])
+    surface = cv2.resize(coarse, (depth.shape[1], len(coarse))).reshape(4, -1, depth.shape[1])
+    contrast, standing = np.empty_like(depth), _blind(cloud)
+    _compare(surface, cloud.lab, height, contrast)
     least = max(_MIN_CONTRAST, _TEXTURE_GAIN * texture) ** 2 if use_color else np.inf
-    is_doubted = support.belief < (_WIDE_LOG_ODDS if is_surface.mean() > _WIDE else _SURE_LOG_ODDS)
-    limits: tuple = f32(least), noise, f32(far_limit(support.outlines)), np.uint8(DOUBTED * is_doubted)
+    is_doubted = belief < (_WIDE_LOG_ODDS if np.count_nonzero(is_surface) > _WIDE * is_surface.size else _SURE_LOG_ODDS)
+    limits: tuple = f32(least), noise, f32(far_limit(outlines)), np.uint8(DOUBTED * is_doubted)
     _flag(
         depth.ravel(), height.ravel(), contrast.ravel(), cv2.dilate(contrast, _NEAR).ravel(), standing.ravel(), *limits
     )
-    return replace(support, height=height, standing=standing, color=color)
+    return Support(planes, outlines, walls, height, standing, color.transpose(1, 2, 0).copy(), belief)
+
+
+def without_support(cloud: Cloud) -> Support:
+    """Everything stands out."""
+    support = lay_support(cloud, np.zeros((0, 4), f32))
+    return replace(support, standing=support.standing | _blind(cloud))
 
 
 def _blind(cloud: Cloud) -> Array:
@@ -64,78 +73,99 @@ def _blind(cloud: Cloud) -> Array:
 
 
 @kernel
-def _measure_blocks(lab: Array, height: Array, depth: Array, usable: Array) -> Array:
-    """(7, rows, columns): L, a, b, the height, its spread, the depth (0 if there is too little), and the texture."""
-    rows, columns = max(height.shape[0] // _BLOCK, 1), max(height.shape[1] // _BLOCK, 1)
-    out = np.zeros((rows * columns, 7), f32)
-    for block in range(len(out)):
-        top, left = block // columns * height.shape[0] // rows, block % columns * height.shape[1] // columns
-        count = light = a = b = h = hh = z = square = f32(0)
-        for v in range(top, min(top + _BLOCK, height.shape[0]), 2):
-            for u in range(left, min(left + _BLOCK, height.shape[1]), 2):
-                y, x = unsigned(v), unsigned(u)
-                if usable[y, x]:
-                    count, light, a, b = count + f32(1), light + lab[0, y, x], a + lab[1, y, x], b + lab[2, y, x]
-                    h, hh, z = h + height[y, x], hh + height[y, x] ** 2, z + depth[y, x]
-                    square += (f32(_SHADE) * lab[0, y, x]) ** 2 + lab[1, y, x] ** 2 + lab[2, y, x] ** 2
-        if count > _BLOCK**2 / 8:
-            light, a, b, h = light / count, a / count, b / count, h / count
-            texture = max(square / count - (f32(_SHADE) * light) ** 2 - a * a - b * b, f32(0))
-            put(out, block, 0, (light, a, b, h, np.sqrt(max(hh / count - h * h, f32(0))), z / count, np.sqrt(texture)))
-    return out.T.copy().reshape(7, rows, columns)
+def _measure_blocks(lab: Array, height: Array, depth: Array, usable: Array, out: Array) -> None:
+    """(7, rows, columns): L, a, b, the height, its spread, the depth, and the texture; 0 if there is too little."""
+    for row in range(out.shape[1]):
+        for column in range(out.shape[2]):
+            top, left = row * height.shape[0] // out.shape[1], column * height.shape[1] // out.shape[2]
+            count = light = a = b = h = hh = z = square = f32(0)
+            for v in range(_BLOCK // 2):
+                for u in range(_BLOCK // 2):
+                    y, x = unsigned(top + 2 * v), unsigned(left + 2 * u)
+                    weight, color = f32(usable[y, x]), (lab[0, y, x], lab[1, y, x], lab[2, y, x])
+                    light, a, b = light + weight * color[0], a + weight * color[1], b + weight * color[2]
+                    h, hh = h + weight * height[y, x], hh + weight * height[y, x] * height[y, x]
+                    count, z, square = count + weight, z + weight * depth[y, x], square + weight * _square(*color)
+            if count > _BLOCK**2 / 8:
+                light, a, b, h = light / count, a / count, b / count, h / count
+                out[0, row, column], out[1, row, column], out[2, row, column], out[3, row, column] = light, a, b, h
+                out[4, row, column], out[5, row, column] = np.sqrt(max(hh / count - h * h, f32(0))), z / count
+                out[6, row, column] = np.sqrt(max(square / count - _square(light, a, b), f32(0)))
+
+
+@helper
+def _square(light: float, a: float, b: float) -> float:
+    return f32(_SHADE**2) * light * light + a * a + b * b
 
 
 def _level(blocks: Array, noise: float) -> tuple[Array, Array]:
-    """The surface's height over the plane in each block, and which blocks show the surface."""
+    """The surface's (1, rows, columns) height over the plane, and which blocks show the surface."""
     height, spread, depth = blocks[3:6]
     tolerance = f32(_LEVEL_TOLERANCE) + f32(1.5) * noise * depth
-    is_even, level = (depth > 0) & (spread < tolerance), np.zeros_like(height)
+    is_even, level = (depth > 0) & (spread < tolerance), np.zeros_like(blocks[:1])
+    lowest, highest = height - tolerance, height + f32(_SAG) * tolerance
     for _ in range(_ROUNDS):
-        is_surface = is_even & (height - level < tolerance) & (level - height < f32(_SAG) * tolerance)
-        (level,) = _smoothed(blocks[3:4], is_surface)
+        is_surface = is_even & (level[0] > lowest) & (level[0] < highest)
+        level = _smoothed(blocks[3:4], is_surface)
     return level, is_surface
 
 
 def _color(blocks: Array, is_surface: Array) -> tuple[Array, float]:
-    """The surface's (rows, columns, 3) colour without the flat things on it, and how much it varies by itself."""
+    """The surface's (3, rows, columns) colour without the flat things on it, and how much it varies by itself."""
     lab, texture = blocks[:3], blocks[6]
-    if not is_surface.any():
-        return np.zeros((*texture.shape, 3), f32), np.inf
-    usual = np.partition(texture[is_surface], middle := np.count_nonzero(is_surface) // 2)[middle]
-    weights = is_surface / (1 + (texture / (2 * usual + f32(1))) ** 2) ** 2
-    change = lab - _smoothed(lab, weights)
-    weights /= (1 + ((f32(_SHADE) * change[0]) ** 2 + change[1] ** 2 + change[2] ** 2) / f32(_MIN_CONTRAST**2 / 2)) ** 2
-    return np.ascontiguousarray(_smoothed(lab, weights).transpose(1, 2, 0)), float(usual)
+    textures = texture[is_surface]
+    if not textures.size:
+        return np.zeros_like(lab), np.inf
+    textures.partition(middle := textures.size // 2)
+    weights = is_surface / (1 + (texture / (2 * textures[middle] + f32(1))) ** 2) ** 2
+    light, a, b = (lab - _smoothed(lab, weights)) ** 2
+    weights /= (1 + (f32(_SHADE**2) * light + a + b) / f32(_MIN_CONTRAST**2 / 2)) ** 2
+    return _smoothed(lab, weights), float(textures[middle])
 
 
 def _smoothed(channels: Array, weights: Array) -> Array:
     """Weighted local means of (k, rows, columns) channels. Where weights are lacking, those from farther away count."""
-    stack = np.concatenate([channels * weights, weights[None]], dtype=f32)
-    (near_y, wide_y), (near_x, wide_x) = map(_blurs, weights.shape)
-    sums = near_y @ stack @ near_x + f32(_WIDE_SHARE) * (wide_y @ stack @ wide_x)
-    return sums[:-1] / (sums[-1] + f32(1e-12))
+    (count, rows, columns), (down, across) = channels.shape, _blurs(*weights.shape)
+    stack = np.empty((count + 1, rows, columns), f32)
+    stack[count] = weights
+    np.multiply(channels, stack[count], out=stack[:count])
+    sums = down @ (stack.reshape(-1, columns) @ across).reshape(count + 1, 2 * rows, columns)
+    return sums[:count] / (sums[count] + f32(1e-12))
 
 
 @lru_cache(maxsize=8)
-def _blurs(size: int) -> tuple[Array, ...]:
-    distance = np.subtract.outer(np.arange(size), np.arange(size))
-    return tuple(
-        ((np.exp(-((distance / reach) ** 2) / 2) + 1e-6) / reach).astype(f32) for reach in (_REACH, _WIDE_REACH)
-    )
+def _blurs(rows: int, columns: int) -> tuple[Array, Array]:
+    """The near and the wide Gaussian side by side, so that two products give the sum of both blurs."""
+
+    def gaussians(size: int) -> list[Array]:
+        distance = np.subtract.outer(np.arange(size), np.arange(size))
+        return [(np.exp(-((distance / reach) ** 2) / 2) + 1e-6) / reach for reach in (_REACH, _WIDE_REACH)]
+
+    down = np.dstack(gaussians(rows)) * (1, _WIDE_SHARE)
+    return down.reshape(rows, -1).astype(f32), np.hstack(gaussians(columns)).astype(f32)
 
 
 @kernel
-def _compare(surface: Array, lab: Array, over_plane: Array, height: Array, contrast: Array) -> None:
-    """Each pixel's height over the surface, and the square of its contrast with it if it lies low."""
-    light, a, b = lab[0], lab[1], lab[2]
-    for i in range(height.size):
-        height[i] = over_plane[i] - surface[4 * i + 3] if over_plane[i] else f32(0)
-        shade, red, yellow = (
-            f32(_SHADE) * (light[i] - surface[4 * i]),
-            a[i] - surface[4 * i + 1],
-            b[i] - surface[4 * i + 2],
-        )
-        contrast[i] = shade * shade + red * red + yellow * yellow
+def _compare(surface: Array, lab: Array, height: Array, contrast: Array) -> None:
+    """Turn heights over the plane into those over the surface, and square each pixel's contrast with it.
+
+    `surface` is (4, rows, w): L, a, b and the level, already interpolated along its rows.
+    """
+    rows = surface.shape[1]
+    for y in range(height.shape[0]):
+        at = min(max((y + 0.5) * rows / height.shape[0] - 0.5, 0.0), rows - 1.0)
+        between = unsigned(at), unsigned(min(at + 1, rows - 1.0)), f32(at - int(at))
+        for x in range(height.shape[1]):
+            height[y, x] -= _at(surface, 3, between, x) * f32(height[y, x] != 0)
+        for x in range(height.shape[1]):
+            light, a = lab[0, y, x] - _at(surface, 0, between, x), lab[1, y, x] - _at(surface, 1, between, x)
+            contrast[y, x] = _square(light, a, lab[2, y, x] - _at(surface, 2, between, x))
+
+
+@loop_helper
+def _at(surface: Array, channel: int, between: tuple[int, int, float], x: int) -> float:
+    upper, lower, share = between
+    return surface[channel, upper, x] + share * (surface[channel, lower, x] - surface[channel, upper, x])
 
 
 @kernel
