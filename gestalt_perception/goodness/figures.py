@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.geometry.color import COLOR_BINS, color_bin
-from gestalt_perception.goodness.outlines import hull_area, trace_outline
+from gestalt_perception.goodness.outlines import hull_area, new_canvas, trace_outline
 from gestalt_perception.goodness.patches import Masks
-from gestalt_perception.kernels.jit import f32, i32, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.jit import f32, helper, i32, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.rows import put
 from gestalt_perception.kernels.vectors import column, dot
 from gestalt_perception.types import Array, Cloud, Superpixels, Support
@@ -16,6 +16,7 @@ from gestalt_perception.types import Array, Cloud, Superpixels, Support
 ELEMENTS = 40  # on each contour
 MEAN = np.full(ELEMENTS, 1 / ELEMENTS, f32)  # a product with this is the mean over a contour, and quicker
 _REACH = 4  # pixels along the contour, to either side, that give its direction
+_HEADINGS = np.arctan2(*np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1])  # of each step over that many
 _SIDE = 2.5  # pixels from the contour to where its two sides are sampled
 _AREA_SAMPLES = 300
 
@@ -61,12 +62,12 @@ def trace_figures(
     count, (height, width), area = len(overlap), support.height.shape, overlap.sum(axis=1)
     contour, pixels = np.empty((5, count, ELEMENTS), f32), np.empty((2, count, ELEMENTS), np.int64)
     hulls, histogram, body = np.empty(count, f32), np.zeros((count, COLOR_BINS), f32), np.empty((count, 9), f32)
-    chain = np.empty((4 * int(area.max()), 2), i32)  # an outline passes no pixel more than four times
-    canvas, ends = np.zeros((height + 2, width + 2), np.uint8), np.zeros(len(masks.runs) + 1, np.int64)
-    _trace(*masks, canvas, chain, ends, contour, pixels, hulls)
     planes = cloud.lab.reshape(3, -1), cloud.points.reshape(3, -1), cloud.normals.reshape(3, -1)
     up = support.planes[0, :3] if support.outlines else np.zeros(3, f32)
     _sum_areas(*masks, area, *planes, support.height, up, histogram, body)
+    chain = np.empty((4 * int(area.max()), 2), i32)  # an outline passes no pixel more than four times
+    canvas, ends = new_canvas(height, width), np.zeros(len(masks.runs) + 1, np.int64)
+    _trace(*masks, height, width, canvas, chain, ends, contour, pixels, hulls)
     lab, points, normals = (values.take(pixels, axis=1) for values in planes)
     heights, standing = support.height.take(pixels), support.standing.take(pixels)
     inside, outside = (Side(lab[:, k], points[:, k], normals[:, k], heights[k], standing[k]) for k in range(2))
@@ -80,20 +81,28 @@ def trace_figures(
 
 @kernel
 def _trace(
-    runs: Array, bounds: Array, canvas: Array, chain: Array, ends: Array, contour: Array, pixels: Array, hulls: Array
+    runs: Array,
+    bounds: Array,
+    height: int,
+    width: int,
+    canvas: Array,
+    chain: Array,
+    ends: Array,
+    contour: Array,
+    pixels: Array,
+    hulls: Array,
 ) -> None:
     """Spread the elements evenly over all pieces of each outline, from the last piece to the first."""
-    height, width = canvas.shape[0] - 2, canvas.shape[1] - 2
     for k in range(len(hulls)):
-        own = runs[bounds[k] : bounds[k + 1]]
+        own = runs[bounds[k, 0] : bounds[k, 1]]
         hulls[k] = hull_area(own, chain)
         piece = trace_outline(own, canvas, chain, ends)
-        total = ends[piece]
+        length = ends[piece]
         for element in range(ELEMENTS):
-            passed = element * total // ELEMENTS
-            while passed >= total - ends[piece - 1]:
+            passed = element * length // ELEMENTS
+            while passed >= length - ends[piece - 1]:
                 piece -= 1
-            x, y, dx, dy, turn = _element(chain, ends[piece - 1], ends[piece], passed - (total - ends[piece]))
+            x, y, dx, dy, turn = _element(chain, ends[piece - 1], ends[piece], passed - (length - ends[piece]))
             contour[0, k, element], contour[1, k, element], contour[4, k, element] = x, y, turn
             contour[2, k, element], contour[3, k, element] = dx, dy
             for side in range(2):
@@ -105,12 +114,28 @@ def _trace(
 @loop_helper
 def _element(chain: Array, start: int, end: int, index: int) -> tuple[float, ...]:
     """The position, the unit tangent and the turn at one pixel of a closed piece of the chain."""
-    ahead, behind = start + (index + _REACH) % (end - start), start + (index - _REACH) % (end - start)
-    x, y = float(chain[start + index, 0]), float(chain[start + index, 1])
+    ahead, behind = start + index + _REACH, start + index - _REACH
+    while ahead >= end:
+        ahead -= end - start
+    while behind < start:
+        behind += end - start
+    here, ahead, behind = unsigned(start + index), unsigned(ahead), unsigned(behind)
+    x, y = chain[here, 0], chain[here, 1]
     ax, ay, bx, by = chain[ahead, 0] - x, chain[ahead, 1] - y, x - chain[behind, 0], y - chain[behind, 1]
-    dx, dy = ax + bx + 1e-3, ay + by
-    length = math.sqrt(dx * dx + dy * dy)
-    return x, y, dx / length, dy / length, abs(math.atan2(ax * by - ay * bx, ax * bx + ay * by))
+    dx, dy = ax + bx + 1e-3, float(ay + by)
+    length, turn = math.sqrt(dx * dx + dy * dy), abs(_heading(ax, ay) - _heading(bx, by))
+    return (
+        float(x),
+        float(y),
+        dx / length,
+        dy / length,
+        min(turn, 2 * math.pi - turn) * ((ax | ay != 0) & (bx | by != 0)),
+    )
+
+
+@helper
+def _heading(x: int, y: int) -> float:
+    return _HEADINGS[unsigned(y + _REACH), unsigned(x + _REACH)]
 
 
 @kernel
@@ -121,19 +146,21 @@ def _sum_areas(
     """Sum over a grid of a few hundred pixels of each mask."""
     for k in range(len(body)):
         stride = max(int(math.sqrt(areas[k] / _AREA_SAMPLES)), 1)
-        top, left = runs[bounds[k], 0], runs[bounds[k], 1]
-        for run in range(bounds[k], bounds[k + 1]):
+        top, left = runs[bounds[k, 0], 0], runs[bounds[k, 0], 1]
+        for run in range(bounds[k, 0], bounds[k, 1]):
             left = min(left, runs[run, 1])
         samples = valid = 1e-6
         x = y = z = square = level = tilt = 0.0
         lowest, highest = f32(1), f32(-1)
-        for run in range(bounds[k], bounds[k + 1]):
-            v, u = runs[run, 0], runs[run, 1] + (left - runs[run, 1]) % stride
-            while u < runs[run, 2] and (v - top) % stride == 0:
+        for run in range(bounds[k, 0], bounds[k, 1]):
+            v, start = runs[run, 0], runs[run, 1]
+            while top < v:
+                top += stride
+            for u in range(start + (left - start) % stride, runs[run, 2] if v == top else 0, stride):
                 i = unsigned(v * height.shape[1] + u)
                 point, h = column(points, i), height[unsigned(v), unsigned(u)]
                 histogram[k, unsigned(color_bin(lab[0, i], lab[1, i], lab[2, i]))] += f32(1)
-                samples, u = samples + 1, u + stride
+                samples += 1
                 if point[2] > 0:
                     valid, x, y, z = valid + 1, x + point[0], y + point[1], z + point[2]
                     square, level = square + dot(point, point), level + h

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from gestalt_perception.kernels.jit import loop_helper, unsigned
+from gestalt_perception.kernels.lanes import LANES, store
 from gestalt_perception.kernels.rows import put
 from gestalt_perception.types import Array
 
@@ -12,14 +13,21 @@ _FILLED, _TRACED, _LAST = 1, 2, 4  # bits of the canvas; the last marks a pixel 
 _STEP_X, _STEP_Y = np.array([[1, 1, 0, -1, -1, -1, 0, 1], [0, -1, -1, -1, 0, 1, 1, 1]])  # anticlockwise from the right
 
 
+def new_canvas(height: int, width: int) -> Array:
+    """Room to trace the masks of an image, with a margin."""
+    return np.zeros((height + 2, width + 1 + LANES), np.uint8)
+
+
 @loop_helper
 def trace_outline(runs: Array, canvas: Array, chain: Array, ends: Array) -> int:
     """Follow the outer border of each piece that lies in no other (Suzuki and Abe, 1985), and count those pieces.
 
-    Piece k gets the x and y in `chain[ends[k] : ends[k + 1]]`. `canvas` is a uint8 image of zeros, one pixel larger
-    than the mask's on each side, and is left so.
+    Piece k gets the x and y in `chain[ends[k] : ends[k + 1]]`. `canvas` is from `new_canvas`, and is left blank.
     """
-    _paint(runs, canvas, _FILLED)
+    for run in range(len(runs)):  # in reading order, so that what is painted too far is wiped or painted again
+        for x in range(runs[run, 1] + 1, runs[run, 2] + 1, LANES):
+            store(canvas, (runs[run, 0] + 1, x), _FILLED)
+        store(canvas, (runs[run, 0] + 1, runs[run, 2] + 1), 0)
     pieces, is_within = 0, False
     for run in range(len(runs)):
         y, left = runs[run, 0] + 1, runs[run, 1] + 1
@@ -27,15 +35,10 @@ def trace_outline(runs: Array, canvas: Array, chain: Array, ends: Array) -> int:
             ends[pieces + 1] = _follow(canvas, left, y, chain, ends[pieces])
             pieces += 1
         is_within = not canvas[y, runs[run, 2]] & _LAST
-    _paint(runs, canvas, 0)
-    return pieces
-
-
-@loop_helper
-def _paint(runs: Array, canvas: Array, value: int) -> None:
     for run in range(len(runs)):
-        for x in range(unsigned(runs[run, 1] + 1), unsigned(runs[run, 2] + 1)):
-            canvas[unsigned(runs[run, 0] + 1), x] = value
+        for x in range(runs[run, 1] + 1, runs[run, 2] + 1, LANES):
+            store(canvas, (runs[run, 0] + 1, x), 0)
+    return pieces
 
 
 @loop_helper

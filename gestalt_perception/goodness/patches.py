@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from gestalt_perception.geometry.places import true_places
 from gestalt_perception.kernels.jit import i32, kernel, unsigned
 from gestalt_perception.kernels.rows import put
 from gestalt_perception.types import Array
@@ -23,7 +24,7 @@ class Masks(NamedTuple):
     """c masks, none of them empty."""
 
     runs: Array  # (r, 3) int32: the row, the first column and the one after the last; in reading order for each mask
-    bounds: Array  # (c + 1,) int64: mask k has the runs from bounds[k] up to bounds[k + 1]
+    bounds: Array  # (c, 2) int64: each mask has the runs from its first number up to its second
 
 
 class LabelRuns(NamedTuple):
@@ -46,7 +47,7 @@ def label_runs(image: Array, count: int) -> LabelRuns:
     flat, is_start = image.ravel(), np.empty(image.size + 1, np.bool_)
     np.not_equal(flat[1:], flat[:-1], out=is_start[1:-1])
     is_start[:: image.shape[1]] = True
-    (starts,) = is_start.nonzero()
+    starts = true_places(is_start)
     labels = flat[starts[:-1]]
     sizes = np.bincount(labels, starts[1:] - starts[:-1], count + 1)
     return LabelRuns(starts, labels, image.shape[1], sizes.astype(np.float32))
@@ -54,16 +55,16 @@ def label_runs(image: Array, count: int) -> LabelRuns:
 
 def unite(image: LabelRuns, members: Array) -> Masks:
     """The (c, n) unions of an image's labels from 1."""
-    bounds = np.zeros(len(members) + 1, np.int64)
-    (members @ np.bincount(image.labels, minlength=len(image.sizes))[1:]).cumsum(out=bounds[1:])
-    runs, holders = np.empty((bounds[-1], 3), i32), np.empty((len(image.sizes), len(members) + 1), i32)
-    _deal_runs(image.starts, image.labels, image.width, members, holders, bounds.copy(), runs)
+    most = members @ np.bincount(image.labels, minlength=len(image.sizes))[1:]
+    bounds = (most.cumsum() - most).repeat(2).reshape(-1, 2)
+    runs, holders = np.empty((most.sum(), 3), i32), np.empty((len(image.sizes), len(members) + 1), i32)
+    _deal_runs(image.starts, image.labels, image.width, members, holders, bounds, runs)
     return Masks(runs, bounds)
 
 
 @kernel
 def _deal_runs(
-    starts: Array, labels: Array, width: int, members: Array, holders: Array, places: Array, runs: Array
+    starts: Array, labels: Array, width: int, members: Array, holders: Array, bounds: Array, runs: Array
 ) -> None:
     """Hand each run to the unions that hold its label. A row of `holders` has their number, and then those."""
     for label in range(len(holders)):
@@ -75,10 +76,14 @@ def _deal_runs(
     y = 0
     for i in range(labels.size):
         y += starts[i] == (y + 1) * width
+        left, right = starts[i] - y * width, starts[i + 1] - y * width
         for holder in range(holders[labels[i], 0]):
             k = unsigned(holders[labels[i], holder + 1])
-            put(runs, places[k], 0, (y, starts[i] - y * width, starts[i + 1] - y * width))
-            places[k] += 1
+            end = bounds[k, 1]
+            last = unsigned(max(end - 1, 0))
+            goes_on = (end > bounds[k, 0]) & (runs[last, 0] == y) & (runs[last, 2] == left)
+            put(runs, unsigned(end - goes_on), 0, (y, runs[last, 1] if goes_on else left, right))
+            bounds[k, 1] = end + 1 - goes_on
 
 
 def patch_masks(patches: Sequence[Patch]) -> Masks:
@@ -86,12 +91,13 @@ def patch_masks(patches: Sequence[Patch]) -> Masks:
     runs, whole = [np.zeros((0, 3), i32)], np.ones((1, 1), np.bool_)
     for mask, left, top in patches:
         runs.append(unite(label_runs(mask.astype(np.uint16), 1), whole).runs + np.array([top, left, left], i32))
-    return Masks(np.concatenate(runs), np.cumsum([len(own) for own in runs]))
+    ends = np.cumsum([len(own) for own in runs])
+    return Masks(np.concatenate(runs), np.column_stack([ends[:-1], ends[1:]]))
 
 
 def count_overlap(masks: Masks, labels: Array, count: int) -> Array:
     """(c, count + 1) float32: the pixels that each mask shares with each label of an image."""
-    overlap = np.zeros((len(masks.bounds) - 1, count + 1), np.float32)
+    overlap = np.zeros((len(masks.bounds), count + 1), np.float32)
     _count_overlap(*masks, labels, overlap)
     return overlap
 
@@ -99,6 +105,6 @@ def count_overlap(masks: Masks, labels: Array, count: int) -> Array:
 @kernel
 def _count_overlap(runs: Array, bounds: Array, labels: Array, overlap: Array) -> None:
     for k in range(len(overlap)):
-        for run in range(bounds[k], bounds[k + 1]):
+        for run in range(bounds[k, 0], bounds[k, 1]):
             for x in range(runs[run, 1], runs[run, 2]):
                 overlap[k, labels[runs[run, 0], x]] += 1

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from gestalt_perception.goodness.outlines import hull_area, trace_outline
+from gestalt_perception.goodness.outlines import hull_area, new_canvas, trace_outline
 from gestalt_perception.goodness.patches import count_overlap, crop, label_runs, patch_masks, unite
 from gestalt_perception.kernels.jit import kernel
 
@@ -23,8 +23,9 @@ def outline(runs, canvas, chain, ends):
 def test_the_outline_and_the_hull_of_a_union_are_opencvs(members):
     for labels in [*map(blotches, range(15)), np.full((30, 41), 2 + members[2], np.uint16)]:
         mask = np.array([0, *members], np.uint8)[labels]
-        canvas, chain, ends = np.zeros((32, 43), np.uint8), np.empty((5000, 2), np.int32), np.zeros(999, np.int64)
-        area, count = outline(unite(label_runs(labels, 3), np.array([members], bool)).runs, canvas, chain, ends)
+        canvas, chain, ends = new_canvas(30, 41), np.empty((5000, 2), np.int32), np.zeros(999, np.int64)
+        runs, [(start, end)] = unite(label_runs(labels, 3), np.array([members], bool))
+        area, count = outline(runs[start:end], canvas, chain, ends)
         pieces, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
         assert [chain[ends[k] : ends[k + 1]].tolist() for k in range(count)] == [p[:, 0].tolist() for p in pieces[::-1]]
         hull = cv2.convexHull(np.concatenate(pieces))
