@@ -21,12 +21,13 @@ from gestalt_perception.goodness import (
 )
 from gestalt_perception.goodness.patches import Patch
 from gestalt_perception.io.images import read_array
+from gestalt_perception.kernels.threads import beside
 from gestalt_perception.manipulation import choose_target
 from gestalt_perception.masks import mask_patches, working_labels
 from gestalt_perception.models.network import one_blas_thread
 from gestalt_perception.models.weights import load_weights
 from gestalt_perception.params import Params
-from gestalt_perception.placing import in_base_frame
+from gestalt_perception.placing import in_base_frame, optical_support
 from gestalt_perception.segmentation import Scene, describe_scene, grow_segments
 from gestalt_perception.support import find_support, settle_support
 from gestalt_perception.types import (
@@ -46,6 +47,16 @@ from gestalt_perception.types import (
 T = TypeVar("T")
 
 
+class _stage(cached_property[T]):
+    """Without the lock that Python has before 3.12, under which all frames would wait for one another."""
+
+    def __get__(self, instance: Any, owner: Any = None) -> T:  # type: ignore[override]
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = vars(instance)[self.attrname] = self.func(instance)
+        return value
+
+
 @dataclass(eq=False)
 class Stages:
     """One frame on its way through a pipeline. Each stage runs once, when it or a later one is first read.
@@ -59,45 +70,47 @@ class Stages:
     masks: Array | None = None
     clock: Callable[[str], AbstractContextManager[Any]] = nullcontext  # is entered with the name of each stage
 
-    @cached_property
+    @_stage
     def cloud(self) -> Cloud:
         return self._run(self.pipeline.prepare, self.frame)
 
-    @cached_property
+    @_stage
     def support(self) -> Support:
         return self._run(self.pipeline.find_support, self.cloud)
 
-    @cached_property
+    @_stage
     def problem(self) -> str:
         return self._run(self.pipeline.check, self.cloud)
 
-    @cached_property
+    @_stage
     def fixations(self) -> Fixations:
         return self._run(self.pipeline.attend, self.cloud, self.support, self.at)
 
-    @cached_property
+    @_stage
     def scene(self) -> Scene:
         return self._run(self.pipeline.describe, self.cloud, self.support)
 
-    @cached_property
+    @_stage
     def superpixels(self) -> Superpixels:
         return self.scene.superpixels()
 
-    @cached_property
+    @_stage
     def candidates(self) -> Candidates:
         if self.masks is not None:
             return Candidates(np.zeros((0, len(self.superpixels.objectness)), bool), np.zeros(0, np.int32))
         return self._run(self.pipeline.segment, self.cloud, self.scene, self.fixations)
 
-    @cached_property
+    @_stage
     def segments(self) -> Segments:
         seen = self.cloud, self.support, self.fixations, self.superpixels
         if self.masks is not None:
             return self._run(self.pipeline.adopt, *seen, self.masks)
         return self._run(self.pipeline.rank, *seen, self.candidates)
 
-    @cached_property
+    @_stage
     def result(self) -> Result:
+        if "superpixels" not in vars(self):
+            self._look_while_describing()
         earlier = self.cloud, self.support, self.fixations, self.superpixels, self.candidates
         nothing = np.zeros(self.cloud.allowed.shape, np.uint16)
         result = Result(nothing, (), None, *earlier, refine_labels, self.problem, self.masks is not None)
@@ -105,9 +118,15 @@ class Stages:
             result = self._run(self.pipeline.plan, result, self.segments)
         return self.pipeline.offer(result, bool(self.fixations.requested.any()))
 
-    @cached_property
+    @_stage
     def saliency(self) -> Array:
         return saliency_map(self.cloud, self.support)
+
+    def _look_while_describing(self) -> None:
+        _ = self.cloud, self.support  # which both threads read
+        looked = beside(lambda: (self.fixations, self.problem))
+        _ = self.superpixels
+        looked()
 
     def _run(self, stage: Callable[..., T], *inputs: Any) -> T:
         with self.clock(stage.__name__):
@@ -204,8 +223,7 @@ class Pipeline:
 
     def saliency(self, cloud: Cloud, support: Support) -> Array:
         """The saliency map behind the fixations, in [0, 1] at working resolution."""
-        is_optical = cloud.frame.pose is None  # or else a result's support is in the base frame
-        return saliency_map(cloud, support if is_optical else self.find_support(cloud))
+        return saliency_map(cloud, optical_support(support))
 
     def describe_masks(self, frame: Frame, masks: Array) -> tuple[Array, Array]:
         """Which of (n, h, w) masks cover any depth, and the cues of those, the measures first."""

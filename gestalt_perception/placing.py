@@ -1,6 +1,6 @@
 """A result in the robot's base frame. All stages work in the optical frame, and this is the one step out of it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -9,6 +9,16 @@ from gestalt_perception.geometry.rotation import quaternion_of
 from gestalt_perception.types import Array, Box, Grasp, Refusal, Result, SceneObject, Support
 
 Posed = TypeVar("Posed", Box, Grasp)
+
+
+@dataclass(frozen=True, eq=False)
+class _MovedSupport(Support):
+    source: Support = field(repr=False)
+
+
+def optical_support(support: Support) -> Support:
+    """A support in the optical frame, whether or not it comes from a result in the base frame."""
+    return support.source if isinstance(support, _MovedSupport) else support
 
 
 def in_base_frame(result: Result, name: str) -> Result:
@@ -57,7 +67,8 @@ class Motion:
         normals = support.planes[:, :3] @ self._turn
         planes = np.column_stack([normals, support.planes[:, 3] - normals @ self._shift])
         outlines = tuple(map(self.points, support.outlines))
-        return replace(support, planes=planes, outlines=outlines, walls=self.points(support.walls))
+        moved = replace(support, planes=planes, outlines=outlines, walls=self.points(support.walls))
+        return _MovedSupport(**vars(moved), source=support)
 
     def _refusal(self, refusal: Refusal) -> Refusal:
         obstacle = None if refusal.obstacle is None else self.points(refusal.obstacle)

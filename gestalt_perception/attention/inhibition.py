@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import kernel
+from gestalt_perception.geometry.places import true_places
+from gestalt_perception.kernels.jit import f32, kernel
+from gestalt_perception.kernels.lanes import LANES, counting, load_within, store_within
 from gestalt_perception.types import Array
 
 _DEPTH_REACH = 1.5  # times the radius; what lies farther before or behind a fixation is another thing
@@ -14,27 +16,33 @@ def pick_peaks(saliency: Array, depth: Array, *passes: tuple[Array, int]) -> Arr
     Each pass has a map of the inhibition's reach and a limit, and adds fixations until every place is near one of its
     own. The reach and `depth` are in cells of the map.
     """
-    places = np.flatnonzero(saliency > 0)
-    order = places[np.argsort(-saliency.ravel()[places], kind="stable")]
-    picked = np.concatenate([order[_uninhibited(order, radius, depth, limit)] for radius, limit in passes])
-    return np.array(list(dict.fromkeys(picked.tolist())), int)
+    values = saliency.astype(f32, copy=False).ravel()
+    places = true_places(values > 0)
+    keys = places - (
+        values[places].view(np.int32).astype(np.int64) << 32
+    )  # positive floats are in the order of their bits
+    keys.sort()  # which is several times faster than a stable `argsort`
+    order, picked = keys & 0xFFFFFFFF, np.empty(len(keys), np.int64)
+    found: list[int] = []
+    for radius, limit in passes:
+        found += picked[: _pick(order, radius, depth, limit, np.zeros(radius.shape, np.uint8), picked)].tolist()
+    return np.array(list(dict.fromkeys(found)), int)
 
 
 @kernel
-def _uninhibited(order: Array, radius: Array, depth: Array, limit: int) -> Array:
-    height, width = radius.shape
-    inhibited, chosen = np.zeros((height, width), np.bool_), np.zeros(order.size, np.bool_)
-    for rank in range(order.size):
-        y, x = divmod(order[rank], width)
-        if inhibited[y, x]:
+def _pick(order: Array, radius: Array, depth: Array, limit: int, inhibited: Array, picked: Array) -> int:
+    (height, width), count = radius.shape, 0
+    for place in order:
+        if inhibited.flat[place]:
             continue
-        chosen[rank] = True
-        limit -= 1
-        if limit == 0:
+        picked[count], count = place, count + 1
+        if count == limit:
             break
+        y, x = divmod(place, width)
         reach = radius[y, x]
         for v in range(max(y - int(reach), 0), min(y + int(reach) + 1, height)):
-            for u in range(max(x - int(reach), 0), min(x + int(reach) + 1, width)):
-                behind = (depth[v, u] - depth[y, x]) / _DEPTH_REACH
-                inhibited[v, u] |= (v - y) ** 2 + (u - x) ** 2 + behind**2 <= reach**2
-    return chosen
+            for u in range(max(x - int(reach), 0), min(x + int(reach) + 1, width), LANES):
+                across, behind = counting(u - x), (load_within(depth, (v, u)) - depth[y, x]) * (1 / _DEPTH_REACH)
+                is_near = across * across + behind * behind <= reach * reach - (v - y) * (v - y)
+                store_within(inhibited, (v, u), load_within(inhibited, (v, u)) | is_near)
+    return count

@@ -1,5 +1,6 @@
 """Attention with depth: the symmetry of what stands on the support."""
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -8,11 +9,14 @@ import numpy as np
 from gestalt_perception.attention.inhibition import pick_peaks
 from gestalt_perception.attention.symmetry import multiscale_symmetry, ring_offsets
 from gestalt_perception.geometry.heights import distance_outside
-from gestalt_perception.kernels.jit import f32, kernel
+from gestalt_perception.kernels.jit import f32, kernel, unsigned
+from gestalt_perception.kernels.lanes import LANES, counting, each, load_within, put_lanes, where
 from gestalt_perception.params import AttentionParams
 from gestalt_perception.types import Array, Cloud, Fixations, InputError, Support
 
 _CELL = 4  # working pixels to one cell of the map
+# The pixels of a cell rank by their distance from its middle, then by row and column. An empty cell gives its middle.
+_LAST_RANK = (2 * _CELL * _CELL + _CELL // 2) * _CELL + _CELL // 2
 _OFFSETS = ring_offsets((2, 5))
 _GAINS = (1.0, 1.0)
 _HALF_HEIGHT = 0.03  # metres at which the height channel reaches a half, so that flat things count too
@@ -45,7 +49,10 @@ def find_fixations(
     if params.source == "random":
         saliency = np.random.default_rng(0).random(saliency.shape, f32) * cloud.allowed.ravel()[pixel]
     depth = np.log(np.maximum(points[2], f32(1e-3))).reshape(saliency.shape) * f32(cloud.camera.fx / _CELL)
-    wide, narrow = scale * f32(_WIDE_INHIBITION), np.clip(scale * f32(0.6), *_INHIBITION)
+    wide, narrow = (
+        scale * f32(_WIDE_INHIBITION),
+        np.minimum(np.maximum(scale * f32(0.6), _INHIBITION[0]), _INHIBITION[1]),
+    )
     cells = pick_peaks(saliency, depth, (wide, _SPREAD_FIXATIONS), (narrow, params.max_fixations))[
         : params.max_fixations
     ]
@@ -53,10 +60,10 @@ def find_fixations(
     if at is not None:
         pixels, strength, radius = np.r_[_requested_pixel(cloud, at), pixels], np.r_[1, strength], np.r_[_CELL, radius]
     height, width = cloud.allowed.shape
-    zoom = np.array(cloud.frame.depth.shape[::-1], f32) / np.array((width, height), f32)
+    zoom = np.array((cloud.frame.depth.shape[1] / width, cloud.frame.depth.shape[0] / height), f32)
     return Fixations(
-        pixels=(np.stack(np.divmod(pixels, width)[::-1], axis=1).astype(f32) + f32(0.5)) * zoom - f32(0.5),
-        points=np.ascontiguousarray(cloud.points.reshape(3, -1)[:, pixels].T),
+        pixels=(np.array(np.divmod(pixels, width)[::-1], f32).T.copy() + f32(0.5)) * zoom - f32(0.5),
+        points=cloud.points.reshape(3, -1).take(pixels, axis=1).T.copy(),
         strength=strength.astype(f32),
         scale=radius.astype(f32) * zoom[0],
         requested=np.arange(len(pixels)) < (at is not None),
@@ -78,8 +85,10 @@ def _requested_pixel(cloud: Cloud, at: tuple[float, float]) -> int:
 
 
 def _make_map(cloud: Cloud, support: Support) -> _Map:
-    height, standing = support.height, support.standing * cloud.allowed
-    channels, pixel = _pool(height, cloud.lab[0], standing)
+    height = support.height
+    pixel = np.empty((height.shape[0] // _CELL, height.shape[1] // _CELL), np.int64)
+    channels = np.zeros((3, *pixel.shape), f32)
+    _pool(height, cloud.lab[0], support.standing, cloud.allowed, np.empty((4, LANES), f32), channels, pixel)
     left, top, columns, rows = cv2.boundingRect((channels[2] > 0).view(np.uint8))
     busy = slice(max(top - 2, 0), top + rows + 2), slice(max(left - 2, 0), left + columns + 2)
     votes, scale = np.zeros((2, *pixel.shape), f32)
@@ -91,27 +100,33 @@ def _make_map(cloud: Cloud, support: Support) -> _Map:
 
 
 @kernel
-def _pool(height: Array, lightness: Array, standing: Array) -> tuple[Array, Array]:
+def _pool(
+    height: Array, lightness: Array, standing: Array, allowed: Array, sums: Array, channels: Array, pixel: Array
+) -> None:
     """Per cell: the height and lightness channels, how much of it stands, and its most central standing pixel."""
-    rows, columns = height.shape[0] // _CELL, height.shape[1] // _CELL
-    channels, pixel = np.zeros((3, rows, columns), f32), np.empty((rows, columns), np.int64)
-    for row in range(rows):
-        for column in range(columns):
-            top, left = row * _CELL, column * _CELL
-            count, nearest, chosen = 0, 2 * _CELL, (top + _CELL // 2) * height.shape[1] + left + _CELL // 2
-            total = light = f32(0)
+    within = counting(0) - _CELL * math.floor(counting(0) / _CELL)
+    for row in range(pixel.shape[0]):
+        for left in range(0, pixel.shape[1] * _CELL, LANES):
+            counts, heights, lights, ranks = each(0), each(0), each(0), each(_LAST_RANK)
             for y in range(_CELL):
+                at = row * _CELL + y, left
+                stands = load_within(standing, at) & load_within(allowed, at)
+                counts, lights = counts + stands, lights + stands * load_within(lightness, at)
+                heights += stands * max(abs(load_within(height, at)), _FLAT)
+                distance = abs(within - _CELL // 2) + abs(y - _CELL // 2)
+                ranks = min(ranks, where(stands, (distance * _CELL + y) * _CELL + within, _LAST_RANK))
+            put_lanes(sums, (0, 0), (counts, heights, lights, ranks))
+            for column in range(left // _CELL, min((left + LANES) // _CELL, pixel.shape[1])):
+                count, total, light, rank = f32(0), f32(0), f32(0), _LAST_RANK
                 for x in range(_CELL):
-                    if standing[top + y, left + x]:
-                        count, total = count + 1, total + max(abs(height[top + y, left + x]), f32(_FLAT))
-                        light += lightness[top + y, left + x]
-                        distance = abs(y - _CELL // 2) + abs(x - _CELL // 2)
-                        if distance < nearest:
-                            nearest, chosen = distance, (top + y) * height.shape[1] + left + x
-            pixel[row, column] = chosen
-            if count >= _CELL:
-                share, level = count / _CELL**2, total / (total + count * _HALF_HEIGHT)
-                channels[0, row, column] = share * level
-                channels[1, row, column] = share * _COLOR_GAIN * light / count
-                channels[2, row, column] = share * share * level
-    return channels, pixel
+                    lane = unsigned(column * _CELL - left + x)
+                    count, total, light = count + sums[0, lane], total + sums[1, lane], light + sums[2, lane]
+                    rank = min(rank, int(sums[3, lane]))
+                pixel[row, column] = (
+                    (row * _CELL + rank // _CELL % _CELL) * height.shape[1] + column * _CELL + rank % _CELL
+                )
+                if count >= _CELL:
+                    share, level = count / _CELL**2, total / (total + count * _HALF_HEIGHT)
+                    channels[0, row, column] = share * level
+                    channels[1, row, column] = _COLOR_GAIN / _CELL**2 * light
+                    channels[2, row, column] = share * share * level

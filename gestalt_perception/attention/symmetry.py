@@ -6,7 +6,18 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
-from gestalt_perception.kernels.jit import f32, helper, kernel
+from gestalt_perception.kernels.jit import f32, helper, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.lanes import (
+    LANES,
+    Lanes,
+    counting,
+    each,
+    load,
+    load_within,
+    put_lanes,
+    store_within,
+    where,
+)
 from gestalt_perception.types import Array
 
 Symmetry = Callable[[Sequence[Array], Array], tuple[Array, Array]]
@@ -39,63 +50,68 @@ def ring_offsets(radii: tuple[int, int]) -> Array:
     )
 
 
-def gradient_field(channel: Array, margin: int) -> Array:
-    """(3, h + 2 margin, w + 2 margin): each pixel's unit gradient and its weight log(1 + m); zero in the margin."""
-    dx, dy = cv2.Sobel(channel, cv2.CV_32F, 1, 0), cv2.Sobel(channel, cv2.CV_32F, 0, 1)
-    magnitude = cv2.magnitude(dx, dy)
-    return _pad_field(dx, dy, magnitude, np.log(magnitude + f32(1)), margin)
-
-
-@kernel
-def _pad_field(dx: Array, dy: Array, magnitude: Array, weight: Array, margin: int) -> Array:
-    field = np.zeros((3, dx.shape[0] + 2 * margin, dx.shape[1] + 2 * margin), f32)
-    for y in range(dx.shape[0]):
-        unit_x, unit_y, weights = (
-            field[0, y + margin, margin:],
-            field[1, y + margin, margin:],
-            field[2, y + margin, margin:],
-        )
-        for x in range(dx.shape[1]):
-            scale = f32(1) / (magnitude[y, x] + f32(1e-9))
-            unit_x[x], unit_y[x], weights[x] = dx[y, x] * scale, dy[y, x] * scale, weight[y, x]
-    return field
-
-
 def symmetry(channels: Sequence[Array], offsets: Array) -> tuple[Array, Array]:
     """The symmetry at each pixel, summed over float32 channels, and the radius of the ring that gives the most."""
-    height, width = channels[0].shape
-    margin = int(offsets[-1, 5])
-    stride = width + 2 * margin
-    rings = np.zeros((margin + 1, height * stride), f32)
-    for channel in channels:
-        _vote(gradient_field(channel, margin).reshape(3, -1), offsets, stride, margin, rings)
-    total, radius = _sum_rings(rings)
-    return total.reshape(height, stride)[:, :width], radius.reshape(height, stride)[:, :width]
-
-
-@kernel
-def _vote(field: Array, offsets: Array, stride: int, margin: int, rings: Array) -> None:
-    """For one offset at a time, run along the whole padded image as one row, which vectorises."""
-    centre, length = margin * stride + margin, rings.shape[1] - 2 * margin
-    for k in range(len(offsets)):
-        shift = int(offsets[k, 1]) * stride + int(offsets[k, 0])
-        line_x, line_y, weight, out = offsets[k, 2], offsets[k, 3], offsets[k, 4], rings[int(offsets[k, 5])]
-        ax, ay, aw = field[0][centre + shift :], field[1][centre + shift :], field[2][centre + shift :]
-        bx, by, bw = field[0][centre - shift :], field[1][centre - shift :], field[2][centre - shift :]
-        for i in range(length):
-            out[i] += weight * aw[i] * bw[i] * _pair_term(ax[i], ay[i], bx[i], by[i], line_x, line_y)
-
-
-@kernel
-def _sum_rings(rings: Array) -> tuple[Array, Array]:
-    size = rings.shape[1]
-    total, best, radius = np.zeros(size, f32), np.zeros(size, f32), np.ones(size, f32)
-    for ring in range(1, len(rings)):
-        for i in range(size):
-            total[i] += rings[ring, i]
-            radius[i] = f32(ring) if rings[ring, i] > best[i] else radius[i]
-            best[i] = max(best[i], rings[ring, i])
+    (height, width), margin = channels[0].shape, int(offsets[-1, 5])
+    fields = np.zeros((height + 2 * margin, 3 * len(channels), width + 2 * margin + LANES), f32)
+    _gradient_fields(np.array(channels), margin, np.zeros((2, width + 2 + LANES), f32), fields)
+    total, radius = np.empty((2, height, width), f32)
+    _vote(fields, offsets, margin, total, radius)
     return total, radius
+
+
+@kernel
+def _gradient_fields(channels: Array, margin: int, rows: Array, fields: Array) -> None:
+    """For each row and channel: the unit gradient by Sobel's operator, and its weight log(1 + m)."""
+    last, width = channels.shape[1] - 1, channels.shape[2]
+    for y in range(last + 1):
+        up, down = min(abs(y - 1), last), abs(last - abs(last - 1 - y)) if last else 0  # mirrored at the edges
+        for c in range(len(channels)):
+            for x in range(0, width, LANES):
+                above, below = load_within(channels, (c, up, x)), load_within(channels, (c, down, x))
+                put_lanes(rows, (0, x + 1), (above + below + 2 * load_within(channels, (c, y, x)), below - above))
+            for k in range(2):
+                rows[k, 0], rows[k, width + 1] = rows[k, min(2, width)], rows[k, max(width - 1, 1)]
+            for x in range(0, width, LANES):
+                dx = load(rows, (0, x + 2)) - load(rows, (0, x))
+                dy = load(rows, (1, x)) + load(rows, (1, x + 2)) + 2 * load(rows, (1, x + 1))
+                magnitude = math.sqrt(dx * dx + dy * dy)
+                scale, weight = 1 / (magnitude + 1e-9), where(counting(x) < width, _log(1 + magnitude), 0)
+                put_lanes(fields, (y + margin, 3 * c, x + margin), (dx * scale, dy * scale, weight))
+
+
+@helper
+def _log(x: Lanes) -> Lanes:
+    """From the series of artanh; right to four digits from 1 to 20."""
+    root = math.sqrt(math.sqrt(x))
+    ratio = (root - 1) / (root + 1)
+    square = ratio * ratio
+    return ratio * (8 + square * (8 / 3 + square * (8 / 5 + square * (8 / 7))))
+
+
+@kernel
+def _vote(fields: Array, offsets: Array, margin: int, total: Array, radius: Array) -> None:
+    for y in range(total.shape[0]):
+        for x in range(0, total.shape[1], LANES):
+            votes, ring, best, best_radius = each(0), each(0), each(0), each(1)
+            for k in range(len(offsets)):
+                dx, dy, pairs = int(offsets[k, 0]), int(offsets[k, 1]), each(0)
+                for c in range(0, fields.shape[1], 3):
+                    ax, ay, first = _gradient(fields, y + margin + dy, c, x + margin + dx)
+                    bx, by, second = _gradient(fields, y + margin - dy, c, x + margin - dx)
+                    pairs += first * second * _pair_term(ax, ay, bx, by, offsets[k, 2], offsets[k, 3])
+                ring += pairs * offsets[k, 4]
+                if k + 1 == len(offsets) or offsets[k + 1, 5] != offsets[k, 5]:
+                    best_radius = where(ring > best, offsets[k, 5], best_radius)
+                    votes, best, ring = votes + ring, max(best, ring), each(0)
+            store_within(total, (y, x), votes)
+            store_within(radius, (y, x), best_radius)
+
+
+@loop_helper
+def _gradient(fields: Array, y: int, c: int, x: int) -> tuple[Lanes, Lanes, Lanes]:
+    v, k, u = unsigned(y), unsigned(c), unsigned(x)
+    return load(fields, (v, k, u)), load(fields, (v, k + unsigned(1), u)), load(fields, (v, k + unsigned(2), u))
 
 
 def multiscale_symmetry(
@@ -103,15 +119,12 @@ def multiscale_symmetry(
 ) -> tuple[Array, Array]:
     """The symmetry summed over a pyramid with one gain a level, and the pattern's radius, at the channels' size."""
     size = channels[0].shape[::-1]
-    total, best, scale = np.zeros((3, *channels[0].shape), f32)
-    for level, gain in enumerate(gains):
-        votes, radius = one_level(channels, offsets)
-        if level:
-            votes, radius = cv2.resize(votes, size), cv2.resize(radius, size)
-        votes = votes * f32(gain)
-        total += votes
-        np.copyto(scale, radius * 2**level, where=votes >= best)
-        np.maximum(best, votes, out=best)
+    best, scale = one_level(channels, offsets)
+    total = best = best * f32(gains[0])
+    for level, gain in enumerate(gains[1:], 1):
         half = (channels[0].shape[1] + 1) // 2, (channels[0].shape[0] + 1) // 2
         channels = [cv2.resize(channel, half, interpolation=cv2.INTER_AREA) for channel in channels]
+        votes, radius = one_level(channels, offsets)
+        votes, radius = cv2.resize(votes * f32(gain), size), cv2.resize(radius * f32(2**level), size)
+        total, best, scale = total + votes, np.maximum(best, votes), np.where(votes >= best, radius, scale)
     return total, scale
