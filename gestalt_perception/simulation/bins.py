@@ -24,10 +24,10 @@ def parts_world(rng: Rng, aspect: float) -> World:
     size, height = rng.uniform((0.22, 0.15), (0.45, 0.3)), log_uniform(rng, 0.02, 0.14)
     box = containers.tote(rng, size, height)
     count = int(log_uniform(rng, 3, 20) if rng.random() < 0.7 else rng.integers(20, 110))
-    length = np.clip(math.sqrt(size.prod() / count) * rng.uniform(0.45, 1.05), 0.018, 0.13)
+    length = np.clip(math.sqrt(size.prod() / count) * rng.uniform(0.45, 1.05), 0.018, 0.14)
     finishes = [(plain, plain, plain, steel, black)[rng.integers(5)](rng) for _ in range(rng.choice([1, 1, 2, 3]))]
     finishes = [replace(finish, dropout=min(finish.dropout, 0.6)) for finish in finishes]
-    thickness = rng.uniform(0.007, 0.011) if rng.random() < 0.65 else rng.uniform(0.011, 0.03)
+    thickness = rng.uniform(0.007, 0.011) if rng.random() < 0.55 else rng.uniform(0.011, 0.03)
     products = [
         machined(rng, length * rng.uniform(0.8, 1.2), thickness, finishes[i % len(finishes)])
         for i in range(rng.integers(1, 6))

@@ -61,6 +61,15 @@ def _glints(shot: Exposure, gloss: Array, wrapped: Array) -> Array:
     return gloss * traits.uniform(0.2, 0.9) / (1 + off * off) ** 2
 
 
+def misled(shot: Exposure, gloss: Array) -> Exposure:
+    """Now and then, depth with the dents and bumps that reflections give to metal and glaze."""
+    traits = shot.traits
+    if traits.random() > 0.35:
+        return shot
+    error = shot.noise(traits.uniform(10, 35), traits) * log_uniform(traits, 0.002, 0.012)
+    return replace(shot, depth=shot.depth * (1 + error * np.clip(2 * gloss - 1.2, 0, 1)))
+
+
 def blunted(shot: Exposure, sensor: str, image: Array, labels: Array) -> Exposure:
     """The surface as the sensor's window finds it: without narrow grooves, with thin things sunk, and bent."""
     traits, nearness = shot.traits, shot.nearness()

@@ -90,6 +90,12 @@ def prism(outline: Array, low: float, high: float, material: Material, top: Vect
     return _skin(_stack(np.array([0 * outline, outline, outline * top, 0 * outline]), [low, low, high, high]), material)
 
 
+def shell(outer: Array, inner: Array, height: float, floor: float, material: Material) -> Part:
+    """A prism with a pocket of the `inner` outline, down to the height `floor`."""
+    outlines = np.array([0 * outer, outer, outer, inner, inner, 0 * outer])
+    return _skin(_stack(outlines, [0, 0, height, height, floor, floor]), material)
+
+
 def tube(path: Sequence[Vector] | Array, radius: float | Vector, material: Material, sides: int = 10) -> Part:
     """A closed hose along a path, with one radius or one for each point."""
     points = np.asarray(path, np.float64)

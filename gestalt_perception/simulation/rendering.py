@@ -3,9 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from gestalt_perception.simulation.flaws import blunted, flawed_light, misregistered
+from gestalt_perception.geometry.projection import pixel_rays
+from gestalt_perception.simulation.flaws import blunted, flawed_light, misled, misregistered
 from gestalt_perception.simulation.raycast import cast, merge
 from gestalt_perception.simulation.sensors import SENSORS, Exposure, sense_color, sense_depth
 from gestalt_perception.simulation.shading import shade
@@ -72,8 +74,11 @@ def render(
     if any(part.material.clear for body in bodies for part in body.parts):
         image, seen_through = _through_glass(world, view, exposure)
         exposure = exposure if sensor == "perfect" else seen_through
+    if flawed and any(part.material.mirror for body in bodies for part in body.parts):
+        image, exposure = _with_reflections(world, view, image, exposure)
     if flawed:
-        image = flawed_light(exposure, world, image, labels, _of_materials(world, "gloss", view.hit))
+        gloss = _of_materials(world, "gloss", view.hit)
+        image, exposure = flawed_light(exposure, world, image, labels, gloss), misled(exposure, gloss * (labels > 0))
     aligned = flawed or sensor in ("perfect", "rendered")
     color = sense_color(exposure, image, aligned, neutral=not world.lighting, guarded=flawed)
     depth = sense_depth(blunted(exposure, sensor, image, labels) if flawed else exposure, sensor)
@@ -117,6 +122,23 @@ def _through_glass(world: World, view: _View, exposure: Exposure) -> tuple[Array
     passed = (clear * np.minimum(1.7 * view.facing, 1))[..., None]
     image = view.image + passed * (exposure.ragged(behind.image, 2, 9) - np.minimum(view.image, 1))
     return image, replace(exposure, depth=np.where(clear > 0, behind.depth, view.depth))
+
+
+def _with_reflections(world: World, view: _View, image: Array, exposure: Exposure) -> tuple[Array, Exposure]:
+    """The image and the exposure in which a polished support shows the objects upside down, to the sensor too."""
+    flip, (height, width) = np.array([1, 1, -1]), view.hit.shape
+    twins = [replace(b, position=b.position * flip, rotation=b.rotation * flip[:, None]) for b in world.objects]
+    if not twins:
+        return image, exposure
+    twin = _view(replace(world, objects=tuple(twins), background=()), (width, height))
+    rays = pixel_rays(world.camera((width, height)), width, height)
+    heights = view.depth * (np.tensordot(world.pose[2, :2], rays, 1) + world.pose[2, 2]) + world.pose[2, 3]
+    share = _of_materials(world, "mirror", view.hit) * (twin.depth > view.depth) * (np.abs(heights) < _FLOOR_RELIEF)
+    is_fooled = share > exposure.traits.uniform(0.05, 0.5)
+    depth, dropout = np.where(is_fooled, twin.depth, exposure.depth), np.where(is_fooled, 0.4, exposure.dropout)
+    facing = np.where(is_fooled, twin.facing, exposure.facing)
+    image = image + share[..., None] * (cv2.blur(twin.image, (3, 7)) - image)
+    return image, replace(exposure, depth=depth, dropout=dropout.astype(np.float32), facing=facing)
 
 
 def _walls(body: Body) -> Array:

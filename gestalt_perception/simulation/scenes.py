@@ -7,27 +7,29 @@ import numpy as np
 
 from gestalt_perception.simulation.bins import parts_world, plain_world, rack_world, tray_world
 from gestalt_perception.simulation.desks import bench_world, cable, corridor_world, desk_world
+from gestalt_perception.simulation.jumbles import cubby_world, jumble_world, shiny
 from gestalt_perception.simulation.layouts import SETTINGS, random_world
-from gestalt_perception.simulation.materials import cardboard, plain, steel
 from gestalt_perception.simulation.puzzles import puzzle_world
 from gestalt_perception.simulation.reaching import ARMS, with_arm, with_long_goods
 from gestalt_perception.simulation.rendering import Shot, render
 from gestalt_perception.simulation.totes import boxful_world, pallet_world, tote_world
-from gestalt_perception.simulation.world import Body, Rng, World
+from gestalt_perception.simulation.world import Rng, World
 from gestalt_perception.types import InputError, check_size
 
 _BUILDERS: dict[str, tuple[Callable[[Rng, float], World], float]] = {
-    "tote": (tote_world, 0.19),
-    "boxful": (boxful_world, 0.09),
-    "pallet": (pallet_world, 0.02),
-    "desk": (desk_world, 0.19),
-    "bench": (bench_world, 0.06),
+    "tote": (tote_world, 0.16),
+    "boxful": (boxful_world, 0.08),
+    "pallet": (pallet_world, 0.01),
+    "desk": (desk_world, 0.17),
+    "bench": (bench_world, 0.04),
+    "jumble": (jumble_world, 0.1),
+    "cubby": (cubby_world, 0.03),
     "parts": (parts_world, 0.06),
     "tray": (tray_world, 0.03),
     "rack": (rack_world, 0.02),
-    "plain": (plain_world, 0.08),
-    "puzzle": (puzzle_world, 0.06),
-    "corridor": (corridor_world, 0.02),
+    "plain": (plain_world, 0.07),
+    "puzzle": (puzzle_world, 0.05),
+    "corridor": (corridor_world, 0.01),
 }
 _REST = 1 - sum(share for _, share in _BUILDERS.values())
 KINDS = {name: share for name, (_, share) in _BUILDERS.items()} | {name: _REST * s for name, s in SETTINGS.items()}
@@ -74,22 +76,12 @@ def _world(rng: Rng, kind: str, aspect: float, agents: bool) -> World:
         count = 0 if rng.random() < _EMPTY_CHANCE else None
         world = _with_equipment(random_world(seed, kind, count, aspect, agents and rng.random() < 0.6))
         if kind == "shelf" and rng.random() < 0.5:
-            world = replace(world, background=_shiny(rng, world.background))
+            world = shiny(rng, world)
         if kind == "floor" or (kind == "table" and rng.random() < 0.1):
             world = replace(world, background=(*world.background, cable(rng, rng.normal(0, 0.15, 2))))
     if kind in ("desk", "table", "floor") and rng.random() < _LONG_GOODS_CHANCE:
         world = with_long_goods(rng, world, aspect)
     return world if agents else replace(world, background=tuple(b for b in world.background if b.role != "arm"))
-
-
-def _shiny(rng: Rng, bodies: tuple[Body, ...]) -> tuple[Body, ...]:
-    """The bodies with their shelves of metal and glossy board, which give depth only in patches."""
-    walls = replace(plain(rng, cardboard(rng) * rng.uniform(0.4, 1)), dropout=rng.uniform(0.4, 2))
-    finishes = {"shelf": replace(steel(rng), dropout=rng.uniform(0.7, 4)), "shelf side": walls, "shelf back": walls}
-    return tuple(
-        replace(body, parts=[replace(part, material=finishes.get(body.name, part.material)) for part in body.parts])
-        for body in bodies
-    )
 
 
 def _with_equipment(world: World) -> World:

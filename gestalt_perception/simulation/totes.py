@@ -14,6 +14,7 @@ from gestalt_perception.simulation.materials import black, surface
 from gestalt_perception.simulation.objects import make_object
 from gestalt_perception.simulation.piling import Pile
 from gestalt_perception.simulation.staging import aimed, lens, set_down, strewn
+from gestalt_perception.simulation.wares import make_ware
 from gestalt_perception.simulation.world import BLIND, Body, Rng, World, heading, log_uniform, turn
 from gestalt_perception.types import Array
 
@@ -66,6 +67,8 @@ def boxful_world(rng: Rng, aspect: float) -> World:
         make_object(rng, str(rng.choice(names)), upright=True) if rng.random() < 0.7 else _product(rng, 0)
         for _ in range(rng.choice([1, 2, 3, 10, 10]))
     ]
+    if rng.random() < 0.3:
+        products[0] = make_ware(rng, str(rng.choice(["lidded", "shaped bottle", "milk"])))
     goods: list[Body] = []
     if low and style < 0.75:
         things = [any_object(rng, 0.15) for _ in range(count)]

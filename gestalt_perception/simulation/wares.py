@@ -9,8 +9,9 @@ import numpy as np
 from gestalt_perception.simulation import furniture
 from gestalt_perception.simulation.cartons import carton
 from gestalt_perception.simulation.materials import black, cardboard, color, glass, paint, plain, printed, steel
-from gestalt_perception.simulation.meshes import arc, ball, block, cylinder, dented, lathe, prism, tube
+from gestalt_perception.simulation.meshes import arc, ball, block, cylinder, dented, lathe, prism, shell, tube
 from gestalt_perception.simulation.objects import centred, vessel
+from gestalt_perception.simulation.oddments import ODDMENTS
 from gestalt_perception.simulation.world import Body, Material, Part, Rng, heading, log_uniform, turn
 from gestalt_perception.types import Array
 
@@ -191,6 +192,7 @@ WARES: dict[str, tuple[Callable[[Rng], list[Part]], float]] = {  # builder, and 
     "milk": (_milk, 10),
     "glass": (_glass, 6),
     "rod": (_rod, 2),
+    **ODDMENTS,
 }
 
 
@@ -207,13 +209,15 @@ def machined(rng: Rng, length: float, thickness: float, finish: Material) -> Bod
         outline = [(-0.1, -0.1), (length, -0.1), (length, bar * rng.uniform(0.4, 1)), (heel, bar)]
         outline += [(heel, length * rng.uniform(0.6, 1)), (heel * rng.uniform(0, 0.6), 0.8 * length), (0, bar)]
         corners = np.maximum(outline, 0) - (heel / 2, bar / 3)
-        parts = [prism(corners, 0, thickness, finish)]
+        is_hollow, inner = rng.random() < 0.45, corners * rng.uniform(0.45, 0.9, 2)
+        sunk = thickness * rng.uniform(0.1, 0.6)
+        parts = [shell(corners, inner, thickness, sunk, finish) if is_hollow else prism(corners, 0, thickness, finish)]
         shade = replace(finish, palette=finish.palette * rng.uniform(0.2, 0.7))
         for corner in corners[rng.random(len(corners)) < 0.35]:
             parts.append(
                 cylinder(length * rng.uniform(0.02, 0.05), 0, thickness + 0.0002, shade, 8).at((*0.7 * corner, 0))
             )
-        if rng.random() < 0.4:
+        if rng.random() < 0.4 and not is_hollow:
             parts.append(block((0.6 * length, 0.1 * length, 0.006), finish, (0.2 * length, 0, thickness)))
     elif kind == 3:
         bore = radius * rng.uniform(0.3, 0.7)

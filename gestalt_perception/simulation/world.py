@@ -51,6 +51,7 @@ class Material:
     gloss: float = 0.1
     dropout: float = 0.0  # how badly depth sensors see it: from 0 to 1, and on to `BLIND`
     clear: float = 0.0  # share of the light that passes through it
+    mirror: float = 0.0  # share of the light that it reflects like a mirror, where it is the main support
     artwork: Array | None = None  # (6, 128, 256, 4) textures of its own, one for each side, in place of the atlas
 
 

@@ -8,6 +8,7 @@ from gestalt_perception.training.samples import Sample
 from gestalt_perception.types import Array, Camera
 
 _BLANK_SHARE, _GREY_SHARE = 0.03, 0.06
+_DEVELOPED_SHARE = 0.6
 _HOLES_SHARE, _DARK_SHARE, _SHORT_SHARE = 0.1, 0.14, 0.1
 _BLACK_SHARE, _RIPPLED_SHARE, _THIN_SHARE, _MASKED_SHARE = 0.1, 0.12, 0.4, 0.015
 _THIN = np.ones((5, 5), np.uint8)  # working pixels
@@ -22,6 +23,8 @@ def flawed(sample: Sample, rng: np.random.Generator) -> Sample:
         color = np.full_like(color, rng.integers(256))
     elif chance < _BLANK_SHARE + _GREY_SHARE:
         color = cv2.cvtColor(cv2.cvtColor(color, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    elif rng.random() < _DEVELOPED_SHARE:
+        color = _developed(color, rng)
     if rng.random() < _HOLES_SHARE:
         depth = punch_holes(depth, rng.uniform(0.03, 0.25), int(rng.integers(2, 12)), rng)
     if rng.random() < _DARK_SHARE:  # whole surfaces of the background, the support too, that are dark or shiny
@@ -43,6 +46,16 @@ def flawed(sample: Sample, rng: np.random.Generator) -> Sample:
         is_kept[rng.choice(sample.labels[sample.labels > 0])] = True
         depth = depth * is_kept[sample.labels]
     return sample._replace(color=color, depth=depth)
+
+
+def _developed(color: Array, rng: np.random.Generator) -> Array:
+    """The picture as another camera's firmware would give it: brighter, harder, tinted and perhaps sharpened."""
+    gains = np.exp(rng.normal(0.15, 0.2) + rng.normal(0, 0.06, 3))
+    curve = np.clip(np.linspace(0, 1, 256)[:, None, None] * gains, 0, 1) ** np.exp(rng.normal(0.05, 0.22))
+    color = cv2.LUT(color, np.rint(255 * curve).astype(np.uint8))
+    if (amount := rng.uniform(-1, 1.2)) > 0:
+        color = cv2.addWeighted(color, 1 + amount, cv2.blur(color, (3, 3)), -amount, 0)
+    return color
 
 
 def _rippled(depth: Array, period: float, strength: float) -> Array:
