@@ -10,14 +10,15 @@ from gestalt_perception.kernels.jit import f32, kernel
 from gestalt_perception.models.cues import Schema
 from gestalt_perception.models.files import Model
 from gestalt_perception.models.network import INPUT_LAYERS, CueGraph, Layers, layer_shapes
+from gestalt_perception.training.descent import Descent
 from gestalt_perception.training.gradients import graph_gradients, perceptron_gradients
 from gestalt_perception.types import Array
 
 Progress = Callable[[Sequence, str], Iterable]
 
-_DECAY, _WARM_UP = 0.02, 100
+_WARM_UP = 100  # steps
 _PACKING = 2048.0  # steps of a packed cue in 1
-_SHIFT = 0.08  # standard deviations by which all cues of a batch are off, as those of a real camera will be
+_SHIFT = 0.15  # standard deviations by which all cues of a batch are off, as those of a real camera will be
 _REPORTS = 5  # of the loss, in one run
 
 
@@ -32,6 +33,7 @@ class Course(NamedTuple):
     rate: float
     progress: Progress
     report: Callable[[str], None]
+    decay: float = 0.1  # of the weights, at a rate of 1
 
 
 class Rows(NamedTuple):
@@ -127,30 +129,22 @@ def _stack(examples: Sequence[GraphExample]) -> GraphExample:
 def _descend(
     course: Course, scalings: Sequence["_Scaling"], gradients: Callable[[Layers], tuple[float, float, Layers]]
 ) -> Model:
-    """AdamW with a falling rate. A gradient far above the usual size is cut down to it.
+    """Descend at a falling rate. A gradient far above the usual size is cut down to it.
 
     `gradients` gives the weight of a batch, its loss, and the gradient of that.
     """
-    layers = _first_layers(course, scalings)
-    values = np.concatenate([layer.ravel() for layer in layers])
-    ends, losses = np.cumsum([layer.size for layer in layers]), np.zeros((course.steps, 2))
-    mean, square, usual = np.zeros_like(values), np.zeros_like(values), 0.0
+    layers, losses, usual = _first_layers(course, scalings), np.zeros((course.steps, 2)), 0.0
+    descents = [Descent(layer, course.decay) for layer in layers]
     for step in course.progress(range(course.steps), course.schema.name):
         losses[step, 0], losses[step, 1], parts = gradients(layers)
-        gradient = np.concatenate([part.ravel() for part in parts])
         if not np.isfinite(losses[step, 1]):
             raise FloatingPointError(f"the loss of {course.schema.name} is not finite: look at its cues and targets")
-        size = float(np.linalg.norm(gradient)) + 1e-12
+        size = math.sqrt(sum(float(np.vdot(part, part)) for part in parts)) + 1e-12
         kept = min(size, 2 * usual) if step > _WARM_UP else size
         usual += (kept - usual) / min(step + 1, _WARM_UP)
-        gradient *= f32(kept / size)
-        mean += f32(0.1) * (gradient - mean)
-        square += f32(1 / min(step + 1, 200)) * (gradient * gradient + f32(1e-12) - square)
-        rate = f32(course.rate * min((step + 1) / _WARM_UP, 1) * (1 - step / course.steps))
-        values -= rate * (mean / np.sqrt(square) + f32(_DECAY) * values)
-        mean[np.abs(mean) < 1e-20] = 0  # denormal numbers would slow every later step
-        for layer, end in zip(layers, ends, strict=True):
-            layer.ravel()[:] = values[end - layer.size : end]
+        rate = course.rate * min((step + 1) / _WARM_UP, 1) * (1 - step / course.steps)
+        for descent, part in zip(descents, parts, strict=True):
+            descent.step(part * f32(kept / size), rate)
     sums = [part.sum(axis=0) for part in np.array_split(losses, _REPORTS) if len(part)]
     course.report(f"{course.schema.name}: loss " + " → ".join(f"{loss / weight:.4f}" for weight, loss in sums))
     for k, scaling in zip(INPUT_LAYERS, scalings, strict=False):
