@@ -18,6 +18,15 @@ def graph_cut(gains: Array, weights: Array) -> Array:
     count = gains.size
     excess, residual = gains.copy(), weights.copy()
     queue, came_from, figure = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.bool_)
+    for node in range(count):  # most paths are one edge long, and need no search
+        for other in range(count if excess[node] > _EMPTY else 0):
+            flow = max(min(min(excess[node], -excess[other]), residual[node, other]), 0.0)
+            if flow > 0:
+                excess[node], excess[other] = excess[node] - flow, excess[other] + flow
+                residual[node, other], residual[other, node] = (
+                    residual[node, other] - flow,
+                    residual[other, node] + flow,
+                )
     while True:
         head = tail = 0
         for node in range(count):

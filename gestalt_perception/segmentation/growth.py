@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import f32, helper, kernel
+from gestalt_perception.kernels.dense import in_lanes, multiply, read_out
+from gestalt_perception.kernels.jit import f32, helper, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.lanes import new_table
 from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import SegmentationParams
 from gestalt_perception.segmentation.cut import graph_cut
 from gestalt_perception.segmentation.likeness import (
-    LIKENESS_COUNT,
     LIKENESS_CUES,
     UNARY,
     Field,
@@ -23,6 +24,10 @@ _NEUTRAL, _TIGHT, _GENEROUS = range(3)
 _CRUMB = 0.08  # share of a figure that is too little to be worth growing from
 _MIN_SEED_PIXELS = 14
 _PAIRWISE = 0.15  # weight of the edges against the unary terms, which have heard the edges once already
+_REMEMBERED = 32  # figures whose unary terms are kept: the three biases mostly pass through the same ones
+
+# The unary model; and the latest figures, each with the log-odds of its nodes, which are NaN for those not near it.
+Judge = tuple[Array, Array, Array, Array, Array]
 
 
 def grow_segments(
@@ -31,109 +36,130 @@ def grow_segments(
     """The distinct segments that grow from the fixations. A fixation within an earlier segment is skipped."""
     if not len(scene.objectness):
         return Candidates(np.zeros((0, 0), np.bool_), np.zeros(0, np.int32))
-    field = make_field(scene)
-    in_field = np.full(len(scene.objectness) + 1, -1)
-    in_field[field.nodes + 1] = np.arange(len(field.nodes))
     hidden, output = weights[UNARY]
     hidden = hidden.copy()
     LIKENESS_CUES.blank(hidden[:-1].T, params.unused)
-    figures, origins = _grow_all(
-        field, in_field[cloud.sample(scene.labels, fixations.pixels)], hidden, output, params.max_iterations
-    )
-    members = np.zeros((len(figures), len(scene.objectness)), np.bool_)
-    members[:, field.nodes] = figures
-    return Candidates(members, origins)
+    seeds, count = cloud.sample(scene.labels, fixations.pixels), len(scene.objectness)
+    return Candidates(*_grow_all(make_field(scene), seeds, count, hidden, output.ravel(), params.max_iterations))
 
 
 @kernel
-def _grow_all(field: Field, seeds: Array, hidden: Array, output: Array, iterations: int) -> tuple[Array, Array]:
-    size = field.nodes.size
-    figures, origins = np.zeros((size * _BIASES.size, size), np.bool_), np.empty(size * _BIASES.size, np.int32)
+def _grow_all(
+    field: Field, labels: Array, superpixels: int, hidden: Array, output: Array, iterations: int
+) -> tuple[Array, Array]:
+    size, count = field.nodes.size, 0
+    figures, origins = np.empty((size * _BIASES.size, size), np.bool_), np.empty(size * _BIASES.size, np.int32)
     explained, spanned = np.zeros(size, np.bool_), np.zeros(size, np.bool_)  # the latter by generous figures
-    nothing, count = np.zeros(size, np.bool_), 0
-    for fixation in range(seeds.size):
-        seed, is_spanned = seeds[fixation], False
-        if seed < 0 or explained[seed] or field.summary[seed, COUNT] < _MIN_SEED_PIXELS:
+    nothing, seeds, pixels = np.zeros(size, np.bool_), np.full(superpixels + 1, -1), np.empty(size, f32)
+    judge = (
+        in_lanes(hidden),
+        output,
+        np.zeros((_REMEMBERED, size), np.bool_),
+        np.empty((_REMEMBERED, size), f32),
+        np.zeros(1, np.int64),
+    )
+    for node in range(size):
+        seeds[field.nodes[node] + 1], pixels[node] = node, field.summary[node, COUNT]
+    for fixation in range(labels.size):
+        seed, is_spanned = seeds[labels[fixation]], False
+        if seed < 0 or explained[seed] or pixels[seed] < _MIN_SEED_PIXELS:
             continue
         for setting in range(_BIASES.size):
             if setting == _GENEROUS and is_spanned:  # it would only grow into that earlier figure again
                 break
             earlier = explained if setting == _NEUTRAL else nothing
-            figure, known = _grow(field, seed, _BIASES[setting], earlier, hidden, output, iterations), False
-            if _is_old(field, figure, earlier):
+            figure = _grow(field, pixels, seed, _BIASES[setting], earlier, judge, iterations)
+            if _is_old(pixels, figure, earlier):
                 explained[seed] = True
                 break
             if setting == _NEUTRAL:
-                is_spanned = _is_old(field, figure, spanned)
-            for other in range(count):
-                known |= _same(figures[other], figure)
-            pixels = 0.0
+                is_spanned = _is_old(pixels, figure, spanned)
+            crumb = _CRUMB * _area(pixels, figure, nothing)
             for node in range(size):
-                figures[count, node], pixels = figure[node], pixels + figure[node] * field.summary[node, COUNT]
-            for node in range(size):
-                is_crumb = field.summary[node, COUNT] < _CRUMB * pixels
-                explained[node] |= figure[node] and (setting == _TIGHT or (setting == _NEUTRAL and is_crumb))
-                spanned[node] |= figure[node] and setting == _GENEROUS
+                figures[count, node] = figure[node]
+                explained[node] |= figure[node] & ((setting == _TIGHT) | (setting == _NEUTRAL) & (pixels[node] < crumb))
+                spanned[node] |= figure[node] & (setting == _GENEROUS)
             origins[count] = fixation
-            count += not known
-    return figures[:count], origins[:count]
+            count += _find(figures, count, figure, seed) < 0
+    members = np.zeros((count, superpixels), np.bool_)
+    for k in range(count):
+        for node in range(size):
+            members[k, unsigned(field.nodes[node])] = figures[k, node]
+    return members, origins[:count]
 
 
-@kernel
+@helper
 def _grow(
-    field: Field, seed: int, bias: float, explained: Array, hidden: Array, output: Array, iterations: int
+    field: Field, pixels: Array, seed: int, bias: float, explained: Array, judge: Judge, iterations: int
 ) -> Array:
     """Each cut decides on the figure's nodes and their neighbours; the seed stays figure."""
-    figure = np.zeros(field.nodes.size, np.bool_)
-    figure[seed] = True
-    before = figure
-    for _ in range(iterations):
-        near, cues = describe_likeness(field, figure)
-        gains, weights = _log_odds(cues, hidden, output), np.zeros((near.size, near.size))
-        for a in range(near.size):
-            gains[a] = 1e6 if near[a] == seed else gains[a] + bias
-            for b in range(near.size):
+    steps, near = np.zeros((iterations + 1, pixels.size), np.bool_), np.empty(pixels.size + 1, np.uint64)
+    steps[0, seed] = True
+    for step in range(iterations):
+        log_odds, count = _unary(field, steps[step], seed, judge), 0
+        for node in range(pixels.size):
+            near[count], count = node, count + (log_odds[node] == log_odds[node])
+        gains, weights, grown = np.empty(count), np.empty((count, count)), steps[step + 1]
+        for a in range(count):
+            gains[a] = 1e6 if near[a] == seed else log_odds[near[a]] + bias
+            for b in range(count):
                 weights[a, b] = _PAIRWISE * max(field.affinity[near[a], near[b]], 0.0)
-        chosen, grown = graph_cut(gains, weights), np.zeros(figure.size, np.bool_)
-        for a in range(near.size):
+        chosen = graph_cut(gains, weights)
+        for a in range(count):
             grown[near[a]] = chosen[a]
         grown[seed] = True
-        if _same(grown, figure) or _same(grown, before):  # stable, or swinging between two
-            break
-        before, figure = figure, grown
-        if _is_old(field, figure, explained):
-            break
-    return figure
+        if _find(steps[max(step - 1, 0) :], min(step + 1, 2), grown, seed) >= 0:  # stable, or swinging between two
+            return steps[step]
+        if _is_old(pixels, grown, explained):
+            return grown
+    return steps[iterations]
 
 
 @helper
-def _is_old(field: Field, figure: Array, explained: Array) -> bool:
-    """Whether a figure is only what earlier ones have explained, with a crumb more."""
-    pixels = fresh = 0.0
+def _unary(field: Field, figure: Array, seed: int, judge: Judge) -> Array:
+    """The log-odds of each node to belong to a figure."""
+    hidden, output, figures, log_odds, turn = judge
+    slot = _find(figures, _REMEMBERED, figure, seed)
+    if slot < 0:
+        slot = turn[0] = (turn[0] + 1) % _REMEMBERED
+        near, cues = describe_likeness(field, figure)
+        units = new_table(near.size, output.size - 1)
+        multiply(cues, 0, near.size, hidden, f32(0), units)
+        for node in range(figure.size):
+            figures[slot, node], log_odds[slot, node] = figure[node], np.nan
+        for k in range(near.size):
+            log_odds[slot, near[k]] = read_out(units, k, output)
+    return log_odds[slot]
+
+
+@loop_helper
+def _area(pixels: Array, figure: Array, without: Array) -> float:
+    area = f32(0)
     for node in range(figure.size):
-        area = figure[node] * field.summary[node, COUNT]
-        pixels, fresh = pixels + area, fresh + area * (not explained[node])
-    return fresh < _CRUMB * pixels
+        area += pixels[node] * f32(figure[node] > without[node])
+    return area
 
 
-@helper
-def _same(first: Array, second: Array) -> bool:
-    differences = 0
-    for i in range(first.size):
-        differences += first[i] != second[i]
-    return differences == 0
+@loop_helper
+def _is_old(pixels: Array, figure: Array, explained: Array) -> bool:
+    """Whether a figure is only what earlier ones have explained, with a crumb more."""
+    whole = fresh = f32(0)
+    for node in range(figure.size):
+        whole, fresh = (
+            whole + pixels[node] * f32(figure[node]),
+            fresh + pixels[node] * f32(figure[node] > explained[node]),
+        )
+    return fresh < _CRUMB * whole
 
 
-@kernel
-def _log_odds(cues: Array, hidden: Array, output: Array) -> Array:
-    """`run_perceptron` for one hidden layer, where NumPy cannot be called."""
-    out = np.empty(len(cues))
-    for n in range(len(cues)):
-        total = f32(0)
-        for unit in range(hidden.shape[1]):
-            value = hidden[LIKENESS_COUNT, unit]
-            for k in range(LIKENESS_COUNT):  # a constant, so that this unrolls and the loop around it vectorises
-                value += cues[n, k] * hidden[k, unit]
-            total += max(value, f32(0)) * output[unit, 0]
-        out[n] = total + output[-1, 0]
-    return out
+@loop_helper
+def _find(figures: Array, count: int, figure: Array, seed: int) -> int:
+    """Which of the first figures equals this one, which holds the seed; or -1."""
+    for k in range(count):
+        if figures[k, seed]:
+            differs = False
+            for node in range(figure.size):
+                differs |= figures[k, node] != figure[node]
+            if not differs:
+                return k
+    return -1

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import f32, helper, kernel, unsigned
+from gestalt_perception.kernels.jit import f32, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.lanes import LANES, counting, each, load, most, padded, total, where
 from gestalt_perception.kernels.rows import put_cues
-from gestalt_perception.kernels.vectors import UNIT, column, dot, fixed, minus, norm, row, single, squash, times
+from gestalt_perception.kernels.vectors import dot, minus, norm, row, squash, times
 from gestalt_perception.models.cues import Cues, Schema
 from gestalt_perception.segmentation import regions as r
 from gestalt_perception.segmentation.summary import MAX_NODES, RADIUS, Scene, shared_color, spread, summarise
@@ -46,50 +47,86 @@ def make_field(scene: Scene) -> Field:
     free = scene.objectness > _MIN_OBJECTNESS
     if np.count_nonzero(free) > MAX_NODES:
         free[np.argsort(-scene.sums[:, r.COUNT] * free, kind="stable")[MAX_NODES:]] = False
-    nodes = np.flatnonzero(free)
-    kept = free[scene.pairs].all(axis=1)
-    i, j = (np.cumsum(free) - 1)[scene.pairs[kept]].T
-    lengths, affinity = np.full((len(nodes),) * 2, -1.0), np.zeros((len(nodes),) * 2)
-    lengths[i, j] = lengths[j, i] = scene.lengths[kept]
-    affinity[i, j] = affinity[j, i] = scene.affinity[kept]
-    ground = summarise(scene.sums.sum(axis=0, keepdims=True))
-    sources, neighbours = np.divmod(np.flatnonzero(lengths >= 0), max(len(nodes), 1))
-    edges = lengths, affinity, np.searchsorted(sources, np.arange(len(nodes) + 1)), neighbours
-    return Field(nodes, scene.sums[nodes], scene.summary[nodes], scene.objectness[nodes], *edges, ground)
+    nodes, lengths, affinity, starts, neighbours, whole = _edge_tables(
+        free, scene.pairs, scene.lengths, scene.affinity, scene.sums
+    )
+    own = scene.sums[nodes], scene.summary[nodes], scene.objectness[nodes]
+    return Field(nodes, *own, lengths, affinity, starts, neighbours, summarise(whole))
+
+
+@kernel
+def _edge_tables(free: Array, pairs: Array, borders: Array, log_odds: Array, sums: Array) -> tuple[Array, ...]:
+    nodes, places, whole, count = (
+        np.empty(free.size, np.int64),
+        np.empty(free.size, np.int64),
+        np.zeros((1, r.COLUMNS)),
+        0,
+    )
+    for i in range(free.size):
+        nodes[count], places[i], count = i, count, count + free[i]
+        for k in range(r.COLUMNS):
+            whole[0, k] += sums[i, k]
+    lengths, affinity, starts = (
+        np.full((count, count), -1, f32),
+        np.zeros((count, count), f32),
+        np.zeros(count + 2, np.int64),
+    )
+    for k in range(len(pairs)):
+        if free[pairs[k, 0]] and free[pairs[k, 1]]:
+            i, j = places[pairs[k, 0]], places[pairs[k, 1]]
+            lengths[i, j] = lengths[j, i] = borders[k]
+            affinity[i, j] = affinity[j, i] = log_odds[k]
+            starts[i + 2], starts[j + 2] = starts[i + 2] + 1, starts[j + 2] + 1
+    for i in range(count):
+        starts[i + 2] += starts[i + 1]
+    neighbours = np.empty(starts[-1], np.int64)
+    for k in range(2 * len(pairs)):
+        i, j = pairs[k // 2, k % 2], pairs[k // 2, 1 - k % 2]
+        if free[i] and free[j]:
+            neighbours[starts[places[i] + 1]] = places[j]
+            starts[places[i] + 1] += 1
+    return nodes[:count], lengths, affinity, starts[:-1], neighbours, whole
 
 
 @kernel
 def describe_likeness(field: Field, figure: Array) -> tuple[Array, Array]:
     """The nodes in or next to a figure, and the cues of each against the rest of that figure."""
-    total, near, count = np.zeros(r.COLUMNS), np.empty(figure.size + 1, np.int64), 0
-    linked, members, size = np.zeros(figure.size, np.bool_), np.empty((7, figure.size), f32), 0
-    places, s, belief = np.full(figure.size, -1), field.summary, 0.0
+    near, members, places = (
+        np.empty(figure.size + 1, np.int64),
+        np.empty(figure.size + 1, np.int64),
+        np.empty(figure.size, np.int64),
+    )
+    linked, s, size, count, belief = np.zeros(figure.size, np.bool_), field.summary, 0, 0, 0.0
     for i in range(figure.size):
-        if figure[i]:
-            for k in range(r.COLUMNS):
-                total[k] += field.sums[i, k]
-            for j in field.neighbours[field.starts[i] : field.starts[i + 1]]:
-                linked[j] |= field.affinity[i, j] > _MIN_AFFINITY
-            for axis in range(3):
-                members[axis, size], members[3 + axis, size] = s[i, r.POINT + axis], s[i, r.NORMAL + axis]
-            members[6, size] = s[i, r.COUNT]
-            places[i], size, belief = size, size + 1, belief + field.objectness[i] * s[i, r.COUNT]
+        members[size], size = i, size + figure[i]
+    # The last of the rests is the whole figure, which serves for the nodes outside it.
+    rests, planes = np.zeros((size + 1, r.COLUMNS)), np.zeros((7, padded(size)), f32)
+    for m in range(size):
+        i = unsigned(members[m])
+        for k in range(r.COLUMNS):
+            rests[size, k] += field.sums[i, k]
+        for edge in range(field.starts[i], field.starts[members[m] + 1]):
+            j = unsigned(field.neighbours[unsigned(edge)])
+            linked[j] |= field.affinity[i, j] > _MIN_AFFINITY
+        for axis in range(3):
+            planes[axis, m], planes[3 + axis, m] = s[i, r.POINT + axis], s[i, r.NORMAL + axis]
+        planes[6, m], places[i], belief = s[i, r.COUNT], m, belief + field.objectness[i] * s[i, r.COUNT]
+    for m in range(size):
+        for k in range(r.COLUMNS):
+            rests[m, k] = rests[size, k] - field.sums[unsigned(members[m]), k]
     for i in range(figure.size):
         near[count], count = i, count + linked[i]
-    rests, cues = np.empty((count, r.COLUMNS)), np.empty((count, LIKENESS_COUNT), np.float32)
-    for n in range(count):
-        for k in range(r.COLUMNS):
-            rests[n, k] = total[k] - field.sums[near[n], k] * figure[near[n]]
-    models = summarise(rests)
-    for n in range(count):
-        i = near[n]
+    models, cues = summarise(rests), np.empty((count, LIKENESS_COUNT), f32)
+    for place in range(count):
+        i = unsigned(near[place])
+        n = unsigned(places[i] if figure[i] else size)
         change, across = (
             minus(row(s, i, r.LAB), row(models, n, r.LAB)),
             minus(row(s, i, r.POINT), row(models, n, r.POINT)),
         )
         distance = norm(across) + 1e-9
-        extent = spread(models, n, times(across, 1 / distance))
-        sizes = math.log(s[i, r.COUNT]) / 4 - 1, math.log(models[n, r.COUNT]) / 4 - 1
+        extent = spread(row(models, n, r.SQUARES), row(models, n, r.SQUARES + 3), times(across, 1 / distance))
+        sizes = math.log(f32(s[i, r.COUNT])) / 4 - 1, math.log(f32(models[n, r.COUNT])) / 4 - 1
         color = (
             shared_color(s, i, models, n), shared_color(s, i, field.ground, 0), squash(abs(change[0]), 12.0),
             squash(math.sqrt(change[1] ** 2 + change[2] ** 2), 10.0),
@@ -99,24 +136,22 @@ def describe_likeness(field: Field, figure: Array) -> tuple[Array, Array]:
             squash(s[i, r.HEIGHT] - models[n, r.HEIGHT], 0.04), squash(s[i, r.HEIGHT], 0.03),
         )  # fmt: skip
         links = _links(field, figure, i, models[n, r.COUNT], belief - figure[i] * field.objectness[i] * s[i, r.COUNT])
-        put_cues(cues, n, 0, links + sizes + color + depth + _planes(s, i, members, size, places[i]))
+        put_cues(cues, place, 0, links + sizes + color + depth + _planes(s, i, planes, n))
     return near[:count], cues
 
 
-@helper
+@loop_helper
 def _links(field: Field, figure: Array, i: int, pixels: float, belief: float) -> tuple[float, ...]:
     """What the edges of node i say about the ground, and about the rest of the figure, which has these sums."""
     best, worst, rival = -20.0, 20.0, -10.0
     weighed = weight = touching = outline = pull = edges = 0.0
-    for edge in range(field.starts[i], field.starts[i + 1]):
+    for edge in range(field.starts[i], field.starts[i + unsigned(1)]):
         j = unsigned(field.neighbours[unsigned(edge)])
-        length, affinity, size = field.lengths[i, j], field.affinity[i, j], field.summary[j, r.COUNT]
-        outline += length
-        if figure[j]:
-            best, worst, touching, edges = max(best, affinity), min(worst, affinity), touching + length, edges + 1
-            weighed, weight = weighed + affinity * math.sqrt(size), weight + math.sqrt(size)
-        else:
-            rival, pull = max(rival, affinity), pull + max(affinity, 0.0)
+        length, affinity, inside = field.lengths[i, j], np.float64(field.affinity[i, j]), np.float64(figure[j])
+        size, far = inside * math.sqrt(field.summary[j, r.COUNT]), 1e3 * (1 - inside)  # no branch: none is foreseen
+        best, worst, rival = max(best, affinity - far), min(worst, affinity + far), max(rival, affinity - 1e3 * inside)
+        outline, touching, edges = outline + length, touching + inside * length, edges + inside
+        weighed, weight, pull = weighed + affinity * size, weight + size, pull + (1 - inside) * max(affinity, 0.0)
     return (
         squash(best, 4.0), squash(worst, 4.0), squash(weighed / weight, 4.0), squash(edges, 3.0),
         weight / math.sqrt(pixels), squash(touching, 20.0), touching / (outline + 1), squash(rival, 4.0),
@@ -124,19 +159,19 @@ def _links(field: Field, figure: Array, i: int, pixels: float, belief: float) ->
     )  # fmt: skip
 
 
-@helper
-def _planes(s: Array, i: int, members: Array, count: int, own: int) -> tuple[float, ...]:
+@loop_helper
+def _planes(s: Array, i: int, members: Array, own: int) -> tuple[float, ...]:
     """How far node i and the planes of the other `members` stand out of each other: in a convex thing, not at all."""
-    point, normal = single(row(s, i, r.POINT)), single(row(s, i, r.NORMAL))
-    above = below = parallel = pixels = f32(0)
-    highest, nearest = fixed(f32(-1)), fixed(f32(1))
-    for j in range(count):
-        across, other = minus(point, column(members, j)), (members[3, j], members[4, j], members[5, j])
+    point, normal = row(s, i, r.POINT), row(s, i, r.NORMAL)
+    above = below = parallel = pixels = each(0)
+    highest, nearest = each(-1), each(1)
+    for j in range(0, members.shape[1], LANES):
+        across = minus(point, (load(members, (0, j)), load(members, (1, j)), load(members, (2, j))))
+        other = load(members, (3, j)), load(members, (4, j)), load(members, (5, j))
         over, under, facing = dot(other, across), -dot(normal, across), dot(normal, other)
-        size, apart = members[6, j] * f32(j != own), abs(over) + abs(under) + f32(0.1) * (f32(1) - facing)
-        above, below = above + size * squash(over, f32(0.01)), below + size * squash(under, f32(0.01))
+        size, apart = load(members, (6, j)) * (counting(j) != own), abs(over) + abs(under) + 0.1 * (1 - facing)
+        above, below = above + size * squash(over, 0.01), below + size * squash(under, 0.01)
         parallel, pixels = parallel + size * facing, pixels + size
-        highest = max(highest, fixed(min(over, under) if size else f32(-1)))
-        nearest = min(nearest, fixed(apart if size else f32(1)))
-    means = np.float64(above / pixels), np.float64(below / pixels), np.float64(parallel / pixels)
-    return (*means, squash(highest * UNIT, 0.01), squash(nearest * UNIT, 0.02))
+        highest, nearest = max(highest, where(size, min(over, under), -1)), min(nearest, where(size, apart, 1))
+    means = times((total(above), total(below), total(parallel)), 1 / total(pixels))
+    return (*means, squash(most(highest), 0.01), squash(-most(-nearest), 0.02))

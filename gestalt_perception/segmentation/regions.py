@@ -1,17 +1,18 @@
 """Statistics of regions and of their borders. All are sums or maxima, so merging needs no second look at the pixels."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from gestalt_perception.geometry import heights
 from gestalt_perception.geometry.color import COLOR_BINS, color_bin
-from gestalt_perception.kernels.graph import contract, find_edge, new_edges
-from gestalt_perception.kernels.jit import f32, helper, kernel, signed, unsigned
-from gestalt_perception.kernels.rows import add_to
-from gestalt_perception.kernels.vectors import column, dot, minus, norm, squash
+from gestalt_perception.kernels.graph import contract
+from gestalt_perception.kernels.jit import f32, kernel, unsigned
+from gestalt_perception.kernels.lanes import LANES, counting, load, new_table, store, where
+from gestalt_perception.kernels.rows import add_to, put
+from gestalt_perception.kernels.vectors import row, times
 from gestalt_perception.segmentation.beneath import look_beneath
+from gestalt_perception.segmentation.borders import BORDER_COLUMNS, OUTLINE_COLUMNS, measure_borders
 from gestalt_perception.types import Array, Cloud, Support
 
 # Columns of `Regions.sums`. POINT, NORMAL and LAB take three, SQUARES six (xx xy xz yy yz zz).
@@ -26,10 +27,11 @@ HISTOGRAM = 37
 COLUMNS = HISTOGRAM + COLOR_BINS
 
 # Columns of `Regions.borders`. STEP is the only one with a direction: positive where the second region is behind.
-LENGTH, GAP, STEP, STEP_SIZE, TOUCH, BEND, CONVEX, LIGHT_STEP, HUE_STEP, WIDE_STEP, LIGHT, LEVEL, AFFINITY = range(13)
-SEAM, ONE_PIECE, BORDER_COLUMNS = 13, 14, 15  # along a seam, by its probability; within one piece of a face with seams
+LENGTH, GAP, STEP, STEP_SIZE, TOUCH, BEND, CONVEX, LIGHT_STEP, HUE_STEP, WIDE_STEP, LIGHT, LEVEL = range(12)
+DARK_LINE, LIGHT_LINE, PROMINENCE = 12, 13, 14
+AFFINITY, SEAM, ONE_PIECE = 16, 17, 18  # along a seam, by its probability; within one piece of a face with seams
 
-_MAX_GAP = 14  # pixels of missing depth across which two regions are still neighbours
+_MAXIMA = 5
 
 
 class Regions(NamedTuple):
@@ -43,136 +45,87 @@ class Regions(NamedTuple):
 
 def measure_cells(cloud: Cloud, support: Support, cells: Array, count: int) -> Regions:
     """Gather the statistics of an image of cells."""
-    (rows, columns), height = cells.shape, support.height
-    points, normals, lab = (planes.reshape(3, -1) for planes in (cloud.points, cloud.normals, cloud.lab))
-    sums = np.zeros((count, COLUMNS))
-    images = height.ravel(), support.standing.ravel(), cloud.allowed.ravel(), cloud.seen.ravel()
-    bounds = _sum_pixels(cells, points, normals, lab, *images, sums)
-    pairs, borders = _sum_borders(cells, bounds, points, normals, lab, height.ravel(), f32(cloud.camera.fx), sums)
-    means = (sums[:, : HEIGHT + 1] / sums[:, :1]).T.astype(f32, order="C")
-    outside = heights.distance_outside(support, means[POINT : POINT + 3])
+    pairs, borders, outlines = measure_borders(cloud, support.height, cells, count)
+    images = cloud.points, cloud.normals, cloud.lab, support.height, support.standing, cloud.allowed, cloud.seen
+    sums = _sum_pixels(cells, count, *images)
+    means, maxima = _locate(sums, outlines, support.color, bool(support.outlines), cells.shape)
     if support.outlines:
-        sums[:, BENEATH : BENEATH + 3] = (
-            look_beneath(cloud, support, height, means[POINT : POINT + 3], means[HEIGHT]) * sums[:, :1]
-        )
-    y, x = support.color.shape[:2]
-    ground = support.color[(means[V] * (y / rows)).astype(int), (means[U] * (x / columns)).astype(int)]
-    sums[:, GROUND : GROUND + 3] = ground * sums[:, :1] if support.outlines else sums[:, LAB : LAB + 3]
-    nearness = np.maximum(np.abs(means[U] / columns - 0.5), np.abs(means[V] / rows - 0.5))
-    return Regions(sums, np.stack([means[HEIGHT], -means[HEIGHT], outside, -outside, nearness], 1), pairs, borders)
+        maxima[:, 2] = outside = heights.distance_outside(support, means[:3])
+        maxima[:, 3] = -outside
+        sums[:, BENEATH : BENEATH + 3] = look_beneath(cloud, support, means)
+    return Regions(sums, maxima, pairs, borders)
 
 
 def join_regions(regions: Regions, groups: Array, count: int) -> Regions:
     """The graph in which each group of regions has become one."""
     pairs, rows = contract(regions.pairs, groups)
-    joined = Regions(
-        np.zeros((count, COLUMNS)),
-        np.full((count, regions.maxima.shape[1]), -np.inf, f32),
-        pairs,
-        np.zeros((len(pairs), BORDER_COLUMNS), f32),
-    )
-    _join(*regions, groups, rows, joined.sums, joined.maxima, joined.borders)
-    return joined
+    borders = _join_borders(regions.pairs, regions.borders, groups, rows, len(pairs))
+    return Regions(*join_nodes(regions.sums, regions.maxima, groups, count), pairs, borders)
 
 
 @kernel
-def _join(
-    sums: Array, maxima: Array, pairs: Array, borders: Array, groups: Array, rows: Array,
-    new_sums: Array, new_maxima: Array, new_borders: Array,
-) -> None:  # fmt: skip
+def join_nodes(sums: Array, maxima: Array, groups: Array, count: int) -> tuple[Array, Array]:
+    """The sums and the maxima of each group."""
+    new_sums, new_maxima = np.zeros((count, COLUMNS)), np.full((count, _MAXIMA), -np.inf, f32)
     for i in range(len(sums)):
+        group = unsigned(groups[i])
         for k in range(COLUMNS):
-            new_sums[groups[i], k] += sums[i, k]
-        for k in range(maxima.shape[1]):
-            new_maxima[groups[i], k] = max(new_maxima[groups[i], k], maxima[i, k])
+            new_sums[group, k] += sums[i, k]
+        for k in range(_MAXIMA):
+            new_maxima[group, k] = max(new_maxima[group, k], maxima[i, k])
+    return new_sums, new_maxima
+
+
+@kernel
+def _join_borders(pairs: Array, borders: Array, groups: Array, rows: Array, count: int) -> Array:
+    joined = new_table(count + 1, BORDER_COLUMNS)  # the first takes the borders within groups
+    joined.fill(0)
     for i in range(len(pairs)):
-        if rows[i] >= 0:
-            flipped = groups[pairs[i, 0]] > groups[pairs[i, 1]]
-            for k in range(BORDER_COLUMNS):
-                new_borders[rows[i], k] += -borders[i, k] if flipped and k == STEP else borders[i, k]
+        is_flipped = groups[unsigned(pairs[i, 0])] > groups[unsigned(pairs[i, 1])]
+        for k in range(0, BORDER_COLUMNS, LANES):
+            part, place = load(borders, (i, k)), (rows[i] + 1, k)
+            store(joined, place, load(joined, place) + where((counting(k) == STEP) & is_flipped, -part, part))
+    return joined[1:]
 
 
 @kernel
 def _sum_pixels(
-    cells: Array, points: Array, normals: Array, lab: Array, height: Array, standing: Array, allowed: Array,
-    seen: Array, sums: Array,
-) -> tuple[int, int, int, int]:  # fmt: skip
-    """Fill `sums`, and return the left, top, right and bottom of all cells."""
-    left, top, right, bottom = cells.shape[1], cells.shape[0], 0, 0
+    cells: Array, count: int, points: Array, normals: Array, lab: Array, height: Array, standing: Array,
+    allowed: Array, seen: Array,
+) -> Array:  # fmt: skip
+    sums = new_table(count, 2 * COLUMNS).view(np.float64)
+    sums.fill(0)
     for v in range(cells.shape[0]):
         for u in range(cells.shape[1]):
             if cells[v, u] < 0:
                 continue
-            left, top, right, bottom = min(left, u), min(top, v), max(right, u + 1), v + 1
-            cell, i = unsigned(cells[v, u]), unsigned(v * cells.shape[1] + u)
-            x, y, z = np.float64(points[0, i]), np.float64(points[1, i]), np.float64(points[2, i])
-            light, a, b = np.float64(lab[0, i]), np.float64(lab[1, i]), np.float64(lab[2, i])
-            h, raised = np.float64(height[i]), standing[i] & heights.RAISED > 0
-            add_to(sums, cell, COUNT, (1, u, v, x, y, z, *column(normals, i), light, a, b, h, raised, allowed[i], 0))
+            cell, flags = unsigned(cells[v, u]), standing[v, u]
+            x, y, z = np.float64(points[0, v, u]), np.float64(points[1, v, u]), np.float64(points[2, v, u])
+            light, a, b = np.float64(lab[0, v, u]), np.float64(lab[1, v, u]), np.float64(lab[2, v, u])
+            h, normal = np.float64(height[v, u]), (normals[0, v, u], normals[1, v, u], normals[2, v, u])
+            raised, unlike = flags & heights.RAISED > 0, flags & heights.COLORED > 0
+            add_to(sums, cell, COUNT, (1, u, v, x, y, z, *normal, light, a, b, h, raised, allowed[v, u], 0))
             add_to(sums, cell, SQUARES, (x * x, x * y, x * z, y * y, y * z, z * z, light * light, a * a + b * b))
-            add_to(sums, cell, HEIGHT_SQUARE, (h * h, standing[i] & heights.COLORED > 0, not seen[i]))
+            add_to(sums, cell, HEIGHT_SQUARE, (h * h, unlike, not seen[v, u], 0))
             sums[cell, unsigned(HISTOGRAM + color_bin(light, a, b))] += 1
-    return left, top, right, bottom
+    return sums
 
 
 @kernel
-def _sum_borders(
-    cells: Array, bounds: tuple[int, int, int, int], points: Array, normals: Array, lab: Array, height: Array,
-    focal: float, sums: Array,
-) -> tuple[Array, Array]:  # fmt: skip
-    """Walk each row, then each column within `bounds`, and add every change of cell to that pair's border."""
-    flat, depth, capacity = cells.ravel(), points[2], 8 * len(sums)
-    edges, borders, total = new_edges(len(sums), capacity), np.zeros((capacity, BORDER_COLUMNS), f32), 0
-    rows, columns = cells.shape
-    left, top, right, bottom = bounds
-    for start, stop, length, line_step, step in ((top, bottom, columns, columns, 1), (left, right, rows, 1, columns)):
-        for line in range(start, stop):
-            last, before = -1, -1  # the place and the cell of the last pixel with depth
-            for place in range(length):
-                b = line * line_step + place * step
-                if depth[unsigned(b)] == 0:
-                    continue
-                cell, gap = signed(flat[unsigned(b)]), place - last - 1
-                if cell != before or (gap > 0 and cell >= 0):
-                    kind = ON_EDGE if last < 0 and gap < length // 10 else (ON_HOLE if gap > 0 else ON_OPEN)
-                    if gap > 0 or min(cell, before) < 0:
-                        for side in (cell, before):
-                            if side >= 0:
-                                sums[side, kind] += 1
-                                sums[side, ON_VOID] += gap > _MAX_GAP and kind == ON_HOLE
-                    low, high = min(cell, before), max(cell, before)
-                    if 0 <= low < high and gap <= _MAX_GAP:
-                        edge, total = find_edge(edges, total, low, high)
-                        if edge >= 0:
-                            a = b - (gap + 1) * step
-                            ends = a - step * (last > 0), a, b, b + step * (place < length - 1)
-                            _add_crossing(borders, edge, ends, gap, before == low, points, normals, lab, height, focal)
-                last, before = place, cell
-            if before >= 0:
-                sums[before, ON_EDGE if length - 1 - last < length // 10 else ON_HOLE] += 1
-                sums[before, ON_VOID] += length - 1 - last >= length // 10
-    return edges[0][:total], borders[:total]
-
-
-@helper
-def _add_crossing(
-    borders: Array, edge: int, ends: tuple[int, int, int, int], gap: int, forward: bool,
-    points: Array, normals: Array, lab: Array, height: Array, focal: float,
-) -> None:  # fmt: skip
-    """`ends` are the pixels a and b on either side of a border, between their outer neighbours."""
-    outer_a, a, b, outer_b = unsigned(ends[0]), unsigned(ends[1]), unsigned(ends[2]), unsigned(ends[3])
-    across, turn = (
-        minus(column(points, b), column(points, a)),
-        minus(column(normals, outer_b), column(normals, outer_a)),
-    )
-    step = across[2] * focal / points[2, a]
-    change, wide = minus(column(lab, b), column(lab, a)), minus(column(lab, outer_b), column(lab, outer_a))
-    shape = (
-        1, gap, squash(step if forward else -step, f32(3)), squash(abs(step), f32(3)), abs(step) < 2 + gap,
-        norm(turn), dot(turn, across) / norm(across),
-    )  # fmt: skip
-    color = (
-        squash(abs(change[0]), f32(6)), squash(math.sqrt(change[1] ** 2 + change[2] ** 2), f32(5)),
-        squash(norm(wide), f32(15)), min(lab[0, a], lab[0, b]),
-    )  # fmt: skip
-    add_to(borders, edge, LENGTH, (*shape, *color, min(height[a], height[b])))
+def _locate(
+    sums: Array, outlines: Array, ground: Array, has_support: bool, shape: tuple[int, int]
+) -> tuple[Array, Array]:
+    """Add the outlines and the ground to `sums`. Returns (5, n) points, heights and counts, and the maxima."""
+    means, maxima = np.empty((5, len(sums)), f32), np.empty((len(sums), _MAXIMA), f32)
+    for i in range(len(sums)):
+        count = sums[i, COUNT]
+        u, v, height = sums[i, U] / (count * shape[1]), sums[i, V] / (count * shape[0]), sums[i, HEIGHT] / count
+        means[0, i], means[1, i], means[2, i] = times(row(sums, i, POINT), 1 / count)
+        means[3, i], means[4, i] = height, count
+        put(maxima, i, 0, (height, -height, 0, 0, max(abs(u - 0.5), abs(v - 0.5))))
+        for k in range(OUTLINE_COLUMNS):
+            sums[i, ON_OPEN + k] = outlines[i, k]
+        y, x = unsigned(v * ground.shape[0] + 1e-9), unsigned(u * ground.shape[1] + 1e-9)
+        for k in range(3):
+            sums[i, GROUND + k] = ground[y, x, k] * count if has_support else sums[i, LAB + k]
+    return means, maxima

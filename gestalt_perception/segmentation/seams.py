@@ -55,7 +55,7 @@ def find_seams(
 def _cut(cloud: Cloud, cells: Array, groups: Array, face: Face, judge: Judge) -> list[list[float]]:
     """The tree of cuts, root first."""
     picture, views = picture_of(cloud, face), (face.view, face.view.take((1, 0, 2), axis=1))
-    strips = tuple(
+    down, across = (
         measure_strips(image, view, face.placing[2], cloud.points, cells, groups, face.number)
         for image, view in zip((picture, cv2.transpose(picture)), views, strict=True)
     )
@@ -63,7 +63,7 @@ def _cut(cloud: Cloud, cells: Array, groups: Array, face: Face, judge: Judge) ->
     pieces = [((0, 0, *face.size), 0, 0, 0)]  # each a box, its depth in the tree, its cut and its side
     while pieces and len(cuts) < _MAX_CUTS:
         (left, top, right, bottom), depth, parent, side = pieces.pop()
-        lines, cues = find_lines(strips, face.size, (left, top, right, bottom), face.pitch, face.facing, depth)
+        lines, cues = find_lines((down, across), face.size, (left, top, right, bottom), face.pitch, face.facing, depth)
         if not len(lines):
             continue
         log_odds = judge(cues, partial(_ends, lines, views))

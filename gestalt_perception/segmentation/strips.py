@@ -109,11 +109,11 @@ def _edgels(seen: Array, start: int, columns: int) -> tuple[Lanes, ...]:
     for k in range(_COLOR, _BRIGHT):
         change += abs(at(k, 1) - at(k, -1))
     step, rise = squash(change, 0.15 * (at(_BRIGHT, -1) + at(_BRIGHT, 1))), squash(c - b, 0.1 * here)
-    groove = squash(at(_RELIEF, -8) + at(_RELIEF, 8) - at(_RELIEF, -1) - at(_RELIEF, 1), each(0.002))
-    drop, strength = squash(at(_RELIEF, 6) - at(_RELIEF, -6), each(0.003)), max(valley, 0.55 * max(ridge, step))
+    groove = squash(at(_RELIEF, -8) + at(_RELIEF, 8) - at(_RELIEF, -1) - at(_RELIEF, 1), 0.002)
+    drop, strength = squash(at(_RELIEF, 6) - at(_RELIEF, -6), 0.003), max(valley, 0.55 * max(ridge, step))
     x = counting(start)
     around = (at(_RUNNING, _REACH) - at(_RUNNING, -_REACH)) / max(min(x + _REACH, columns) - max(x - _REACH, 0), 1)
-    pattern = squash((at(_RUNNING, 3) - at(_RUNNING, -2)) * 0.2 - around, each(0.5))
+    pattern = squash((at(_RUNNING, 3) - at(_RUNNING, -2)) * 0.2 - around, 0.5)
     on = at(_ON, 2 - MIN_WIDTH) & at(_ON, MIN_WIDTH - 2) & (x >= MIN_WIDTH) & (x < columns - MIN_WIDTH)
     return (
         on, on * (strength + 0.15 * groove), on * valley, on * ridge, on * step, on * rise, on * groove, on * drop,

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.geometry.color import COLOR_BINS
-from gestalt_perception.kernels.jit import helper, kernel
+from gestalt_perception.kernels.jit import helper, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.lanes import LANES, Lanes, counting, load, store, total, transpose, where
 from gestalt_perception.kernels.rows import add_to
 from gestalt_perception.kernels.vectors import Vector, dot, norm, row, times
 from gestalt_perception.segmentation.regions import (
@@ -77,19 +78,33 @@ def summarise(sums: Array) -> Array:
     return out
 
 
+@loop_helper
+def turn_rows(table: Array, rows: Array, first: int, step: int, block: Array) -> None:
+    """Make `block[k]` column k of a table's 16 rows `rows[first::step]`, of which the last may serve many times."""
+    for column in range(0, len(block), LANES):
+        for lane in range(LANES):
+            i = rows[unsigned(min(first + lane * step, rows.size - step + first % step))]
+            store(block, (column + lane, 0), load(table, (i, column)))
+        transpose(block, (column, 0))
+
+
+@loop_helper
+def vectors(block: Array, column: int) -> tuple[Lanes, Lanes, Lanes]:
+    """Three neighbouring columns of the rows that `turn_rows` has taken."""
+    return load(block, (column, 0)), load(block, (column + 1, 0)), load(block, (column + 2, 0))
+
+
 @helper
-def spread(summary: Array, i: int, direction: Vector) -> float:
-    """The standard deviation of a region's points along a unit direction."""
-    xx, xy, xz = row(summary, i, SQUARES)
-    yy, yz, zz = row(summary, i, SQUARES + 3)
+def spread(upper: Vector, lower: Vector, direction: Vector) -> float:
+    """The standard deviation of a region's points along a unit direction, from the two halves of its SQUARES."""
+    (xx, xy, xz), (yy, yz, zz) = upper, lower
     turned = dot((xx, xy, xz), direction), dot((xy, yy, yz), direction), dot((xz, yz, zz), direction)
     return math.sqrt(max(dot(turned, direction), 1e-10))
 
 
-@helper
+@loop_helper
 def shared_color(first: Array, i: int, second: Array, j: int) -> float:
     """The intersection of two regions' colour histograms, in [0, 1]."""
-    total = 0.0
-    for k in range(HISTOGRAM, HISTOGRAM + COLOR_BINS):
-        total += min(first[i, k], second[j, k])
-    return total
+    low, high = HISTOGRAM, HISTOGRAM + COLOR_BINS - LANES  # these lanes overlap
+    rest = where(counting(high) >= low + LANES, min(load(first, (i, high)), load(second, (j, high))), 0)
+    return total(min(load(first, (i, low)), load(second, (j, low))) + rest)

@@ -24,15 +24,27 @@ _MIN_TOUCH = 0.15  # share of a border along which two regions meet in space
 
 def describe_surroundings(regions: r.Regions, summary: Array, image: Array, focal: float) -> Array:
     """Two sets of cues for each region: of the thing that the cells' edges suggest, and of all that touches it."""
-    lengths = np.ascontiguousarray(regions.borders[:, r.LENGTH])
-    is_raised = (summary[:, r.RAISED] > 0.5)[regions.pairs].all(axis=1)
-    touching = (is_raised & (regions.borders[:, r.TOUCH] > _MIN_TOUCH * lengths)).astype(np.float32)
+    lengths, evidences = _evidence(summary, regions.pairs, regions.borders)
     cues, unbent = np.empty((2, len(summary), len(_WHOLE_CUES)), np.float32), np.zeros((len(summary), 3))
-    for out, evidence in zip(cues, (regions.borders[:, r.AFFINITY], touching), strict=True):
-        groups, count = merge(regions.pairs, evidence / lengths, lengths, unbent, 0.0, -1.0)
-        wholes = r.join_regions(regions, groups, count)
-        _describe(summarise(wholes.sums), wholes.maxima, groups, summary, image, focal, out)
-    return np.hstack(list(cues))
+    for out, evidence in zip(cues, evidences, strict=True):
+        groups, count = merge(regions.pairs, evidence, lengths, unbent, 0.0, -1.0)
+        sums, maxima = r.join_nodes(regions.sums, regions.maxima, groups, count)
+        _describe(summarise(sums), maxima, groups, summary, image, focal, out)
+    return np.concatenate(cues, axis=1)
+
+
+@kernel
+def _evidence(summary: Array, pairs: Array, borders: Array) -> tuple[Array, Array]:
+    """Each border's length, and two numbers that are positive within a thing, and between raised things that touch."""
+    out = np.empty((3, len(pairs)), np.float32)
+    for k in range(len(pairs)):
+        length, is_raised = (
+            borders[k, r.LENGTH],
+            min(summary[pairs[k, 0], r.RAISED], summary[pairs[k, 1], r.RAISED]) > 0.5,
+        )
+        touch = is_raised and borders[k, r.TOUCH] > _MIN_TOUCH * length
+        out[0, k], out[1, k], out[2, k] = length, borders[k, r.AFFINITY] / length, touch / length
+    return out[0], out[1:]
 
 
 @kernel

@@ -8,9 +8,10 @@ from gestalt_perception import Params, Pipeline
 from gestalt_perception.evaluation.scores import overlap_table
 from gestalt_perception.models.network import run_perceptron
 from gestalt_perception.models.weights import load_weights
+from gestalt_perception.segmentation import growth
 from gestalt_perception.segmentation import regions as r
-from gestalt_perception.segmentation.growth import _log_odds
-from gestalt_perception.segmentation.likeness import UNARY
+from gestalt_perception.segmentation.cut import graph_cut
+from gestalt_perception.segmentation.likeness import UNARY, describe_likeness, make_field
 from gestalt_perception.segmentation.scene import cell_level
 from gestalt_perception.simulation import demo_world, render
 
@@ -70,10 +71,31 @@ def test_joining_regions_equals_measuring_the_joined_image(seen):
         np.testing.assert_allclose(by_pair[tuple(pair)][[r.STEP, r.BEND]], border[[r.STEP, r.BEND]], atol=1e-3)
 
 
-def test_the_unary_kernel_equals_the_perceptron():
-    unary = load_weights()[UNARY]
-    cues = np.random.default_rng(0).standard_normal((9, len(unary[0]) - 1), np.float32)
-    np.testing.assert_allclose(_log_odds(cues, *unary), run_perceptron(unary, cues), rtol=1e-3, atol=1e-3)
+def naive_growth(field, seed, bias):
+    figure = before = np.arange(len(field.nodes)) == seed
+    for _ in range(PARAMS.max_iterations):
+        near, cues = describe_likeness(field, figure)
+        gains = np.where(near == seed, 1e6, run_perceptron(load_weights()[UNARY], cues).astype(float) + bias)
+        grown = np.arange(len(figure)) == seed
+        grown[near] |= graph_cut(gains, growth._PAIRWISE * field.affinity[np.ix_(near, near)].clip(0).astype(float))
+        if (grown == figure).all() or (grown == before).all():
+            break
+        before, figure = figure, grown
+    return tuple(field.nodes[figure])
+
+
+def test_growth_equals_its_naive_twin(seen):
+    _, cloud, support, fixations, _ = seen
+    scene, sizes = Pipeline().describe(cloud, support), []
+    field = make_field(scene)
+    for pixel in fixations.pixels[:12, None]:
+        members = Pipeline().segment(cloud, scene, replace(fixations, pixels=pixel)).members
+        for seed in np.flatnonzero(field.nodes == cloud.sample(scene.labels, pixel) - 1) if len(members) else ():
+            assert {tuple(np.flatnonzero(row)) for row in members} == {
+                naive_growth(field, seed, bias) for bias in growth._BIASES
+            }
+            sizes.append(members.sum(axis=1).max())
+    assert max(sizes) > 2
 
 
 def test_a_segment_grows_only_from_a_fixation_and_holds_it(seen):
