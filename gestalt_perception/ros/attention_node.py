@@ -12,6 +12,8 @@ from gestalt_perception.ros.transport.camera import Capture, LiveCamera
 from gestalt_perception.ros.transport.handover import Sender
 from gestalt_perception.ros.transport.peers import Peers
 
+_MADE = "frame", "masks", "cloud", "support", "fixations"
+
 
 class AttentionNode(BaseNode[NodeParams]):
     """Chooses the newest frame, hands it on, and finds where to look in it."""
@@ -20,7 +22,8 @@ class AttentionNode(BaseNode[NodeParams]):
         super().__init__("attention", NodeParams(), owned_by("attention"), **options)
         self._peers = Peers(self, "attention", self._follow_orders)
         self._pipeline = LivePipeline(self, warm_up_attention, ATTENTION_LINKS)
-        self._sender = Sender(self, "attention", ("frame", "masks", "cloud", "support", "fixations"))
+        self._sender = Sender(self._pipeline.wiring)
+        self._peers.share(attention_offer=self._sender.offer)
         self._camera = LiveCamera(self, self._process)
         self._follow_orders()
         self.on_tick.append(lambda: self._peers.share(camera_problem=self.health.problem))
@@ -33,7 +36,8 @@ class AttentionNode(BaseNode[NodeParams]):
 
     def _process(self, capture: Capture) -> None:
         stages = self._pipeline.start(capture.frame, capture.masks, self._peers.heard["at"])
-        self._sender.send(stages, capture.header)
+        if self._sender.wanted:
+            self._sender.send(self._pipeline.parcel(stages, capture.header, _MADE))
         self._pipeline.publish(ATTENTION_LINKS, stages, capture.header, capture.unchanged)
         self.health.answered(capture.header)
 

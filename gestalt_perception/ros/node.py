@@ -13,6 +13,7 @@ from gestalt_perception.params.nodes import is_foreign
 from gestalt_perception.ros import parameters
 from gestalt_perception.ros.health import Health
 from gestalt_perception.ros.transport.backlog import Backlog
+from gestalt_perception.ros.transport.executor import Executor
 from gestalt_perception.types import InputError
 
 G = TypeVar("G", bound=Group)
@@ -60,6 +61,11 @@ class BaseNode(Node, Generic[G]):
     def every(self, seconds: float, callback: Callable[[], None]) -> Any:
         """A timer on the steady clock, so that it also fires under simulated time without a /clock."""
         return self.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def from_any_thread(self, callback: Callable[[], None]) -> Callable[[], None]:
+        """A function with which another thread has `callback` run, while none of the node's other callbacks does."""
+        guard = self.create_guard_condition(callback)
+        return lambda: self.executor.call(callback) if isinstance(self.executor, Executor) else guard.trigger()
 
     def _tick(self) -> None:
         for callback in self.on_tick:

@@ -72,8 +72,7 @@ class Process:
             _LIBC.malloc_trim(0)  # what loading the kernels has left
         self._polling = True
         try:
-            while not self._stopped:
-                executor.turn()
+            executor.run(lambda: self._stopped)
         finally:
             node.destroy_node()
 

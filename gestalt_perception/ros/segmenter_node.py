@@ -20,17 +20,26 @@ class SegmenterNode(BaseNode[NodeParams]):
     def __init__(self, **options: Any) -> None:
         super().__init__("segmenter", NodeParams(), owned_by("segmenter"), **options)
         self._pipeline = LivePipeline(self, warm_up_segmenter, [SEGMENTS])
-        self._sender = Sender(self, "segmenter", ("superpixels", "candidates"))
+        self._sender = Sender(self._pipeline.wiring)
+        self._held: Stages | None = None  # so that attention does not write over what our newest parcel goes with
         self._upstream = Upstream(self, "segmenter", self._pipeline, self._process)
+        self._offer()
+        self.on_tick.append(self._offer)
 
     def explain_silence(self) -> str:
         return self._upstream.explain_silence()
 
+    def destroy_node(self) -> Any:
+        self._upstream.close()
+        return super().destroy_node()
+
+    def _offer(self) -> None:
+        self._upstream.peers.share(segmenter_offer="" if self._upstream.uses_topics else self._sender.offer)
+
     def _process(self, stages: Stages, header: Message, ticket: str) -> None:
-        if ticket:
-            self._sender.send(stages, header, ticket)
-        else:
-            self._sender.decline()
+        if ticket and self._sender.wanted:
+            self._sender.send(self._pipeline.parcel(stages, header, ("superpixels", "candidates"), ticket))
+            self._held = stages
         self._pipeline.publish([SEGMENTS], stages, header)
         self.health.answered(header)
 

@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from gestalt_perception.io.messages.fields import Message
-from gestalt_perception.io.messages.stages import Link
+from gestalt_perception.io.messages.stages import LINKS, Link
 from gestalt_perception.params.nodes import NodeParams
 from gestalt_perception.pipeline import Pipeline, Stages
 from gestalt_perception.ros.compiling import load_kernels
 from gestalt_perception.ros.node import BaseNode
 from gestalt_perception.ros.transport.endpoints import Output
+from gestalt_perception.ros.transport.handover import Parcel
 from gestalt_perception.types import Array, Frame
 
 Pixel = tuple[float, float]
@@ -20,6 +21,8 @@ class LivePipeline:
 
     def __init__(self, node: BaseNode[NodeParams], warm_up: Callable[[], None], links: Sequence[Link] = ()) -> None:
         self._node = node
+        # Where two nodes remap these differently, the topics must carry the stages.
+        self.wiring = [node.resolve_topic_name(topic) for link in LINKS for topic in link.topics]
         self._configure(node.params)
         node.on_params.insert(0, self._configure)  # first, as it refuses files that cannot be read
         load_kernels(warm_up, node.get_logger().info)
@@ -37,6 +40,12 @@ class LivePipeline:
                 for topic in wanted:
                     if topic in messages:
                         self._outputs[topic].publish(messages[topic])
+
+    def parcel(self, stages: Stages, header: Message, names: Sequence[str], ticket: str = "") -> Parcel:
+        """Run the stages with these names, for the next node. `ticket` is the one that the earlier ones came with."""
+        return Parcel(
+            header, stages.pipeline.params.base_frame, {name: getattr(stages, name) for name in names}, ticket
+        )
 
     def _configure(self, params: NodeParams) -> None:
         self.pipeline = Pipeline(params)

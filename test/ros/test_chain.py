@@ -142,6 +142,21 @@ def test_a_stage_that_is_remapped_for_one_node_goes_by_its_topic(rig, shot, expe
     assert rig.node.count_subscribers(f"{rig.namespace}/candidates") == 1
 
 
+def test_the_three_nodes_run_in_one_of_rclpys_executors(rig, shot, expected):
+    program = """
+import contextlib, rclpy
+from gestalt_perception.ros import attention_node, segmenter_node, evaluator_node
+rclpy.init()
+executor = rclpy.executors.SingleThreadedExecutor()
+for kind in (attention_node.AttentionNode, segmenter_node.SegmenterNode, evaluator_node.EvaluatorNode):
+    executor.add_node(kind())
+with contextlib.suppress(BaseException):
+    executor.spin()
+"""
+    rig.spawn("own", "-c", program, *rig.ros_args())
+    np.testing.assert_array_equal(decode_depth(rig.answer(shot)["labels"]), expected.labels)
+
+
 def test_fast_dds_accepts_the_nodes_profile(chain):
     assert "XMLPARSER" not in chain.log
 

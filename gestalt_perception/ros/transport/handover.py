@@ -1,26 +1,20 @@
-"""Stages that go to the next node through shared memory, where that is in reach. Only a ticket goes through DDS.
+"""Stages that go to the next node through shared memory, with a ticket for each frame in a pipe. This needs no rclpy.
 
-That spares the later nodes the images' way through DDS, and making the cloud again.
+That spares the later nodes DDS, its executor, and making the cloud again.
 """
 
-import zlib
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+import fcntl
+import os
+import select
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Thread
 from typing import Any, NamedTuple
 
-from rclpy.qos import QoSProfile, ReliabilityPolicy
-
 from gestalt_perception.io.messages.fields import Message
-from gestalt_perception.io.messages.stages import LINKS
-from gestalt_perception.params.nodes import NodeParams
-from gestalt_perception.pipeline import Stages
-from gestalt_perception.ros.node import BaseNode
-from gestalt_perception.ros.transport.endpoints import Output, subscribe, take_all
 from gestalt_perception.ros.transport.shelf import CAN_SHARE, Reader, Shelf
 
-_TEXT = "std_msgs/msg/String"
-# Tickets are small and stay on one machine. Acknowledging them would cost as much as sending them.
-_QOS = QoSProfile(depth=32, reliability=ReliabilityPolicy.BEST_EFFORT)
+_PIPE_BYTES = 1 << 16  # all that one holds
 
 
 class Parcel(NamedTuple):
@@ -29,86 +23,87 @@ class Parcel(NamedTuple):
     header: Message
     base_frame: str
     stages: dict[str, Any]
-    ticket: str
+    ticket: str = ""
 
 
 class Sender:
-    """Hands on these attributes of each frame's stages."""
+    """Sends to the one `Receiver` with the same `wiring` that follows its `offer`."""
 
-    def __init__(self, node: BaseNode[NodeParams], role: str, names: Sequence[str]) -> None:
-        self._output, self._wiring = Output(node, _topic(role), _TEXT, _QOS), _wiring(node)
-        self._names, self._shelf = names, Shelf()
-        self._held: Stages | None = None  # so that the earlier parcel of our newest one is not written over
+    def __init__(self, wiring: object) -> None:
+        unused, pipe = os.pipe()
+        os.close(unused)
+        os.set_blocking(pipe, False)
+        self._pipe, self._poll = os.fdopen(pipe, "wb", buffering=0), select.poll()
+        self._poll.register(pipe, select.POLLERR)
+        self._shelf, self._card = Shelf(), Shelf()
+        self.offer = self._card.put((wiring, f"/proc/{os.getpid()}/fd/{pipe}")) if CAN_SHARE else ""
 
-    def send(self, stages: Stages, header: Message, ticket: str = "") -> None:
-        """Run the stages and send them, if anyone listens. `ticket` is the one that the earlier stages came with."""
-        if not CAN_SHARE:
-            self.decline()
-        elif self._output.wanted:
-            made = {name: getattr(stages, name) for name in self._names}
-            parcel = Parcel(header, stages.pipeline.params.base_frame, made, ticket)
-            self._output.publish({"data": self._wiring + self._shelf.put(parcel)})
-            self._held = stages if ticket else None
+    @property
+    def wanted(self) -> bool:
+        """Whether there is a receiver."""
+        return not self._poll.poll(0)
 
-    def decline(self) -> None:
-        """Say that this frame goes by the topics alone."""
-        self._output.publish({"data": ""})
+    def send(self, parcel: Parcel) -> None:
+        """Hand it on. This never waits: a ticket that finds the pipe full is lost."""
+        with suppress(BrokenPipeError):
+            self._pipe.write(f"{self._shelf.put(parcel)}\n".encode())
 
 
 class Receiver:
-    """The parcels of the node with this role. `wake` is called when there may be some to `take`."""
+    """Follows one `Sender` at a time. A thread of its own calls `wake` when there may be `tickets`."""
 
-    def __init__(self, node: BaseNode[NodeParams], role: str, wake: Callable[[], None]) -> None:
-        self.is_cut_off = False  # the last ticket was out of reach
-        self._node, self._wake, self._wiring = node, wake, _wiring(node)
-        self._reader, self._waiting = Reader(), deque[Any](maxlen=_QOS.depth)
-        self._subscription = subscribe(node, _TEXT, _topic(role), self._on_message, _QOS)
+    def __init__(self, wiring: object, wake: Callable[[], None]) -> None:
+        self._wiring, self._reader = wiring, Reader()
+        self._offer, self._pipe = "", -1
+        if CAN_SHARE:
+            self._events = select.epoll()
+            Thread(target=self._watch, args=(wake,), name="handover", daemon=True).start()
 
-    def close(self) -> None:
-        """Unsubscribe."""
-        self._node.destroy_subscription(self._subscription)
+    @property
+    def is_connected(self) -> bool:
+        """Whether the sender is in reach."""
+        return bool(self._offer)
 
-    def take(self) -> Iterator[Parcel]:
-        """The frames to work on, each with all that has been made of it, and with its own ticket."""
-        messages = [*self._waiting, *take_all(self._subscription)]
-        self._waiting.clear()
-        chosen = self._node.backlog.choose(messages)
-        self._node.health.dropped += 0 if self.is_cut_off else len(messages) - len(chosen)
-        for message in chosen:
-            try:
-                parcel, self.is_cut_off = self._fetch(message.data.removeprefix(self._wiring)), False
-            except OSError:
-                parcel, self.is_cut_off = None, True
-            if parcel:
-                yield parcel
-            elif not self.is_cut_off:
-                self._node.health.dropped += 1
-
-    def has_sender(self) -> bool:
-        """Whether any node sends tickets. The memory of those that have ended is let go."""
+    def follow(self, offer: str) -> None:
+        """Take up this offer if it can be, in place of any other. An empty one only lets go."""
         self._reader.prune()
-        return bool(self._node.count_publishers(self._subscription.topic_name))
+        if offer != self._offer:
+            if self._offer:
+                os.close(self._pipe)
+            self._offer = ""
+            with suppress(OSError):
+                self._connect(offer)
 
-    def _fetch(self, ticket: str) -> Parcel | None:
-        if not (parcel := self._reader.fetch(ticket)):
+    def tickets(self) -> list[str]:
+        """Those that have come since the last call, oldest first."""
+        with suppress(BlockingIOError):
+            if self._offer and (lines := os.read(self._pipe, _PIPE_BYTES)):
+                return lines.decode().splitlines()
+            self.follow("")  # the sender has ended
+        return []
+
+    def fetch(self, ticket: str) -> Parcel | None:
+        """All that has been made of a frame, with this ticket; None if a part of it is gone."""
+        try:
+            parcel = self._reader.fetch(ticket)
+        except OSError:
             return None
-        if parcel.ticket:
-            if not (earlier := self._fetch(parcel.ticket)):
-                return None
-            parcel = earlier._replace(stages=earlier.stages | parcel.stages)
-        return parcel._replace(ticket=ticket)
+        if not parcel or not (earlier := self.fetch(parcel.ticket) if parcel.ticket else parcel):
+            return None
+        return Parcel(parcel.header, earlier.base_frame, earlier.stages | parcel.stages, ticket)
 
-    def _on_message(self, message: Any) -> None:
-        self._waiting.append(message)
-        with self._node.health.guard(), self._node.backlog.working():
-            self._wake()
+    def _connect(self, offer: str) -> None:
+        wiring, path = self._reader.fetch(offer)
+        if wiring == self._wiring:
+            pipe = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                fcntl.flock(pipe, fcntl.LOCK_EX | fcntl.LOCK_NB)  # a second receiver would get half of the frames
+            except OSError:
+                return os.close(pipe)
+            self._offer, self._pipe = offer, pipe
+            self.tickets()  # what an earlier receiver has left
+            self._events.register(pipe, select.EPOLLIN | select.EPOLLET)
 
-
-def _topic(role: str) -> str:
-    return f"_tickets/{role}"  # hidden, so that a bag leaves it out
-
-
-def _wiring(node: BaseNode[NodeParams]) -> str:
-    """A mark of the stage topics' names. Where two nodes remap them differently, the topics must carry the stages."""
-    names = " ".join(node.resolve_topic_name(topic) for link in LINKS for topic in link.topics)
-    return f"{zlib.crc32(names.encode()):08x} "
+    def _watch(self, wake: Callable[[], None]) -> None:
+        while self._events.poll():
+            wake()

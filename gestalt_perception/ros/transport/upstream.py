@@ -33,12 +33,21 @@ class Upstream:
     ) -> None:
         self._node, self._role, self._pipeline, self._on_whole = node, role, pipeline, on_whole
         self._links: dict[str, list[Link]] = {}
-        self._receiver: Receiver | None = None
+        self._receiver = Receiver(pipeline.wiring, node.from_any_thread(self._on_tickets))
         self._join: Join | None = None
         self._configure(node.params)
         node.on_params.append(self._configure)
-        node.on_tick.append(self._follow_senders)
-        self.peers = Peers(node, role, self._wake)
+        node.on_tick.append(self._choose_way)
+        self.peers = Peers(node, role, self._on_state)
+
+    @property
+    def uses_topics(self) -> bool:
+        """Whether the stages come the slow way."""
+        return self._join is not None
+
+    def close(self) -> None:
+        """Take no more parcels."""
+        self._receiver.follow("")
 
     def explain_silence(self) -> str:
         """Why no frames come; empty if none are expected."""
@@ -52,14 +61,27 @@ class Upstream:
 
     def _configure(self, params: NodeParams) -> None:
         if (links := _earlier_links(self._role, params)) != self._links:
-            if self._receiver:
-                self._receiver.close()
-            self._links, self._receiver = links, Receiver(self._node, [*links][-1], self._wake) if links else None
+            self._links = links
+            self._receiver.follow("")
             self._use_topics(False)
 
-    def _follow_senders(self) -> None:
-        if self._receiver and not self._receiver.has_sender() and not self._unpublished():
+    def _follow_offer(self) -> None:
+        self._receiver.follow(self.peers.heard.get(f"{[*self._links][-1]}_offer", "") if self._links else "")
+        if self._receiver.is_connected:
+            self._use_topics(False)
+
+    def _choose_way(self) -> None:
+        self._on_state()
+        if self._links and not (self._join or self._receiver.is_connected or self._unpublished()):
             self._use_topics(True)
+
+    def _on_state(self) -> None:
+        self._follow_offer()
+        self._wake()
+
+    def _on_tickets(self) -> None:
+        with self._node.health.guard(), self._node.backlog.working():
+            self._wake()
 
     def _use_topics(self, is_wanted: bool) -> None:
         if is_wanted and not self._join:
@@ -70,17 +92,18 @@ class Upstream:
             self._join = None
 
     def _wake(self) -> None:
-        if not (self._receiver and self.peers.all_met):
+        if not self.peers.all_met:
             return
-        for parcel in self._receiver.take():
-            self._use_topics(False)
-            with self._node.health.guard():
-                self._on_whole(self._unpack(parcel), parcel.header, parcel.ticket)
-        if self._receiver.is_cut_off:
-            self._use_topics(True)
+        health, tickets = self._node.health, self._receiver.tickets()
+        health.dropped += len(tickets)
+        for ticket in self._node.backlog.choose(tickets):
+            if parcel := self._receiver.fetch(ticket):
+                health.dropped -= 1
+                with health.guard():
+                    self._on_whole(self._unpack(parcel), parcel.header, ticket)
         while self._join and (messages := self._join.due()):
             color = messages["frame/color"]
-            self._node.health.dropped += self._join.release(stamp_ns(color))
+            health.dropped += self._join.release(stamp_ns(color))
             self._on_whole(self._read(messages), fields.header(stamp_ns(color), color.header.frame_id), "")
 
     def _unpack(self, parcel: Parcel) -> Stages:
