@@ -52,15 +52,24 @@ def ring_offsets(radii: tuple[int, int]) -> Array:
 
 def symmetry(channels: Sequence[Array], offsets: Array) -> tuple[Array, Array]:
     """The symmetry at each pixel, summed over float32 channels, and the radius of the ring that gives the most."""
-    (height, width), margin = channels[0].shape, int(offsets[-1, 5])
-    fields = np.zeros((height + 2 * margin, 3 * len(channels), width + 2 * margin + LANES), f32)
-    _gradient_fields(np.array(channels), margin, np.zeros((2, width + 2 + LANES), f32), fields)
-    total, radius = np.empty((2, height, width), f32)
-    _vote(fields, offsets, margin, total, radius)
-    return total, radius
+    votes = find_symmetry(np.array(channels), offsets)
+    return votes[0], votes[1]
 
 
 @kernel
+def find_symmetry(channels: Array, offsets: Array) -> Array:
+    """`symmetry` for kernels: (2, h, w) of (c, h, w)."""
+    (count, height, width), margin = channels.shape, int(offsets[-1, 5])
+    fields, out = (
+        np.zeros((height + 2 * margin, 3 * count, width + 2 * margin + LANES), f32),
+        np.empty((2, height, width), f32),
+    )
+    _gradient_fields(channels, margin, np.zeros((2, width + 2 + LANES), f32), fields)
+    _vote(fields, offsets, margin, out)
+    return out
+
+
+@loop_helper
 def _gradient_fields(channels: Array, margin: int, rows: Array, fields: Array) -> None:
     """For each row and channel: the unit gradient by Sobel's operator, and its weight log(1 + m)."""
     last, width = channels.shape[1] - 1, channels.shape[2]
@@ -89,10 +98,10 @@ def _log(x: Lanes) -> Lanes:
     return ratio * (8 + square * (8 / 3 + square * (8 / 5 + square * (8 / 7))))
 
 
-@kernel
-def _vote(fields: Array, offsets: Array, margin: int, total: Array, radius: Array) -> None:
-    for y in range(total.shape[0]):
-        for x in range(0, total.shape[1], LANES):
+@loop_helper
+def _vote(fields: Array, offsets: Array, margin: int, out: Array) -> None:
+    for y in range(out.shape[1]):
+        for x in range(0, out.shape[2], LANES):
             votes, ring, best, best_radius = each(0), each(0), each(0), each(1)
             for k in range(len(offsets)):
                 dx, dy, pairs = int(offsets[k, 0]), int(offsets[k, 1]), each(0)
@@ -104,8 +113,8 @@ def _vote(fields: Array, offsets: Array, margin: int, total: Array, radius: Arra
                 if k + 1 == len(offsets) or offsets[k + 1, 5] != offsets[k, 5]:
                     best_radius = where(ring > best, offsets[k, 5], best_radius)
                     votes, best, ring = votes + ring, max(best, ring), each(0)
-            store_within(total, (y, x), votes)
-            store_within(radius, (y, x), best_radius)
+            store_within(out, (0, y, x), votes)
+            store_within(out, (1, y, x), best_radius)
 
 
 @loop_helper

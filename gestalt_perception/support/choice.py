@@ -7,7 +7,8 @@ import numpy as np
 
 from gestalt_perception.geometry.heights import DOUBTED, MIN_STEP, RAISED, SUNKEN, is_doubted, lay_support
 from gestalt_perception.geometry.level import level_frame
-from gestalt_perception.kernels.jit import f32
+from gestalt_perception.kernels.jit import f32, kernel
+from gestalt_perception.kernels.vectors import column, dot, row
 from gestalt_perception.models.network import run_graph_network
 from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import SupportParams
@@ -24,7 +25,6 @@ _MIN_PIECE = 0.1  # of a plane's largest piece; smaller ones are other things th
 _SCATTERED = 0.12  # of that larger plane, for the largest piece of the other
 _GOODS = 0.6  # share of a plane that objects take up if it is their top
 _OUTLINE_TOLERANCE = 0.005
-_SIDES = np.ones((3, 3), np.uint8)
 
 
 def find_support(cloud: Cloud, params: SupportParams, weights: Weights) -> Support:
@@ -65,15 +65,13 @@ def choose_support(cloud: Cloud, found: Planes, log_odds: Array, params: Support
 
 def _beneath(found: Planes, index: int) -> int:
     """This plane, or a far larger one just under it: it is then the tops of flat things, or a stray piece."""
-    sizes = np.bincount(found.owner.ravel() + 2, minlength=len(found.planes) + 2)[2:]
-    larger = np.flatnonzero((sizes > sizes[index] / 2) & (found.planes[:, :3] @ found.planes[index, :3] > _PARALLEL))
-    if len(larger := larger[larger != index]):
-        _, _, pieces, _ = cv2.connectedComponentsWithStats((found.owner == index).view(np.uint8), connectivity=4)
-        centre = found.points[:, found.owner.ravel() == index].mean(axis=1)
-        for k in larger:
-            height = found.planes[k, :3] @ centre + found.planes[k, 3]
-            if -MIN_STEP / 3 < height < MIN_STEP and pieces[1:, cv2.CC_STAT_AREA].max() < _SCATTERED * sizes[k]:
-                return int(k)
+    planes, sizes = found.planes, found.sizes.tolist()
+    cosines, heights = planes[:, :3] @ planes[index, :3], planes[:, :3] @ found.centres[index] + planes[:, 3]
+    for k, (cosine, height) in enumerate(zip(cosines.tolist(), heights.tolist(), strict=True)):
+        if k != index and sizes[k] > sizes[index] / 2 and cosine > _PARALLEL and -MIN_STEP / 3 < height < MIN_STEP:
+            pieces = cv2.connectedComponentsWithStats((found.owner == index).view(np.uint8), connectivity=4)[2]
+            if pieces[1:, cv2.CC_STAT_AREA].max() < _SCATTERED * sizes[k]:
+                return k
     return index
 
 
@@ -84,15 +82,33 @@ def _known_up(cloud: Cloud, params: SupportParams) -> Array:
 
 
 def _outline(found: Planes, index: int) -> Array:
-    pieces = cv2.connectedComponents((found.owner == index).view(np.uint8))[1]
-    sizes = np.bincount(pieces.ravel())
-    sizes[0] = 0
-    kept = (sizes >= _MIN_PIECE * sizes.max()).view(np.uint8).take(pieces)
-    points = found.points.compress((kept > cv2.erode(kept, _SIDES, borderValue=0)).ravel(), axis=1)  # its rim
+    count, pieces = cv2.connectedComponents((found.owner == index).view(np.uint8))
     axes, offset = level_frame(found.planes[index : index + 1])[:2].astype(f32), found.planes[index, 3]
-    corners = cv2.convexHull(points.T @ axes.T, clockwise=False)
+    corners = cv2.convexHull(_rim(pieces, count, found.points, axes), clockwise=False)
     simpler = cv2.approxPolyDP(corners, _OUTLINE_TOLERANCE, closed=True)
     return (simpler if len(simpler) > 2 else corners).reshape(-1, 2) @ axes - offset * found.planes[index, :3]
+
+
+@kernel
+def _rim(pieces: Array, count: int, points: Array, axes: Array) -> Array:
+    """(n, 2) along the axes: the samples on the rims of the larger pieces of a plane."""
+    (rows, columns), sizes, largest = pieces.shape, np.zeros(count, np.int64), 0
+    for piece in pieces.flat:
+        sizes[piece] += piece > 0
+        largest = max(largest, sizes[piece])
+    rim, found = np.empty((pieces.size, 2), f32), 0
+    for y in range(rows):
+        for x in range(columns):
+            is_inner = 0 < y < rows - 1 and 0 < x < columns - 1
+            is_inner = is_inner and min(pieces[y - 1, x], pieces[y + 1, x], pieces[y, x - 1], pieces[y, x + 1]) > 0
+            if not is_inner and sizes[pieces[y, x]] >= _MIN_PIECE * largest:
+                point = column(points, y * columns + x)
+                rim[found, 0], rim[found, 1], found = (
+                    dot(row(axes, 0, 0), point),
+                    dot(row(axes, 1, 0), point),
+                    found + 1,
+                )
+    return rim[:found]
 
 
 def settle_support(cloud: Cloud, support: Support, labels: Array) -> Support:

@@ -13,6 +13,7 @@ _HEIGHTS = (0.02, 0.6)  # metres from the floor to the rim
 _MAX_FOOT = 0.6  # of its height; goods may hide a wall's foot, but no more than this
 _WIDTHS = (0.1, 1.5)  # metres between facing walls
 _FACING = -0.7  # cosine
+_ALIKE = 0.6  # least ratio of the heights of facing walls
 _MIN_SIDE = 0.4  # share of that distance that a wall is long at least
 
 
@@ -29,14 +30,22 @@ def find_walls(found: Planes, floor: Array) -> Array:
         return none
     level = level_frame(floor[None]).astype(f32)
     normals = found.planes[:, :3] @ level.T
-    if not (normals[upright, :2] @ normals[upright, :2].T < _FACING).any():
+    faces = normals[:, :2] @ normals[:, :2].T < _FACING
+    if not any(faces[i, j] for i in upright for j in upright):
         return none
     walls = {
-        k: (level @ found.points[:, found.owner.ravel() == k]).T + np.array([0, 0, floor[3]], f32) for k in upright
+        k: (level @ found.points.compress(found.owner.ravel() == k, axis=1)).T + np.array([0, 0, floor[3]], f32)
+        for k in upright
     }
     rims = {k: points[:, 2].max() for k, points in walls.items()}
     kept = [k for k in upright if _HEIGHTS[0] < rims[k] < _HEIGHTS[1] and walls[k][:, 2].min() < _MAX_FOOT * rims[k]]
-    pairs = [(_gap(walls[i], walls[j], normals[i], normals[j]), i, j) for i in kept for j in kept if i < j]
+    twins = [
+        (i, j)
+        for i in kept
+        for j in kept
+        if i < j and faces[i, j] and min(rims[i], rims[j]) > _ALIKE * max(rims[i], rims[j])
+    ]
+    pairs = [(_gap(walls[i], walls[j], normals[i]), i, j) for i, j in twins]
     gap, i, j = max(pairs, default=(0.0, 0, 0))
     if gap < _WIDTHS[0]:
         return none
@@ -48,10 +57,8 @@ def find_walls(found: Planes, floor: Array) -> Array:
     return (np.concatenate([ends, heights], axis=2) @ level).astype(f32)
 
 
-def _gap(first: Array, second: Array, normal: Array, other: Array) -> float:
-    """How far apart two walls are that face each other and are of one height; else 0."""
+def _gap(first: Array, second: Array, normal: Array) -> float:
+    """How far apart two facing walls are, if they are long enough for that; else 0."""
     gap = float((second.mean(axis=0) - first.mean(axis=0))[:2] @ normal[:2])
     lengths = [np.ptp(wall[:, :2] @ (normal[1], -normal[0])) for wall in (first, second)]
-    rims = sorted(wall[:, 2].max() for wall in (first, second))
-    are_twins = normal[:2] @ other[:2] < _FACING and rims[0] > 0.6 * rims[1] and min(lengths) > _MIN_SIDE * gap
-    return gap if are_twins and gap < _WIDTHS[1] else 0.0
+    return gap if min(lengths) > _MIN_SIDE * gap and gap < _WIDTHS[1] else 0.0

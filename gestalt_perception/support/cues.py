@@ -37,7 +37,7 @@ def describe_planes(found: Planes) -> CueGraph:
     rims = np.empty((count, len(_RIM)), f32)
     _describe_rims(found.planes, found.owner, found.points, found.lab, rims)
     scratch, kinds = np.zeros((3, found.owner.size), f32), np.empty((2, found.owner.size), i32)
-    _describe(*found[:4], pairs, scratch, kinds, own, counts, edges)
+    _describe(*found[:4], found.sizes, found.centres, found.spreads, pairs, scratch, kinds, own, counts, edges)
     return CueGraph(np.hstack([own, np.sqrt(counts), rims]), edges, pairs)
 
 
@@ -70,12 +70,11 @@ def _describe_rims(planes: Array, owner: Array, points: Array, lab: Array, out: 
 
 @kernel
 def _describe(
-    planes: Array, owner: Array, points: Array, normals: Array, pairs: Array, scratch: Array, kinds: Array, own: Array,
-    counts: Array, edges: Array,
+    planes: Array, owner: Array, points: Array, normals: Array, sizes: Array, centres: Array, spreads: Array,
+    pairs: Array, scratch: Array, kinds: Array, own: Array, counts: Array, edges: Array,
 ) -> None:  # fmt: skip
     rows, columns = owner.shape
-    centres, spreads = np.zeros((len(planes), 3)), np.zeros(len(planes))
-    sizes, over = np.zeros(len(planes)), np.zeros((len(planes), len(planes)))
+    over = np.empty((len(planes), len(planes)))
     flat, centrality, is_over, loose = owner.ravel(), scratch[0], scratch[1], scratch[2]
     valid = central = 1e-6
     for y in range(rows):
@@ -85,16 +84,10 @@ def _describe(
                 centrality[i] = max(0.0, 1 - 5 * (((x + 0.5) / columns - 0.5) ** 2 + ((y + 0.5) / rows - 0.5) ** 2))
                 valid, central = valid + 1, central + centrality[i]
             if k >= 0:
-                sizes[k] += 1
-                spreads[k] += dot(column(points, i), column(points, i))
-                for axis in range(3):
-                    centres[k, axis] += points[axis, i]
                 own[k, 0] += centrality[i]
                 own[k, 1] += min(x, y, columns - 1 - x, rows - 1 - y) < 3
     for k in range(len(planes)):
-        centres[k, 0], centres[k, 1], centres[k, 2] = centre = times(row(centres, k, 0), 1 / sizes[k])
-        spreads[k] = math.sqrt(max(spreads[k] / sizes[k] - dot(centre, centre), 1e-6))
-        normal, offset = row(planes, k, 0), planes[k, 3]
+        normal, offset, centre = row(planes, k, 0), planes[k, 3], row(centres, k, 0)
         cues = (
             math.sqrt(own[k, 0] / central), own[k, 1] / sizes[k], math.sqrt(sizes[k] / valid), abs(normal[0]),
             normal[1], normal[2], squash(offset, 0.5), squash(centre[2], 1.0), squash(spreads[k], 0.3),

@@ -29,6 +29,9 @@ class Planes(NamedTuple):
     points: Array  # (3, rows × columns)
     normals: Array  # (3, rows × columns)
     lab: Array  # (3, rows × columns)
+    sizes: Array  # (k,) samples on each plane
+    centres: Array  # (k, 3) of those
+    spreads: Array  # (k,) their root mean square distance from the centre
 
 
 def find_planes(cloud: Cloud) -> Planes:
@@ -40,7 +43,9 @@ def find_planes(cloud: Cloud) -> Planes:
     tolerance = f32(_FLATNESS) + f32(2 * cloud.noise) * points[2] ** 2
     planes = np.zeros((_MAX_PLANES, 4), f32)
     count = _extract(points, normals, tolerance, owner.ravel(), owner.shape[1], planes)
-    return Planes(planes[:count], owner, points, normals, lab)
+    sizes, centres, spreads = np.zeros(count), np.zeros((count, 3)), np.zeros(count)
+    _sum_planes(owner.ravel(), points, sizes, centres, spreads)
+    return Planes(planes[:count], owner, points, normals, lab, sizes, centres, spreads)
 
 
 @kernel
@@ -100,6 +105,23 @@ def _extract(points: Array, normals: Array, tolerance: Array, owner: Array, colu
         planes[index, 0], planes[index, 1], planes[index, 2] = times(best, -offset)
         planes[index, 3] = offset
     return len(planes)
+
+
+@kernel
+def _sum_planes(owner: Array, points: Array, sizes: Array, centres: Array, spreads: Array) -> None:
+    for k in range(sizes.size):
+        size = x = y = z = square = 0.0
+        for i in range(owner.size):
+            point = times(column(points, i), np.float64(owner[i] == k))
+            size, x, y, z, square = (
+                size + (owner[i] == k),
+                x + point[0],
+                y + point[1],
+                z + point[2],
+                square + dot(point, point),
+            )
+        centres[k, 0], centres[k, 1], centres[k, 2] = centre = times((x, y, z), 1 / size)
+        sizes[k], spreads[k] = size, math.sqrt(max(square / size - dot(centre, centre), 1e-6))
 
 
 @kernel

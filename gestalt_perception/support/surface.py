@@ -1,7 +1,6 @@
 """The support as the camera sees it, warped and unevenly lit, and what stands out of that by height or colour."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -20,11 +19,11 @@ from gestalt_perception.geometry.heights import (
     least_height,
 )
 from gestalt_perception.kernels.jit import f32, helper, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.lanes import LANES, Lanes, each, load_within, put_lanes
+from gestalt_perception.support.smoothing import smoothed
 from gestalt_perception.types import Array, Cloud, Support
 
 _BLOCK = 8  # working pixels
-_REACH, _WIDE_REACH = 2.2, 8.0  # blocks over which the surface is smoothed, and carried under what hides it
-_WIDE_SHARE = 0.02
 _ROUNDS = 4  # in each, the surface takes in the blocks that continue it
 _LEVEL_TOLERANCE = 0.0015  # metres, beside the noise
 _SAG = 2.5  # times as much tolerance below the surface, where no object can be
@@ -75,22 +74,36 @@ def _blind(cloud: Cloud) -> Array:
 @kernel
 def _measure_blocks(lab: Array, height: Array, depth: Array, usable: Array, out: Array) -> None:
     """(7, rows, columns): L, a, b, the height, its spread, the depth, and the texture; 0 if there is too little."""
+    sums = np.empty((8, height.shape[1] + LANES), f32)
     for row in range(out.shape[1]):
+        top = row * height.shape[0] // out.shape[1]
+        for x in range(0, height.shape[1], LANES):
+            put_lanes(sums, (0, x), _sum_columns(lab, height, depth, usable, top, x))
         for column in range(out.shape[2]):
-            top, left = row * height.shape[0] // out.shape[1], column * height.shape[1] // out.shape[2]
-            count = light = a = b = h = hh = z = square = f32(0)
-            for v in range(_BLOCK // 2):
-                for u in range(_BLOCK // 2):
-                    y, x = unsigned(top + 2 * v), unsigned(left + 2 * u)
-                    weight, color = f32(usable[y, x]), (lab[0, y, x], lab[1, y, x], lab[2, y, x])
-                    light, a, b = light + weight * color[0], a + weight * color[1], b + weight * color[2]
-                    h, hh = h + weight * height[y, x], hh + weight * height[y, x] * height[y, x]
-                    count, z, square = count + weight, z + weight * depth[y, x], square + weight * _square(*color)
+            left = column * height.shape[1] // out.shape[2]
+            count = light = a = b = square = h = hh = z = f32(0)
+            for step in range(_BLOCK // 2):
+                u = unsigned(left + 2 * step)
+                count, light, a, b = count + sums[0, u], light + sums[1, u], a + sums[2, u], b + sums[3, u]
+                square, h, hh, z = square + sums[4, u], h + sums[5, u], hh + sums[6, u], z + sums[7, u]
             if count > _BLOCK**2 / 8:
                 light, a, b, h = light / count, a / count, b / count, h / count
                 out[0, row, column], out[1, row, column], out[2, row, column], out[3, row, column] = light, a, b, h
                 out[4, row, column], out[5, row, column] = np.sqrt(max(hh / count - h * h, f32(0))), z / count
                 out[6, row, column] = np.sqrt(max(square / count - _square(light, a, b), f32(0)))
+
+
+@loop_helper
+def _sum_columns(lab: Array, height: Array, depth: Array, usable: Array, top: int, x: int) -> tuple[Lanes, ...]:
+    """Over every other row of a block."""
+    count = light = a = b = square = h = hh = z = each(0)
+    for y in range(top, top + _BLOCK, 2):
+        weight, level = load_within(usable, (y, x)), load_within(height, (y, x))
+        color = load_within(lab, (0, y, x)), load_within(lab, (1, y, x)), load_within(lab, (2, y, x))
+        count, light, a, b = count + weight, light + weight * color[0], a + weight * color[1], b + weight * color[2]
+        square, z = square + weight * _square(*color), z + weight * load_within(depth, (y, x))
+        h, hh = h + weight * level, hh + weight * level * level
+    return count, light, a, b, square, h, hh, z
 
 
 @helper
@@ -106,7 +119,7 @@ def _level(blocks: Array, noise: float) -> tuple[Array, Array]:
     lowest, highest = height - tolerance, height + f32(_SAG) * tolerance
     for _ in range(_ROUNDS):
         is_surface = is_even & (level[0] > lowest) & (level[0] < highest)
-        level = _smoothed(blocks[3:4], is_surface)
+        level = smoothed(blocks[3:4], is_surface.astype(f32))
     return level, is_surface
 
 
@@ -117,32 +130,10 @@ def _color(blocks: Array, is_surface: Array) -> tuple[Array, float]:
     if not textures.size:
         return np.zeros_like(lab), np.inf
     textures.partition(middle := textures.size // 2)
-    weights = is_surface / (1 + (texture / (2 * textures[middle] + f32(1))) ** 2) ** 2
-    light, a, b = (lab - _smoothed(lab, weights)) ** 2
+    weights = is_surface / (1 + (texture / float(2 * textures[middle] + 1)) ** 2) ** 2
+    light, a, b = (lab - smoothed(lab, weights)) ** 2
     weights /= (1 + (f32(_SHADE**2) * light + a + b) / f32(_MIN_CONTRAST**2 / 2)) ** 2
-    return _smoothed(lab, weights), float(textures[middle])
-
-
-def _smoothed(channels: Array, weights: Array) -> Array:
-    """Weighted local means of (k, rows, columns) channels. Where weights are lacking, those from farther away count."""
-    (count, rows, columns), (down, across) = channels.shape, _blurs(*weights.shape)
-    stack = np.empty((count + 1, rows, columns), f32)
-    stack[count] = weights
-    np.multiply(channels, stack[count], out=stack[:count])
-    sums = down @ (stack.reshape(-1, columns) @ across).reshape(count + 1, 2 * rows, columns)
-    return sums[:count] / (sums[count] + f32(1e-12))
-
-
-@lru_cache(maxsize=8)
-def _blurs(rows: int, columns: int) -> tuple[Array, Array]:
-    """The near and the wide Gaussian side by side, so that two products give the sum of both blurs."""
-
-    def gaussians(size: int) -> list[Array]:
-        distance = np.subtract.outer(np.arange(size), np.arange(size))
-        return [(np.exp(-((distance / reach) ** 2) / 2) + 1e-6) / reach for reach in (_REACH, _WIDE_REACH)]
-
-    down = np.dstack(gaussians(rows)) * (1, _WIDE_SHARE)
-    return down.reshape(rows, -1).astype(f32), np.hstack(gaussians(columns)).astype(f32)
+    return smoothed(lab, weights), float(textures[middle])
 
 
 @kernel
