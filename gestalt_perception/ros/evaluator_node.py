@@ -26,10 +26,6 @@ class EvaluatorNode(BaseNode[NodeParams]):
     def explain_silence(self) -> str:
         return self._upstream.explain_silence()
 
-    def destroy_node(self) -> Any:
-        self._upstream.close()
-        return super().destroy_node()
-
     def _explain_no_result(self) -> str:
         return self._upstream.peers.heard["camera_problem"] or self.health.problem or self.explain_silence()
 

@@ -25,11 +25,12 @@ TICK = 0.25  # seconds
 class BaseNode(Node, Generic[G]):
     """A node whose ROS parameters are the fields of one group: those that it `owns`, or all.
 
-    Its parts add themselves to `on_tick`, and to `on_params`, which gets new parameters before they are in force and
-    may refuse them with an InputError. `options` are those of `rclpy.node.Node`.
+    Its parts add themselves to `on_tick`, `on_destroy` and `on_params`. The last gets new parameters before they are
+    in force, and may refuse them with an InputError. `options` are those of `rclpy.node.Node`.
     """
 
     def __init__(self, name: str, defaults: G, owns: Callable[[str], bool] = bool, **options: Any) -> None:
+        self.on_destroy: list[Callable[[], None]] = []  # first, as rclpy may destroy a node that failed to start
         options = {"namespace": NAMESPACE, **options, "automatically_declare_parameters_from_overrides": True}
         super().__init__(name, **options)
         given = {key: value for key, value in parameters.take_given(self).items() if not is_foreign(key, defaults)}
@@ -49,6 +50,11 @@ class BaseNode(Node, Generic[G]):
         for callback in self.on_params:
             callback(params)
         self.params = params
+
+    def destroy_node(self) -> Any:
+        for callback in self.on_destroy:
+            callback()
+        return super().destroy_node()
 
     def explain_silence(self) -> str:
         """Why no frames come; empty if none are expected."""

@@ -31,6 +31,7 @@ class PipelineNode(BaseNode[NodeParams]):
         self._at: Pixel | None = None
         self._started: _Started | None = None
         self._worker = ThreadPoolExecutor(1)
+        self.on_destroy.append(self._worker.shutdown)
         self._described = self.create_guard_condition(self._on_described)
         self._pipeline = LivePipeline(self, warm_up_stages, LINKS)
         self._picker = Picker(self, self._order, lambda: self.health.problem or self.explain_silence())
@@ -39,10 +40,6 @@ class PipelineNode(BaseNode[NodeParams]):
 
     def explain_silence(self) -> str:
         return self._camera.explain_silence()
-
-    def destroy_node(self) -> Any:
-        self._worker.shutdown()
-        return super().destroy_node()
 
     def _order(self, awake: bool, at: Pixel | None) -> None:
         self._camera.enable(awake)

@@ -29,10 +29,6 @@ class SegmenterNode(BaseNode[NodeParams]):
     def explain_silence(self) -> str:
         return self._upstream.explain_silence()
 
-    def destroy_node(self) -> Any:
-        self._upstream.close()
-        return super().destroy_node()
-
     def _offer(self) -> None:
         self._upstream.peers.share(segmenter_offer="" if self._upstream.uses_topics else self._sender.offer)
 

@@ -38,16 +38,13 @@ class Upstream:
         self._configure(node.params)
         node.on_params.append(self._configure)
         node.on_tick.append(self._choose_way)
+        node.on_destroy.append(lambda: self._receiver.follow(""))
         self.peers = Peers(node, role, self._on_state)
 
     @property
     def uses_topics(self) -> bool:
         """Whether the stages come the slow way."""
         return self._join is not None
-
-    def close(self) -> None:
-        """Take no more parcels."""
-        self._receiver.follow("")
 
     def explain_silence(self) -> str:
         """Why no frames come; empty if none are expected."""
