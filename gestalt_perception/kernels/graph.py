@@ -1,13 +1,12 @@
-"""Region graphs: edge tables, contraction, and merging by average linkage."""
+"""Region graphs: contraction, and merging by average linkage."""
 
 import math
 
 import numpy as np
 
 from gestalt_perception.kernels import Array
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, helper, i32, kernel, signed, unsigned
-
-Edges = tuple[Array, Array, Array]  # the pairs, and a linked list of the rows of each higher node
 
 _SCRAMBLE = unsigned(0x9E3779B97F4A7C15)  # Fibonacci hashing
 _FREE = 2**32 - 1
@@ -22,25 +21,6 @@ def find_root(parent: Array, node: int) -> int:
     return node
 
 
-@helper
-def new_edges(nodes: int, capacity: int) -> Edges:
-    """An empty table."""
-    return np.empty((capacity, 2), np.int32), np.full(nodes, -1, np.int32), np.empty(capacity, np.int32)
-
-
-@helper
-def find_edge(edges: Edges, total: int, low: int, high: int) -> tuple[int, int]:
-    """The row of a pair, which is added to the `total` if it is new, and the total after that. -1 in a full table."""
-    pairs, first, following = edges
-    row = first[high]
-    while row >= 0 and pairs[row, 0] != low:
-        row = following[row]
-    if row < 0 and total < len(pairs):
-        pairs[total, 0], pairs[total, 1], following[total], first[high] = low, high, first[high], total
-        return total, total + 1
-    return signed(row), total
-
-
 @kernel
 def contract(pairs: Array, groups: Array) -> tuple[Array, Array]:
     """The distinct pairs of groups (lower first) that `pairs` join, and each old pair's row there, or -1."""
@@ -48,8 +28,8 @@ def contract(pairs: Array, groups: Array) -> tuple[Array, Array]:
     while size < 2 * len(pairs):
         size *= 2
     # No branch asks whether a pair is new, or within one group, since none could be foreseen. Row 0 is the latter's.
-    slots, keys, mask = np.full(size, _FREE, np.uint32), np.empty(len(pairs) + 2, np.int64), unsigned(size - 1)
-    rows, total, slots[0], keys[0] = np.empty(len(pairs), i32), 1, 0, 0
+    slots, keys, mask = full((size,), _FREE, np.uint32), empty((len(pairs) + 2,), np.int64), unsigned(size - 1)
+    rows, total, slots[0], keys[0] = empty((len(pairs),), i32), 1, 0, 0
     for k in range(len(pairs)):
         a, b = signed(groups[unsigned(pairs[k, 0])]), signed(groups[unsigned(pairs[k, 1])])
         key = (min(a, b) << 32 | max(a, b)) * (a != b)
@@ -58,7 +38,7 @@ def contract(pairs: Array, groups: Array) -> tuple[Array, Array]:
             slot = (slot + unsigned(1)) & mask
         row = min(slots[slot], unsigned(total))
         slots[slot], rows[k], total = row, signed(row) - 1, total + (signed(row) == total)
-    joined = np.empty((total - 1, 2), i32)
+    joined = empty((total - 1, 2), i32)
     for k in range(total - 1):
         joined[k, 0], joined[k, 1] = keys[k + 1] >> 32, keys[k + 1] & 0xFFFFFFFF
     return joined, rows
@@ -73,8 +53,8 @@ def merge(
     In each round every group joins its best neighbour only, so that one doubtful node cannot bridge two things.
     Groups whose summed (n, 3) `directions` differ by more than `min_cosine` stay apart. No pair may be given twice.
     """
-    count, totals, evidence = len(directions), directions, np.empty((len(pairs) + 1, 2))
-    groups = np.empty(count, i32)
+    count, totals, evidence = len(directions), directions, empty((len(pairs) + 1, 2), np.float64)
+    groups = empty((count,), i32)
     for node in range(count):
         groups[node] = node
     for k in range(len(pairs)):
@@ -86,7 +66,7 @@ def merge(
         for node in range(groups.size):
             groups[node] = names[unsigned(groups[node])]
         pairs, rows = contract(pairs, names)
-        new_totals, new_evidence = np.zeros((left, 3)), np.zeros((len(pairs) + 1, 2))
+        new_totals, new_evidence = full((left, 3), 0, np.float64), full((len(pairs) + 1, 2), 0, np.float64)
         for group in range(count):
             for axis in range(3):
                 new_totals[unsigned(names[group]), axis] += totals[group, axis]
@@ -99,7 +79,7 @@ def merge(
 @helper
 def _best_partners(pairs: Array, evidence: Array, totals: Array, threshold: float, min_cosine: float) -> Array:
     """Each group's best neighbour, or else itself. Of equal pairs the first wins, so no two pairs rank the same."""
-    best, sizes = np.empty(len(totals), np.int64), np.empty(len(totals))
+    best, sizes = empty((len(totals),), np.int64), empty((len(totals),), np.float64)
     for i in range(len(totals)):
         best[i], sizes[i] = 0, math.sqrt(totals[i, 0] ** 2 + totals[i, 1] ** 2 + totals[i, 2] ** 2)
     for k in range(len(pairs)):
@@ -120,7 +100,7 @@ def _best_partners(pairs: Array, evidence: Array, totals: Array, threshold: floa
 @helper
 def _join_partners(parent: Array) -> tuple[Array, int]:
     """The number of each node's tree, and their count. Best partners form no cycles, but for pairs that are mutual."""
-    names, count = np.empty(parent.size, i32), 0
+    names, count = empty((parent.size,), i32), 0
     for node in range(parent.size):
         parent[node] = node if parent[unsigned(parent[node])] == node else parent[node]
         names[node], count = count, count + (parent[node] == node)

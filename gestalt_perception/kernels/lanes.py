@@ -11,21 +11,17 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
-from numba import extending
 from numba.core import cgutils, errors, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from gestalt_perception.kernels import Array
-from gestalt_perception.kernels.jit import f32, helper
+from gestalt_perception.kernels.arrays import allocate, intrinsic
+from gestalt_perception.kernels.jit import helper
 
 LANES = 16
 Lanes = Any
 
-intrinsic: Any = extending.intrinsic
-
-_INT = ir.IntType(32)
+_INT, _LONG = ir.IntType(32), ir.IntType(64)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _ZEROS = _VECTOR([0.0] * LANES)
 
@@ -47,14 +43,17 @@ def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_INT, len(order))(order))
 
 
+def _repeat(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, _INT(0))
+    return _shuffle(builder, first, first, [0] * LANES)
+
+
 def _vectors(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
     """Each of the values as lanes."""
-
-    def spread(kind: Any, value: Any) -> Any:
-        first = builder.insert_element(_ZEROS, context.cast(builder, value, kind, types.float32), _INT(0))
-        return _shuffle(builder, first, first, [0] * LANES)
-
-    return [value if kind == _LANES else spread(kind, value) for kind, value in zip(kinds, values, strict=True)]
+    return [
+        value if kind == _LANES else _repeat(builder, context.cast(builder, value, kind, types.float32))
+        for kind, value in zip(kinds, values, strict=True)
+    ]
 
 
 def _define(functions: tuple[Any, ...], emit: Callable[..., Any], count: int = 2) -> None:
@@ -130,8 +129,8 @@ def where(_: Any, condition: Any, first: Any, second: Any) -> Any:
 @intrinsic
 def bits(_: Any, condition: Any) -> Any:
     """An integer whose bit k is set where lane k is not 0."""
-    whole, long = ir.IntType(LANES), ir.IntType(64)
-    return _on_lanes(types.int64, lambda b, test: b.zext(b.bitcast(_is_set(b, test), whole), long), condition)
+    whole = ir.IntType(LANES)
+    return _on_lanes(types.int64, lambda b, test: b.zext(b.bitcast(_is_set(b, test), whole), _LONG), condition)
 
 
 @intrinsic
@@ -295,6 +294,39 @@ def gather(_: Any, array: Any, place: Any, offsets: Any) -> Any:
 
 
 @intrinsic
+def gather_colors(_: Any, image: Any, rows: Any, columns: Any) -> Any:
+    """The three colours of pixels in an (h, w, 3) uint8 image, then those of the pixels after them."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array, longs, ints = (
+            context.make_array(image)(context, builder, values[0]),
+            ir.VectorType(_LONG, LANES),
+            ir.VectorType(_INT, LANES),
+        )
+        width, size = (
+            _repeat(builder, builder.trunc(n, _INT)) for n in (builder.extract_value(array.shape, 1), array.nitems)
+        )
+        pixels = builder.add(builder.mul(builder.fptosi(values[1], ints), width), builder.fptosi(values[2], ints))
+        wanted, last = builder.mul(pixels, ints([3] * LANES)), builder.sub(size, ints([8] * LANES))
+        starts, words = builder.select(builder.icmp_unsigned("<", wanted, last), wanted, last), longs(None)
+        for k in map(_INT, range(LANES)):  # eight bytes at once, but none past the image's end
+            first = builder.gep(array.data, [builder.zext(builder.extract_element(starts, k), _LONG)])
+            words = builder.insert_element(words, builder.load(builder.bitcast(first, _LONG.as_pointer()), align=1), k)
+        words = builder.lshr(words, builder.zext(builder.mul(builder.sub(wanted, starts), ints([8] * LANES)), longs))
+        both = [builder.trunc(builder.lshr(words, longs([shift] * LANES)), ints) for shift in (0, 24)]
+        colors = [
+            builder.and_(builder.lshr(word, ints([k] * LANES)), ints([255] * LANES))
+            for word in both
+            for k in (0, 8, 16)
+        ]
+        return context.make_tuple(builder, signature.return_type, [builder.sitofp(color, _VECTOR) for color in colors])
+
+    if (image.dtype, image.ndim, image.layout) != (types.uint8, 3, "C"):
+        raise errors.TypingError("colours are gathered from a contiguous uint8 image")
+    return types.UniTuple(_LANES, 6)(image, rows, columns), generate
+
+
+@intrinsic
 def put_lanes(_: Any, table: Any, place: Any, rows: Any) -> Any:
     """`store` each of a tuple, the first at a place and the others in the rows below it."""
 
@@ -332,9 +364,10 @@ def padded(count: int) -> int:
     return (count + LANES - 1) // LANES * LANES
 
 
-@helper
-def new_table(rows: int, columns: int) -> Array:
-    """Like `np.empty` of float32, but it starts on a cache line: lanes that straddle two take twice the time."""
-    room = np.empty(rows * columns + LANES, f32)
-    start = -(np.int64(room.ctypes.data) // 4) % LANES
-    return room[start : start + rows * columns].reshape(rows, columns)
+@intrinsic
+def new_table(_: Any, rows: Any, columns: Any) -> Any:
+    """`empty((rows, columns), f32)`"""
+    kind = types.Array(types.float32, 2, "C")
+    return kind(rows, columns), lambda context, builder, _, sizes: allocate(
+        context, builder, kind, (rows, columns), sizes
+    )._getvalue()

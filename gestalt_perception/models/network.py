@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.dense import NO_FLOOR, ROWS, in_lanes, multiply, read_out
 from gestalt_perception.kernels.jit import f32, kernel, unsigned
 from gestalt_perception.kernels.lanes import LANES, load, load_within, new_table, padded, store_within
@@ -123,7 +124,7 @@ def _rectified(layer: Array, values: Array) -> Array:
 
 @kernel
 def _read_out(layer: Array, values: Array) -> Array:
-    out, weights = np.empty(len(values), f32), layer.reshape(layer.size)
+    out, weights = empty((len(values),), f32), layer.reshape(layer.size)
     for i in range(len(values)):
         out[i] = read_out(values, i, weights)
     return out
@@ -137,10 +138,10 @@ def _pass_messages(
     count, width = nodes.shape
     edges, block = before if in_place else new_table(len(before), width), new_table(_BLOCK, padded(width))
     node_weights, edge_weights, terms = in_lanes(from_nodes), in_lanes(from_edge), new_table(count, 2 * width)
-    node_weights[-1] = 0  # the edge's layer holds the bias
+    for k in range(2 * width):
+        node_weights[width, k] = 0  # the edge's layer holds the bias
     multiply(nodes, 0, count, node_weights, NO_FLOOR, terms)
-    terms, pooled, degree = terms.reshape(2 * count, width), new_table(3 * count, width), np.zeros(count, f32)
-    pooled.fill(0)
+    terms, pooled, degree = terms.reshape(2 * count, width), full((3 * count, width), 0, f32), full((count,), 0, f32)
     for first in range(0, len(edges), _BLOCK):
         size = min(_BLOCK, len(edges) - first)
         multiply(before, first, size, edge_weights, NO_FLOOR, block)

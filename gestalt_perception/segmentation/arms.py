@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty
 from gestalt_perception.kernels.jit import f32, kernel, loop_helper
 from gestalt_perception.kernels.lanes import (
     LANES,
@@ -54,7 +55,7 @@ def describe_arms(cloud: Cloud, graph: CueGraph, summary: Array, unused: list[st
 
 @kernel
 def _describe(s: Array, depth: Array, seen: Array, light: Array, focal: float, out: Array) -> None:
-    ridges, measured = new_table(out.shape[1] - 2, LANES), np.empty_like(depth)
+    ridges, measured = new_table(out.shape[1] - 2, LANES), empty(depth.shape, f32)
     for v in range(depth.shape[0]):
         for u in range(depth.shape[1]):
             measured[v, u] = depth[v, u] * f32(seen[v, u])

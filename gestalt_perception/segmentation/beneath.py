@@ -4,6 +4,7 @@ import numpy as np
 
 from gestalt_perception.geometry.level import level_frame
 from gestalt_perception.geometry.sight import lens_of, pixel_of
+from gestalt_perception.kernels.arrays import empty
 from gestalt_perception.kernels.jit import f32, kernel, unsigned
 from gestalt_perception.kernels.rows import put
 from gestalt_perception.kernels.vectors import column, minus, row, times
@@ -24,7 +25,7 @@ def look_beneath(cloud: Cloud, support: Support, cells: Array) -> Array:
 
 @kernel
 def _look(cells: Array, up: Array, around: Array, lens: Array, depth: Array, height: Array) -> Array:
-    shares = np.empty((cells.shape[1], 3), f32)
+    shares = empty((cells.shape[1], 3), f32)
     for i in range(len(shares)):
         foot, on, below, outside = minus(column(cells, i), times((up[0], up[1], up[2]), cells[3, i])), 0, 0, 0
         for k in range(len(_AROUND)):

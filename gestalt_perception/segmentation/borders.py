@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.graph import contract
 from gestalt_perception.kernels.jit import f32, i32, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.lanes import (
@@ -48,9 +49,9 @@ def measure_borders(cloud: Cloud, height: Array, cells: Array, count: int) -> tu
 def _find_crossings(cells: Array, depth: Array, count: int) -> tuple[Array, Array, Array]:
     """The two pixels and the two cells of each change of cell along a row or a column; and the cells' outlines."""
     (rows, columns), flat, found = cells.shape, cells.ravel(), 0
-    ends, outlines = np.empty((2 * cells.size + LANES, 2), i32), np.zeros((count + 1, OUTLINE_COLUMNS), i32)
-    states = np.full((2, padded(columns + 1) + LANES), _HOLE, f32)
-    lasts = np.full((2, max(rows, columns) + 1), -1)  # on each row and column, the place before the latest hole
+    ends, outlines = empty((2 * cells.size + LANES, 2), i32), full((count + 1, OUTLINE_COLUMNS), 0, i32)
+    states = full((2, padded(columns + 1) + LANES), _HOLE, f32)
+    lasts = full((2, max(rows, columns) + 1), -1, np.int64)  # on each row and column, the place before the latest hole
     for y in range(rows + 1):
         this = y % 2
         for x in range(0, columns, LANES):
@@ -86,7 +87,7 @@ def _find_crossings(cells: Array, depth: Array, count: int) -> tuple[Array, Arra
             if last >= 0:
                 gap, cell = length - 1 - last, cells[last, line] if axis else cells[line, last]
                 _add_outline(outlines, cell, 1, gap < length // 10, True)
-    sides = np.empty((found, 2), i32)
+    sides = empty((found, 2), i32)
     for k in range(found):
         sides[k, 0], sides[k, 1] = flat[unsigned(ends[k, 0])], flat[unsigned(ends[k, 1])]
     return ends[:found], sides, outlines[1:]
@@ -103,8 +104,7 @@ def _add_outline(outlines: Array, cell: int, gap: int, is_edge: bool, is_wide: b
 def _sum_crossings(
     ends: Array, sides: Array, rows: Array, count: int, images: tuple[Array, ...], focal: float
 ) -> Array:
-    borders, block = new_table(count, BORDER_COLUMNS), new_table(LANES, LANES)
-    borders.fill(0)
+    borders, block = full((count, BORDER_COLUMNS), 0, f32), new_table(LANES, LANES)
     for first in range(0, len(ends), LANES):
         size = min(LANES, len(ends) - first)
         places = 2 * min(counting(0), size - 1)

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.heights import BLIND, COLORED, LOW
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, kernel, loop_helper
 from gestalt_perception.kernels.lanes import (
     LANES,
@@ -20,7 +21,6 @@ from gestalt_perception.kernels.lanes import (
     has_flag,
     load,
     load_within,
-    new_table,
     padded,
     put_lanes,
     store,
@@ -61,7 +61,7 @@ def _busy_tiles(raised: Array, tile: int) -> Array:
 @kernel
 def _idle_tiles(integral: Array, tile: int) -> Array:
     height, width = integral.shape[0] - 1, integral.shape[1] - 1
-    idle = np.empty((-(-height // tile), -(-width // tile)), np.uint8)
+    idle = empty((-(-height // tile), -(-width // tile)), np.uint8)
     for row in range(idle.shape[0]):
         top, bottom = max(row * tile - _MARGIN, 0), min((row + 1) * tile + _MARGIN, height)
         for column in range(idle.shape[1]):
@@ -76,15 +76,11 @@ def _cluster(images: tuple[Array, ...], gains: tuple[float, ...], busy: Array, t
     """Each pixel's centre and kind as one number, or -1. The image has `LANES` more columns to the left and right."""
     (rows, columns), chunks = images[2].shape, padded(images[2].shape[1]) // LANES
     width, turns = (chunks + 3) * LANES, _ITERATIONS + 1
-    clusters, choices, wanted = new_table(rows, width), new_table(tile, LANES), new_table(turns, width)
-    features = new_table(turns * chunks * tile * _ROWS, LANES).reshape(-1, _ROWS, LANES)
+    clusters, choices, wanted = full((rows, width), -1, f32), empty((tile, LANES), f32), full((turns, width), 0, f32)
+    features = empty((turns * chunks * tile, _ROWS, LANES), f32)
     # For each iteration, two rows of centres: at each column of pixels, the centre to its left, and its sums for the
     # centres to its left and right.
-    centres = new_table(2 * _ITERATIONS * _FEATURES, width).reshape(2 * _ITERATIONS, _FEATURES, width)
-    sums = new_table(4 * _ITERATIONS * _KIND, width).reshape(2 * _ITERATIONS, 2, _KIND, width)
-    for table in (centres.ravel(), sums.ravel(), wanted.ravel()):
-        table.fill(0)
-    clusters.fill(-1)
+    centres, sums = full((2 * _ITERATIONS, _FEATURES, width), 0, f32), full((2 * _ITERATIONS, 2, _KIND, width), 0, f32)
     for step in range(len(busy) + turns):
         for column in range(busy.shape[1] + 1 if step < len(busy) else 0):
             store(wanted, (step % turns, column * tile), column < busy.shape[1] and busy[step, column])
@@ -111,7 +107,7 @@ def _cluster(images: tuple[Array, ...], gains: tuple[float, ...], busy: Array, t
                 if iteration < _ITERATIONS:
                     _accumulate(features, first, choices, height, sums, upper, lower, LANES + x)
             if iteration < _ITERATIONS:
-                _move_centres(sums[upper], busy, row, tile, centres[upper])
+                _move_centres(sums, upper, busy, row, tile, centres)
     return clusters
 
 
@@ -160,15 +156,19 @@ def _accumulate(
 
 
 @loop_helper
-def _move_centres(sums: Array, busy: Array, row: int, tile: int, centres: Array) -> None:
+def _move_centres(sums: Array, which: int, busy: Array, row: int, tile: int, centres: Array) -> None:
     """Finish a row of centres, and clear its sums."""
     above, below, last, in_tile = max(row - 1, 0), min(row, len(busy) - 1), busy.shape[1] - 1, counting(0) < tile
     for column in range(last + 2):
         left, right, x = max(column - 1, 0), min(column, last), LANES + column * tile
         if busy[above, left] | busy[above, right] | busy[below, left] | busy[below, right]:
-            count = total(where(in_tile, load(sums, (0, _WEIGHT, x)) + load(sums, (1, _WEIGHT, x - tile)), 0))
+            count = total(
+                where(in_tile, load(sums, (which, 0, _WEIGHT, x)) + load(sums, (which, 1, _WEIGHT, x - tile)), 0)
+            )
             share, far = f32(1) / max(count, f32(1)), f32(1e6) * f32(count == 0)
             for k in range(_FEATURES):
-                summed = total(where(in_tile, load(sums, (0, k, x)) + load(sums, (1, k, x - tile)), 0))
-                store(centres, (k, column * tile), summed * share + far)
-    sums.fill(0)
+                summed = total(where(in_tile, load(sums, (which, 0, k, x)) + load(sums, (which, 1, k, x - tile)), 0))
+                store(centres, (which, k, column * tile), summed * share + far)
+    for k in range(2 * _KIND):
+        for x in range(0, sums.shape[3], LANES):
+            store(sums, (which, k // _KIND, k % _KIND, x), 0)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty
 from gestalt_perception.kernels.jit import kernel, unsigned
 from gestalt_perception.kernels.rows import put_cues
 from gestalt_perception.kernels.vectors import Vector, dot, minus, norm, row, squash
@@ -39,7 +40,7 @@ def describe_regions(cloud: Cloud, support: Support, regions: r.Regions, summary
 
 @kernel
 def _perimeters(s: Array, pairs: Array, borders: Array) -> Array:
-    out = np.empty(len(s))
+    out = empty((len(s),), np.float64)
     for i in range(len(s)):
         out[i] = 1 + (s[i, r.ON_OPEN] + s[i, r.ON_HOLE] + s[i, r.ON_EDGE]) * s[i, r.COUNT]
     for edge in range(len(pairs)):

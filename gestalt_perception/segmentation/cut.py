@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty
 from gestalt_perception.kernels.jit import kernel
 from gestalt_perception.types import Array
 
@@ -17,7 +18,7 @@ def graph_cut(gains: Array, weights: Array) -> Array:
     """
     count = gains.size
     excess, residual = gains.copy(), weights.copy()
-    queue, came_from, figure = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.bool_)
+    queue, came_from, figure = empty((count,), np.int64), empty((count,), np.int64), empty((count,), np.bool_)
     for node in range(count):  # most paths are one edge long, and need no search
         for other in range(count if excess[node] > _EMPTY else 0):
             flow = max(min(min(excess[node], -excess[other]), residual[node, other]), 0.0)

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.projection import project
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.graph import merge
-from gestalt_perception.kernels.jit import f32, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.jit import f32, i32, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.lanes import LANES, counting, each, gather, load_within, total, where
 from gestalt_perception.kernels.rows import put
 from gestalt_perception.kernels.vectors import Vector, cross, dot, minus, norm, row, times
@@ -50,24 +51,18 @@ def find_faces(
         groups, count, regions.sums, summary, cells, cloud.lab[0], cloud.points, cloud.camera.fx
     )
     faces, pixels = [], project(cloud.camera, corners).astype(f32).reshape(-1, 4, 2)
-    for (number, columns, rows, pitch, facing), placing, seen in zip(frames.tolist(), placings, pixels, strict=True):
+    for (number, columns, rows, pitch, facing), placing, seen in zip(
+        frames.tolist(), placings.reshape(-1, 3, 4), pixels, strict=True
+    ):
         view = cv2.getPerspectiveTransform(_CORNERS * np.array([columns, rows], f32), seen)
         faces.append(Face(int(number), (int(columns), int(rows)), placing, view, pitch, facing))
     return groups, faces
 
 
-def picture_of(cloud: Cloud, face: Face) -> Array:
-    """(rows, columns, 3) RGB."""
-    y, x = (whole / working for whole, working in zip(cloud.frame.depth.shape, cloud.allowed.shape, strict=True))
-    to_frame = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]]) @ face.view
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpPerspective(cloud.frame.color, to_frame, face.size, None, flags, cv2.BORDER_REPLICATE)
-
-
 @kernel
 def _coplanar_pairs(s: Array, belief: Array, pairs: Array, borders: Array, focal: float) -> tuple[Array, Array, Array]:
     """The pairs of likely cells of objects, their borders' lengths, and a number that is positive within a plane."""
-    kept, lengths, evidence, count = np.empty_like(pairs), np.empty(len(pairs), f32), np.empty(len(pairs), f32), 0
+    kept, lengths, evidence, count = empty(pairs.shape, i32), empty((len(pairs),), f32), empty((len(pairs),), f32), 0
     for edge in range(len(pairs)):
         i, j = unsigned(pairs[edge, 0]), unsigned(pairs[edge, 1])
         if min(belief[i], belief[j]) > _MIN_BELIEF:
@@ -86,12 +81,16 @@ def _frame_faces(
     groups: Array, count: int, sums: Array, s: Array, cells: Array, light: Array, points: Array, focal: float
 ) -> tuple[Array, Array, Array]:
     """For each face: its number, columns, rows, pitch and facing; its placing; and its picture's corners in space."""
-    wholes, found = np.zeros((count, r.SQUARES + 6)), 0
+    wholes, found = full((count, r.SQUARES + 6), 0, np.float64), 0
     for i in range(len(groups)):
         for k in range(r.SQUARES + 6):
             wholes[unsigned(groups[i]), k] += sums[i, k]
     most = cells.size // _MIN_PIXELS
-    frames, placings, corners = np.empty((most, 5)), np.empty((3 * most, 4)), np.empty((4 * most, 3))
+    frames, placings, corners = (
+        empty((most, 5), np.float64),
+        empty((3 * most, 4), np.float64),
+        empty((4 * most, 3), np.float64),
+    )
     for number in range(count):
         if wholes[number, r.COUNT] < _MIN_PIXELS:
             continue
@@ -113,7 +112,7 @@ def _frame_faces(
         put(placings, 3 * found + 1, 0, (*times(y, 1 / pitch), -top))
         put(placings, 3 * found + 2, 0, (*normal, -dot(normal, centre)))
         found += max(columns, rows) <= _MAX_SIDE and nearest >= 0.3 * centre[2]
-    return frames[:found], placings[: 3 * found].reshape(found, 3, 4), corners[: 4 * found]
+    return frames[:found], placings[: 3 * found], corners[: 4 * found]
 
 
 @loop_helper

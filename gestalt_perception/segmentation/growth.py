@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.dense import in_lanes, multiply, read_out
-from gestalt_perception.kernels.jit import f32, helper, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.jit import f32, helper, i32, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.lanes import new_table
 from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import SegmentationParams
@@ -48,15 +49,15 @@ def _grow_all(
     field: Field, labels: Array, superpixels: int, hidden: Array, output: Array, iterations: int
 ) -> tuple[Array, Array]:
     size, count = field.nodes.size, 0
-    figures, origins = np.empty((size * _BIASES.size, size), np.bool_), np.empty(size * _BIASES.size, np.int32)
-    explained, spanned = np.zeros(size, np.bool_), np.zeros(size, np.bool_)  # the latter by generous figures
-    nothing, seeds, pixels = np.zeros(size, np.bool_), np.full(superpixels + 1, -1), np.empty(size, f32)
+    figures, origins = empty((size * _BIASES.size, size), np.bool_), empty((size * _BIASES.size,), i32)
+    explained, spanned = full((size,), 0, np.bool_), full((size,), 0, np.bool_)  # the latter by generous figures
+    nothing, seeds, pixels = full((size,), 0, np.bool_), full((superpixels + 1,), -1, np.int64), empty((size,), f32)
     judge = (
         in_lanes(hidden),
         output,
-        np.zeros((_REMEMBERED, size), np.bool_),
-        np.empty((_REMEMBERED, size), f32),
-        np.zeros(1, np.int64),
+        full((_REMEMBERED, size), 0, np.bool_),
+        empty((_REMEMBERED, size), f32),
+        full((1,), 0, np.int64),
     )
     for node in range(size):
         seeds[field.nodes[node] + 1], pixels[node] = node, field.summary[node, COUNT]
@@ -81,7 +82,7 @@ def _grow_all(
                 spanned[node] |= figure[node] & (setting == _GENEROUS)
             origins[count] = fixation
             count += _find(figures, count, figure, seed) < 0
-    members = np.zeros((count, superpixels), np.bool_)
+    members = full((count, superpixels), 0, np.bool_)
     for k in range(count):
         for node in range(size):
             members[k, unsigned(field.nodes[node])] = figures[k, node]
@@ -93,13 +94,13 @@ def _grow(
     field: Field, pixels: Array, seed: int, bias: float, explained: Array, judge: Judge, iterations: int
 ) -> Array:
     """Each cut decides on the figure's nodes and their neighbours; the seed stays figure."""
-    steps, near = np.zeros((iterations + 1, pixels.size), np.bool_), np.empty(pixels.size + 1, np.uint64)
+    steps, near = full((iterations + 1, pixels.size), 0, np.bool_), empty((pixels.size + 1,), np.uint64)
     steps[0, seed] = True
     for step in range(iterations):
         log_odds, count = _unary(field, steps[step], seed, judge), 0
         for node in range(pixels.size):
             near[count], count = node, count + (log_odds[node] == log_odds[node])
-        gains, weights, grown = np.empty(count), np.empty((count, count)), steps[step + 1]
+        gains, weights, grown = empty((count,), np.float64), empty((count, count), np.float64), steps[step + 1]
         for a in range(count):
             gains[a] = 1e6 if near[a] == seed else log_odds[near[a]] + bias
             for b in range(count):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.lanes import LANES, counting, each, load, most, padded, total, where
 from gestalt_perception.kernels.rows import put_cues
@@ -57,9 +58,9 @@ def make_field(scene: Scene) -> Field:
 @kernel
 def _edge_tables(free: Array, pairs: Array, borders: Array, log_odds: Array, sums: Array) -> tuple[Array, ...]:
     nodes, places, whole, count = (
-        np.empty(free.size, np.int64),
-        np.empty(free.size, np.int64),
-        np.zeros((1, r.COLUMNS)),
+        empty((free.size,), np.int64),
+        empty((free.size,), np.int64),
+        full((1, r.COLUMNS), 0, np.float64),
         0,
     )
     for i in range(free.size):
@@ -67,9 +68,9 @@ def _edge_tables(free: Array, pairs: Array, borders: Array, log_odds: Array, sum
         for k in range(r.COLUMNS):
             whole[0, k] += sums[i, k]
     lengths, affinity, starts = (
-        np.full((count, count), -1, f32),
-        np.zeros((count, count), f32),
-        np.zeros(count + 2, np.int64),
+        full((count, count), -1, f32),
+        full((count, count), 0, f32),
+        full((count + 2,), 0, np.int64),
     )
     for k in range(len(pairs)):
         if free[pairs[k, 0]] and free[pairs[k, 1]]:
@@ -79,7 +80,7 @@ def _edge_tables(free: Array, pairs: Array, borders: Array, log_odds: Array, sum
             starts[i + 2], starts[j + 2] = starts[i + 2] + 1, starts[j + 2] + 1
     for i in range(count):
         starts[i + 2] += starts[i + 1]
-    neighbours = np.empty(starts[-1], np.int64)
+    neighbours = empty((starts[-1],), np.int64)
     for k in range(2 * len(pairs)):
         i, j = pairs[k // 2, k % 2], pairs[k // 2, 1 - k % 2]
         if free[i] and free[j]:
@@ -92,15 +93,15 @@ def _edge_tables(free: Array, pairs: Array, borders: Array, log_odds: Array, sum
 def describe_likeness(field: Field, figure: Array) -> tuple[Array, Array]:
     """The nodes in or next to a figure, and the cues of each against the rest of that figure."""
     near, members, places = (
-        np.empty(figure.size + 1, np.int64),
-        np.empty(figure.size + 1, np.int64),
-        np.empty(figure.size, np.int64),
+        empty((figure.size + 1,), np.int64),
+        empty((figure.size + 1,), np.int64),
+        empty((figure.size,), np.int64),
     )
-    linked, s, size, count, belief = np.zeros(figure.size, np.bool_), field.summary, 0, 0, 0.0
+    linked, s, size, count, belief = full((figure.size,), 0, np.bool_), field.summary, 0, 0, 0.0
     for i in range(figure.size):
         members[size], size = i, size + figure[i]
     # The last of the rests is the whole figure, which serves for the nodes outside it.
-    rests, planes = np.zeros((size + 1, r.COLUMNS)), np.zeros((7, padded(size)), f32)
+    rests, planes = full((size + 1, r.COLUMNS), 0, np.float64), full((7, padded(size)), 0, f32)
     for m in range(size):
         i = unsigned(members[m])
         for k in range(r.COLUMNS):
@@ -116,7 +117,7 @@ def describe_likeness(field: Field, figure: Array) -> tuple[Array, Array]:
             rests[m, k] = rests[size, k] - field.sums[unsigned(members[m]), k]
     for i in range(figure.size):
         near[count], count = i, count + linked[i]
-    models, cues = summarise(rests), np.empty((count, LIKENESS_COUNT), f32)
+    models, cues = summarise(rests), empty((count, LIKENESS_COUNT), f32)
     for place in range(count):
         i = unsigned(near[place])
         n = unsigned(places[i] if figure[i] else size)

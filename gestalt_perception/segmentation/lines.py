@@ -4,20 +4,17 @@ import math
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, helper, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.lanes import (
     LANES,
     bits,
     counting,
     each,
-    gather,
     load,
     lowest_bit,
     most,
-    new_table,
-    padded,
     put_lanes,
-    store,
     total,
     where,
 )
@@ -42,6 +39,7 @@ _MAX_SHIFT = 7  # pixels at either end
 _MIN_STRENGTH = 0.2
 _MIN_STRIPS = 3
 _MAX_LINES = 7
+_MIN_SHIFT = MIN_WIDTH // 2 + 2  # of print against itself, in steps of two pixels
 _APART = 4  # pixels between two lines
 
 
@@ -54,7 +52,7 @@ def find_lines(
     `both` are the strips of the picture and of its transpose. A line is which of these it runs down, its column at
     row 0, its slope, and its first and last row. `cuts` counts those that made the box.
     """
-    lines, cues, count = np.empty((2 * _MAX_LINES, 5)), np.empty((2 * _MAX_LINES, LINE_COUNT), f32), 0
+    lines, cues, count = empty((2 * _MAX_LINES, 5), np.float64), empty((2 * _MAX_LINES, LINE_COUNT), f32), 0
     for axis in range(2):
         strips, left, right = both[axis], box[axis], box[2 + axis]
         first, last = (box[1 - axis] + STRIP // 2) // STRIP, min((box[3 - axis] + STRIP // 4) // STRIP, len(strips))
@@ -117,7 +115,7 @@ def _most(values: Array, start: int, stop: int) -> float:
 @helper
 def _sum_collinear(strips: Array, first: int, last: int, left: int, right: int) -> tuple[Array, Array, Array]:
     """For each column at mid-height, the mean strength of the best line through it, its slope, and the former again."""
-    out, offsets, half = np.zeros((3, strips.shape[2]), f32), np.empty(last, np.int64), (last - first) / 2
+    out, offsets, half = full((3, strips.shape[2]), 0, f32), empty((last,), np.int64), (last - first) / 2
     reach = min(math.ceil(half * STRIP * _SLACK), _MAX_SHIFT)
     for shift in range(-reach, reach + 1):
         for s in range(first, last):
@@ -181,19 +179,23 @@ def _weakest(state: tuple[float, float, float], value: float) -> tuple[float, fl
 @helper
 def _autocorrelation(strips: Array, first: int, last: int, left: int, right: int) -> Array:
     """How well the print matches itself at each shift across, in steps of two pixels."""
-    size = (right - left) // 2
-    pattern, out = new_table(last - first, padded(size) + LANES), np.zeros(2 * size // 3, f32)
-    for s in range(last - first):
-        for x in range(0, size, LANES):
-            is_inside = counting(x) < size
-            values = gather(strips, (first + s, st.PATTERN, left + 2 * x), 2 * counting(0))
-            store(pattern, (s, x), where(is_inside, values, 0))
-        store(pattern, (s, padded(size)), 0)
-    for shift in range(MIN_WIDTH // 2 + 2, out.size):
-        product = energy = each(0)
-        for x in range(0, size - shift, LANES):
-            for s in range(last - first):
-                a, b = load(pattern, (s, x)), load(pattern, (s, x + shift))
-                product, energy = product + a * b, energy + where(a * b != 0, a * a + b * b, 0)
-        out[shift] = 2 * total(product) / (total(energy) + 0.05 + 0.002 * (last - first) * size)
-    return out
+    size, count = (right - left) // 2, last - first
+    pattern, out = full(((size + 4) * count + LANES,), 0, f32), full((2 * size // 3 + 8,), 0, f32)
+    for s in range(count):
+        for x in range(size):
+            pattern[unsigned(x * count + s)] = strips[unsigned(first + s), st.PATTERN, unsigned(left + 2 * x)]
+    before = 0.0
+    for shift in range(_MIN_SHIFT, out.size - 4, 4):
+        a = b = c = d = squares = each(0)
+        for i in range(0, (size - shift) * count, LANES):
+            own, k = load(pattern, (i,)), i + shift * count
+            other = load(pattern, (k,))
+            a, squares = a + own * other, squares + where(own * other != 0, own * own + other * other, 0)
+            b, c = b + own * load(pattern, (k + count,)), c + own * load(pattern, (k + 2 * count,))
+            d += own * load(pattern, (k + 3 * count,))
+        out[shift], out[shift + 1], out[shift + 2], out[shift + 3] = total(a), total(b), total(c), total(d)
+        energy = total(squares) + 0.05 + 0.002 * count * size  # it changes slowly, and is interpolated in between
+        for k in range(4):
+            out[shift - 4 + k] *= 2 / (before + (energy - before) * k / 4) if shift > _MIN_SHIFT else 0
+        before = energy
+    return out[: 2 * size // 3]

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import i32, kernel, loop_helper
 from gestalt_perception.kernels.lanes import LANES, Lanes, counting, each, load, most, new_table, padded, store, where
 from gestalt_perception.kernels.vectors import minus, norm, row, times
@@ -21,7 +22,7 @@ _MIN_BELIEF = -2.0
 @kernel
 def far_pairs(summary: Array, pairs: Array) -> Array:
     """For each likely part of an object, the few others that come nearest to continuing it without touching it."""
-    nodes, places, count = np.empty(len(summary), i32), np.full(len(summary), -1, i32), 0
+    nodes, places, count = empty((len(summary),), i32), full((len(summary),), -1, i32), 0
     for i in range(len(summary)):
         if summary[i, r.BELIEF] > _MIN_BELIEF and summary[i, r.COUNT] >= _MIN_PIXELS and count < MAX_NODES:
             nodes[count], places[i], count = i, count, count + 1
@@ -35,7 +36,7 @@ def far_pairs(summary: Array, pairs: Array) -> Array:
         a, b = places[pairs[k, 0]], places[pairs[k, 1]]
         if min(a, b) >= 0:
             costs[a, b] = costs[b, a] = np.inf
-    found, chosen, total = np.empty((count * _NEIGHBOURS, 2), i32), np.full((count, _NEIGHBOURS), -1, i32), 0
+    found, chosen, total = empty((count * _NEIGHBOURS, 2), i32), full((count, _NEIGHBOURS), -1, i32), 0
     for a in range(count):
         for k in range(_NEIGHBOURS):
             b = _cheapest(costs, a)

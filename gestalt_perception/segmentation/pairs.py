@@ -6,7 +6,8 @@ and of the second regions, and `b` the means along their borders, all turned so 
 
 import math
 
-from gestalt_perception.kernels.jit import helper, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.arrays import empty, full
+from gestalt_perception.kernels.jit import f32, helper, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.lanes import (
     LANES,
     Lanes,
@@ -55,10 +56,10 @@ def describe_pairs(
     s: Array, pairs: Array, borders: Array, perimeters: Array, up: Vector, focal: float, depth: Array
 ) -> Array:
     """(2m, cues): each pair from its first region, and back."""
-    out, cues, ends = new_table(2 * len(pairs) + 1, _COUNT).ravel(), new_table(padded(_COUNT), LANES), pairs.ravel()
-    cues.fill(0)
+    out, cues, ends = empty((2 * len(pairs) + 1, _COUNT), f32), full((padded(_COUNT), LANES), 0, f32), pairs.ravel()
     i, j, b = new_table(2 * LANES, LANES), new_table(2 * LANES, LANES), new_table(BORDER_COLUMNS, LANES)
     own = new_table(3, LANES)
+    flat = out.ravel()
     for first in range(0, len(pairs), LANES):
         turn_rows(s, ends, 2 * first, 2, i)
         turn_rows(s, ends, 2 * first + 1, 2, j)
@@ -85,8 +86,8 @@ def describe_pairs(
         for edge in range(2 * first, 2 * min(first + LANES, len(pairs))):
             for k in range(0, _COUNT, LANES):  # the next row mends what reaches too far
                 values = load(cues, (k + edge // 2 - first, 0))
-                store(out, (edge * _COUNT + k,), where((counting(k) >= _MUTUAL_COUNT) & edge % 2, -values, values))
-    return out[: 2 * len(pairs) * _COUNT].reshape(2 * len(pairs), _COUNT)
+                store(flat, (edge * _COUNT + k,), where((counting(k) >= _MUTUAL_COUNT) & edge % 2, -values, values))
+    return out[:-1]
 
 
 @loop_helper

@@ -3,7 +3,8 @@
 import numpy as np
 
 from gestalt_perception.geometry.cloud import is_continuous
-from gestalt_perception.kernels.jit import helper, i32, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.arrays import empty, full
+from gestalt_perception.kernels.jit import f32, helper, i32, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.lanes import LANES, bits, counting, load, load_within, lowest_bit, padded, store
 from gestalt_perception.types import Array
 
@@ -20,11 +21,11 @@ def connect(clusters: Array, depth: Array, focal: float) -> tuple[Array, int]:
     """
     (rows, columns), count = depth.shape, 0
     starts, parent = _join_runs(clusters, depth, focal)
-    sizes, names = np.zeros(parent.size, i32), np.empty(parent.size, i32)
+    sizes, names = full((parent.size,), 0, i32), empty((parent.size,), i32)
     for run in range(parent.size - 1, -1, -1):
         if parent[run] >= 0:
             sizes[unsigned(parent[run])] += starts[run + 1] - starts[run] + sizes[run] * (parent[run] != run)
-    flat, crumbs, found = np.full(depth.size + LANES, -1, i32), np.empty(parent.size, i32), 0
+    flat, crumbs, found = full((depth.size + LANES,), -1, i32), empty((parent.size,), i32), 0
     for run in range(parent.size):
         is_cell = (parent[run] == run) & (sizes[run] >= _MIN_CELL)
         names[run], count = (count + 1) * is_cell - 1, count + is_cell
@@ -45,8 +46,8 @@ def connect(clusters: Array, depth: Array, focal: float) -> tuple[Array, int]:
 def _join_runs(clusters: Array, depth: Array, focal: float) -> tuple[Array, Array]:
     """Where each run begins, and an earlier run of its piece, or else itself. Between clusters, that is -1."""
     (rows, columns), count = depth.shape, 0
-    starts, parent = np.empty(depth.size + 1, i32), np.empty(depth.size, i32)
-    runs, depths = np.empty((2, padded(columns) + LANES), i32), np.zeros((2, padded(columns) + LANES), np.float32)
+    starts, parent = empty((depth.size + 1,), i32), empty((depth.size,), i32)
+    runs, depths = empty((2, padded(columns) + LANES), i32), full((2, padded(columns) + LANES), 0, f32)
     for y in range(rows):
         this, last, above = y % 2, 1 - y % 2, max(y - 1, 0)
         for x in range(0, columns, LANES):

@@ -6,9 +6,10 @@ import numpy as np
 
 from gestalt_perception.geometry import heights
 from gestalt_perception.geometry.color import COLOR_BINS, color_bin
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.graph import contract
 from gestalt_perception.kernels.jit import f32, kernel, unsigned
-from gestalt_perception.kernels.lanes import LANES, counting, load, new_table, store, where
+from gestalt_perception.kernels.lanes import LANES, counting, load, store, where
 from gestalt_perception.kernels.rows import add_to, put
 from gestalt_perception.kernels.vectors import row, times
 from gestalt_perception.segmentation.beneath import look_beneath
@@ -66,7 +67,7 @@ def join_regions(regions: Regions, groups: Array, count: int) -> Regions:
 @kernel
 def join_nodes(sums: Array, maxima: Array, groups: Array, count: int) -> tuple[Array, Array]:
     """The sums and the maxima of each group."""
-    new_sums, new_maxima = np.zeros((count, COLUMNS)), np.full((count, _MAXIMA), -np.inf, f32)
+    new_sums, new_maxima = full((count, COLUMNS), 0, np.float64), full((count, _MAXIMA), -np.inf, f32)
     for i in range(len(sums)):
         group = unsigned(groups[i])
         for k in range(COLUMNS):
@@ -78,8 +79,7 @@ def join_nodes(sums: Array, maxima: Array, groups: Array, count: int) -> tuple[A
 
 @kernel
 def _join_borders(pairs: Array, borders: Array, groups: Array, rows: Array, count: int) -> Array:
-    joined = new_table(count + 1, BORDER_COLUMNS)  # the first takes the borders within groups
-    joined.fill(0)
+    joined = full((count + 1, BORDER_COLUMNS), 0, f32)  # the first takes the borders within groups
     for i in range(len(pairs)):
         is_flipped = groups[unsigned(pairs[i, 0])] > groups[unsigned(pairs[i, 1])]
         for k in range(0, BORDER_COLUMNS, LANES):
@@ -93,8 +93,7 @@ def _sum_pixels(
     cells: Array, count: int, points: Array, normals: Array, lab: Array, height: Array, standing: Array,
     allowed: Array, seen: Array,
 ) -> Array:  # fmt: skip
-    sums = new_table(count, 2 * COLUMNS).view(np.float64)
-    sums.fill(0)
+    sums = full((count, COLUMNS), 0, np.float64)
     for v in range(cells.shape[0]):
         for u in range(cells.shape[1]):
             if cells[v, u] < 0:
@@ -116,7 +115,7 @@ def _locate(
     sums: Array, outlines: Array, ground: Array, has_support: bool, shape: tuple[int, int]
 ) -> tuple[Array, Array]:
     """Add the outlines and the ground to `sums`. Returns (5, n) points, heights and counts, and the maxima."""
-    means, maxima = np.empty((5, len(sums)), f32), np.empty((len(sums), _MAXIMA), f32)
+    means, maxima = empty((5, len(sums)), f32), empty((len(sums), _MAXIMA), f32)
     for i in range(len(sums)):
         count = sums[i, COUNT]
         u, v, height = sums[i, U] / (count * shape[1]), sums[i, V] / (count * shape[0]), sums[i, HEIGHT] / count

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.geometry.heights import LOW
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.graph import merge
-from gestalt_perception.kernels.jit import f32, kernel, unsigned
+from gestalt_perception.kernels.jit import f32, i32, kernel, unsigned
 from gestalt_perception.kernels.lanes import LANES, bits, gather, load_within, store_within, where
 from gestalt_perception.models.cues import Schema
 from gestalt_perception.models.network import CueGraph, run_graph_network, run_perceptron
@@ -106,8 +107,8 @@ def _record(regions: r.Regions, s: Array, belief: Array, affinity: Array, seams:
 
     Returns the lengths of their borders, and their summed normals.
     """
-    (sums, _, pairs, borders), lengths, normals = regions, np.empty(len(affinity), f32), np.empty((len(s), 3))
-    kinds = np.empty(len(s), np.int8)  # a flat figure stays apart from the support around it, until it is judged whole
+    (sums, _, pairs, borders), lengths, normals = regions, empty((len(affinity),), f32), empty((len(s), 3), np.float64)
+    kinds = empty((len(s),), np.int8)  # a flat figure stays apart from the support around it, until it is judged whole
     for i in range(len(s)):
         sums[i, r.BELIEF] = min(max(belief[i], -_SURE), _SURE) * sums[i, r.COUNT]
         kinds[i] = (abs(s[i, r.HEIGHT]) < LOW) * (1 if s[i, r.UNLIKE] > 0.5 else -1)
@@ -124,7 +125,7 @@ def _record(regions: r.Regions, s: Array, belief: Array, affinity: Array, seams:
 
 @kernel
 def _paint(groups: Array, cells: Array) -> Array:
-    labels = np.full(cells.shape, -1, np.int32)
+    labels = full(cells.shape, -1, i32)
     for y in range(cells.shape[0] if groups.size else 0):
         for x in range(0, cells.shape[1], LANES):
             cell = load_within(cells, (y, x))

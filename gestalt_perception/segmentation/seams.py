@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
-import cv2
 import numpy as np
 
 from gestalt_perception.geometry.heights import LOW, is_doubted
+from gestalt_perception.kernels.arrays import full
 from gestalt_perception.kernels.jit import f32, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.vectors import Vector, dot, row
 from gestalt_perception.models.cues import Schema
 from gestalt_perception.segmentation import regions as r
-from gestalt_perception.segmentation.faces import Face, find_faces, picture_of
+from gestalt_perception.segmentation.faces import Face, find_faces
 from gestalt_perception.segmentation.lines import LINE_CUES, find_lines
 from gestalt_perception.segmentation.strips import measure_strips
 from gestalt_perception.types import Array, Cloud, Support
@@ -54,19 +54,15 @@ def find_seams(
 
 def _cut(cloud: Cloud, cells: Array, groups: Array, face: Face, judge: Judge) -> list[list[float]]:
     """The tree of cuts, root first."""
-    picture, views = picture_of(cloud, face), (face.view, face.view.take((1, 0, 2), axis=1))
-    down, across = (
-        measure_strips(image, view, face.placing[2], cloud.points, cells, groups, face.number)
-        for image, view in zip((picture, cv2.transpose(picture)), views, strict=True)
-    )
+    strips = measure_strips(cloud.frame.color, cloud.points, cells, groups, *face[:4])
     cuts: list[list[float]] = []
     pieces = [((0, 0, *face.size), 0, 0, 0)]  # each a box, its depth in the tree, its cut and its side
     while pieces and len(cuts) < _MAX_CUTS:
         (left, top, right, bottom), depth, parent, side = pieces.pop()
-        lines, cues = find_lines((down, across), face.size, (left, top, right, bottom), face.pitch, face.facing, depth)
+        lines, cues = find_lines(strips, face.size, (left, top, right, bottom), face.pitch, face.facing, depth)
         if not len(lines):
             continue
-        log_odds = judge(cues, partial(_ends, lines, views))
+        log_odds = judge(cues, partial(_ends, lines, face.view))
         best = log_odds.argmax()
         if log_odds[best] < _MIN_LOG_ODDS:
             continue
@@ -85,10 +81,10 @@ def _cut(cloud: Cloud, cells: Array, groups: Array, face: Face, judge: Judge) ->
     return cuts
 
 
-def _ends(lines: Array, views: tuple[Array, ...]) -> Array:
+def _ends(lines: Array, view: Array) -> Array:
     """Of the lines, in working pixels."""
     places = np.stack([lines[:, 1:2] + lines[:, 2:3] * lines[:, 3:], lines[:, 3:], np.ones((len(lines), 2))], axis=2)
-    ends = places @ np.array(views)[lines[:, 0].astype(int)].transpose(0, 2, 1)
+    ends = np.where(lines[:, :1, None], places[..., [1, 0, 2]], places) @ view.T
     return ends[..., :2] / ends[..., 2:]
 
 
@@ -124,7 +120,10 @@ def _part_cells(
             other = j if member[i] else i
             height = dot(row(placing, 2, 0), row(summary, other, r.POINT)) + placing[2, 3]
             taken[other] = is_free[other] and abs(height) < _NEAR_FACE
-    pieces, spare = np.full(len(summary) + 1, -1), np.zeros(len(summary) + 1, f32)  # the first serves the cell -1
+    pieces, spare = (
+        full((len(summary) + 1,), -1, np.int64),
+        full((len(summary) + 1,), 0, f32),
+    )  # the first serves the cell -1
     left, top, right, bottom = cells.shape[1], cells.shape[0], 0, 0
     for i in range(len(summary)):
         if taken[i]:

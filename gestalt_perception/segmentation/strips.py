@@ -5,6 +5,7 @@ Each strip gives an edgel at every place across.
 
 import math
 
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, kernel, loop_helper
 from gestalt_perception.kernels.lanes import (
     LANES,
@@ -12,12 +13,12 @@ from gestalt_perception.kernels.lanes import (
     counting,
     each,
     gather,
+    gather_colors,
     load,
-    load_within,
-    new_table,
     padded,
     put_lanes,
     store,
+    transpose,
     where,
 )
 from gestalt_perception.kernels.vectors import dot, row, squash
@@ -35,60 +36,99 @@ _REACH = 16  # pixels to either side; slower changes are light, not print
 
 @kernel
 def measure_strips(
-    picture: Array, view: Array, plane: Array, points: Array, cells: Array, groups: Array, number: int
-) -> Array:
-    """(strips, channels, columns and some spare) for the lines that run down a picture of the group `number`.
-
-    `view` leads to working pixels.
-    """
-    count, columns, flat = len(picture) // STRIP, picture.shape[1], picture.reshape(len(picture), -1)
-    width = padded(columns) + LANES
-    out = new_table(count * _CHANNELS, width).reshape(count, _CHANNELS, width)
-    sums, seen = new_table(1, 3 * width), new_table(_SEEN, width + 3 * _REACH)
-    seen.fill(1)
-    seen[_RUNNING, : _REACH + 1] = 0
-    for s in range(count):
-        _add_rows(flat, s * STRIP, sums, seen)
-        _look_up((s + 0.5) * STRIP - 0.5, view, plane, points, cells, groups, number, seen)
-        running = before = f32(0)
-        for x in range(columns):
-            out[s, BEFORE, x], before = before, before + seen[_ON, x + _REACH]
-            running += (seen[_COLOR, x + _REACH] + seen[_COLOR + 1, x + _REACH]) * f32(0.01 / STRIP)
-            seen[_RUNNING, x + _REACH + 1] = running
-        store(out, (s, BEFORE, columns), before)
-        store(seen, (_RUNNING, columns + _REACH), running)
-        for x in range(0, width, LANES):
-            put_lanes(out, (s, 0, x), _edgels(seen, x, columns))
-    return out
+    color: Array, points: Array, cells: Array, groups: Array, number: int, size: tuple[int, int], placing: Array,
+    view: Array,
+) -> tuple[Array, Array]:  # fmt: skip
+    """(strips, channels, places and some spare) for the lines that run down the picture of a face, and across it."""
+    widths = padded(size[0]) + LANES, padded(size[1]) + LANES
+    sums = full((widths[1] // STRIP, 3, widths[0]), 1, f32), full((widths[0] // STRIP, 3, widths[1]), 1, f32)
+    both = empty((size[1] // STRIP, _CHANNELS, widths[0]), f32), empty((size[0] // STRIP, _CHANNELS, widths[1]), f32)
+    zoom, block = (color.shape[1] / cells.shape[1], color.shape[0] / cells.shape[0]), empty((3, LANES, LANES), f32)
+    for top in range(0, size[1], LANES):
+        for left in range(0, size[0], LANES):
+            _take_block(color, view, zoom, left, top, block)
+            for k in range(3):
+                _add_rows(block, k, sums[0], top, left)
+                transpose(block, (k, 0, 0))
+                _add_rows(block, k, sums[1], left, top)
+    for axis in range(2):
+        out, columns, seen = both[axis], size[axis], full((_SEEN, widths[axis] + 3 * _REACH), 1, f32)
+        store(seen, (_RUNNING, 0), 0)
+        seen[_RUNNING, _REACH] = 0
+        for s in range(len(out)):
+            for x in range(0, widths[axis], LANES):
+                red, green, blue = load(sums[axis], (s, 0, x)), load(sums[axis], (s, 1, x)), load(sums[axis], (s, 2, x))
+                put_lanes(seen, (_COLOR, x + _REACH), (red, green, blue, max(max(red, green), blue)))
+            _look_up((s + 0.5) * STRIP - 0.5, axis, view, placing, points, cells, groups, number, seen)
+            running = before = f32(0)
+            for x in range(columns):
+                out[s, BEFORE, x], before = before, before + seen[_ON, x + _REACH]
+                running += (seen[_COLOR, x + _REACH] + seen[_COLOR + 1, x + _REACH]) * f32(0.01 / STRIP)
+                seen[_RUNNING, x + _REACH + 1] = running
+            store(out, (s, BEFORE, columns), before)
+            store(seen, (_RUNNING, columns + _REACH), running)
+            for x in range(0, widths[axis], LANES):
+                put_lanes(out, (s, 0, x), _edgels(seen, x, columns))
+    return both
 
 
 @loop_helper
-def _add_rows(flat: Array, top: int, sums: Array, seen: Array) -> None:
-    for k in range(0, sums.shape[1], LANES):
+def _to_pixels(view: Array, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
+    scale = 1 / (x * view[2, 0] + y * view[2, 1] + view[2, 2])
+    return (x * view[0, 0] + y * view[0, 1] + view[0, 2]) * scale, (
+        x * view[1, 0] + y * view[1, 1] + view[1, 2]
+    ) * scale
+
+
+@loop_helper
+def _take_block(color: Array, view: Array, zoom: tuple[float, float], left: int, top: int, block: Array) -> None:
+    """A square of the picture, each pixel interpolated from four of the frame. Beyond the frame, its edge goes on."""
+    for dy in range(LANES):
+        u, v = _to_pixels(view, counting(left), each(top + dy))
+        u = min(max((u + 0.5) * zoom[0] - 0.5, 0), color.shape[1] - 1)
+        v = min(max((v + 0.5) * zoom[1] - 0.5, 0), color.shape[0] - 1)
+        x, y = min(math.floor(u), color.shape[1] - 2), min(math.floor(v), color.shape[0] - 2)
+        upper, lower = _blend(gather_colors(color, y, x), u - x), _blend(gather_colors(color, y + 1, x), u - x)
+        colors = _blend(upper + lower, v - y)
+        for k in range(3):
+            store(block, (k, dy, 0), colors[k])
+
+
+@loop_helper
+def _blend(two: tuple[Lanes, ...], share: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    return two[0] + share * (two[3] - two[0]), two[1] + share * (two[4] - two[1]), two[2] + share * (two[5] - two[2])
+
+
+@loop_helper
+def _add_rows(block: Array, k: int, sums: Array, top: int, left: int) -> None:
+    for first in range(0, LANES, STRIP):
         summed = each(8 * STRIP)  # so that noise in the dark is no line
-        for y in range(top, top + STRIP):
-            summed += load_within(flat, (y, k))
-        store(sums, (0, k), summed)
-    for x in range(0, sums.shape[1] // 3, LANES):
-        red, green = gather(sums, (0, 3 * x), 3 * counting(0)), gather(sums, (0, 3 * x + 1), 3 * counting(0))
-        blue = gather(sums, (0, 3 * x + 2), 3 * counting(0))
-        put_lanes(seen, (_COLOR, x + _REACH), (red, green, blue, max(max(red, green), blue)))
+        for y in range(first, first + STRIP):
+            summed += load(block, (k, y, 0))
+        store(sums, ((top + first) // STRIP, k, left), summed)
 
 
 @loop_helper
 def _look_up(
-    y: float, view: Array, plane: Array, points: Array, cells: Array, groups: Array, number: int, seen: Array
+    y: float,
+    axis: int,
+    view: Array,
+    placing: Array,
+    points: Array,
+    cells: Array,
+    groups: Array,
+    number: int,
+    seen: Array,
 ) -> None:
     """Where the middle of a strip is on the face, and how far it stands out of the face's plane there."""
     for x in range(_REACH, seen.shape[1] - 3 * _REACH, 2 * LANES):
-        place = 2 * counting(0) + (x - _REACH), each(y), each(1)
-        scale = 1 / dot(place, row(view, 2, 0))
-        u, v = dot(place, row(view, 0, 0)) * scale, dot(place, row(view, 1, 0)) * scale
+        along = 2 * counting(0) + (x - _REACH)
+        u, v = _to_pixels(view, where(axis, y, along), where(axis, along, y))
         is_inside = (u >= 0) & (u < cells.shape[1] - 1) & (v >= 0) & (v < cells.shape[0] - 1)
         pixel = where(is_inside, math.floor(v + 0.5) * cells.shape[1] + math.floor(u + 0.5), 0)
         cell = gather(cells, (0, 0), pixel)
         point = gather(points, (0, 0, 0), pixel), gather(points, (1, 0, 0), pixel), gather(points, (2, 0, 0), pixel)
-        is_cell, height = is_inside & (cell >= 0), dot(point, (plane[0], plane[1], plane[2])) + plane[3]
+        is_cell, height = is_inside & (cell >= 0), dot(point, row(placing, 2, 0)) + placing[2, 3]
         put_lanes(seen, (_ON, x), (is_cell & (gather(groups, (0,), max(cell, 0)) == number), is_cell * height))
         for k in range(_ON, _SEEN):  # each value serves two places
             store(seen, (k, x + LANES), gather(seen, (k, x + LANES // 2), counting(0) / 2))

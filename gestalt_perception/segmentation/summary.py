@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.geometry.color import COLOR_BINS
+from gestalt_perception.kernels.arrays import empty
 from gestalt_perception.kernels.jit import helper, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.lanes import LANES, Lanes, counting, load, store, total, transpose, where
 from gestalt_perception.kernels.rows import add_to
@@ -60,7 +61,7 @@ def summarise(sums: Array) -> Array:
     COUNT stays, NORMAL is the unit normal of the plane through the mean point, SQUARES is the covariance, the other
     squares become standard deviations, and HISTOGRAM sums to 1.
     """
-    out = np.empty((len(sums), SUMMARY_COLUMNS))
+    out = empty((len(sums), SUMMARY_COLUMNS), np.float64)
     for i in range(len(sums)):
         share = 1 / sums[i, COUNT]
         for k in range(COLUMNS):

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty
 from gestalt_perception.kernels.graph import merge
-from gestalt_perception.kernels.jit import kernel
+from gestalt_perception.kernels.jit import f32, kernel
 from gestalt_perception.kernels.rows import put_cues
 from gestalt_perception.kernels.vectors import minus, norm, row, squash
 from gestalt_perception.models.cues import Cues
@@ -36,7 +37,7 @@ def describe_surroundings(regions: r.Regions, summary: Array, image: Array, foca
 @kernel
 def _evidence(summary: Array, pairs: Array, borders: Array) -> tuple[Array, Array]:
     """Each border's length, and two numbers that are positive within a thing, and between raised things that touch."""
-    out = np.empty((3, len(pairs)), np.float32)
+    out = empty((3, len(pairs)), f32)
     for k in range(len(pairs)):
         length, is_raised = (
             borders[k, r.LENGTH],

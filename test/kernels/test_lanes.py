@@ -63,3 +63,14 @@ def test_a_block_is_transposed_in_place():
 def test_indices_are_checked_on_request():
     with pytest.raises(IndexError):
         numba.njit(boundscheck=True)(lambda values: v.total(v.load(values, (1,))))(A)
+
+
+def test_colours_are_gathered_up_to_the_last_pixel():
+    @numba.njit
+    def work(image, rows, columns, out):
+        v.put_lanes(out, (0, 0), v.gather_colors(image, v.load(rows, (0,)), v.load(columns, (0,))))
+
+    image, out = np.random.default_rng(0).integers(256, size=(4, 5, 3), dtype=np.uint8), np.empty((6, 16))
+    rows, columns = np.divmod(np.arange(16), 4)
+    work(image, rows, columns, out)
+    np.testing.assert_array_equal(out.T, np.hstack([image[rows, columns], image[rows, columns + 1]]))
