@@ -212,8 +212,8 @@ class Pipeline:
         """The result with these segments as its objects: boxes, grasps, and the order of picking."""
         support = settle_support(result.cloud, result.support, segments.labels)
         with one_blas_thread:
-            labels, objects = choose_target(result.cloud, support, segments, self.params.gripper)
-        return replace(result, support=support, working_labels=labels, objects=objects)
+            labels, objects, survey = choose_target(result.cloud, support, segments, self.params.gripper)
+        return replace(result, support=support, working_labels=labels, objects=objects, survey=survey)
 
     def offer(self, result: Result, is_asked: bool) -> Result:
         """The robot's result. The first object is the target, unless it is passed over or another was asked for."""

@@ -17,10 +17,9 @@ def regrasp(
     pipeline: Pipeline, result: Result, tracks: Sequence[Track], target: SteadyTarget, now: float, to_view: Array
 ) -> list[SceneObject]:
     """The result's objects with their grasps revised. A skipped one has some only if no other has."""
-    motion = Motion(to_view)
 
     def revised(i: int) -> SceneObject:
-        return _revised(pipeline, result, result.objects[i], tracks[i], target, motion)
+        return _revised(pipeline, result, result.objects[i], tracks[i], target, to_view)
 
     objects, skipped = list(result.objects), []
     for i, track in enumerate(tracks):
@@ -44,7 +43,7 @@ def pass_over(found: SceneObject, reason: str) -> SceneObject:
 
 
 def _revised(
-    pipeline: Pipeline, result: Result, found: SceneObject, track: Track, target: SteadyTarget, to_view: Motion
+    pipeline: Pipeline, result: Result, found: SceneObject, track: Track, target: SteadyTarget, to_view: Array
 ) -> SceneObject:
     is_target = track is target.track
     if is_target and target.is_requested and found.passed_over == DOUBTFUL:  # a request lifts the doubt
@@ -52,8 +51,9 @@ def _revised(
         found = replace(pipeline.plan(result, replace(segments, requested=found.label)).objects[0], label=found.label)
     failed = []
     for grasp, centroid in track.failures:  # where it was, and where it is if it has moved with the object
-        failed.append(grasp := to_view.grasp(grasp))
-        failed.append(replace(grasp, position=grasp.position + found.centroid - to_view.points(centroid)))
-    kept = to_view.grasp(target.grasp) if is_target and target.grasp else None
-    gripper = pipeline.params.gripper
-    return revise_grasps(result.cloud, result.support, result.working_labels, found, gripper, kept, failed)
+        motion = Motion(to_view)
+        failed.append(grasp := motion.grasp(grasp))
+        failed.append(replace(grasp, position=grasp.position + found.centroid - motion.points(centroid)))
+    kept = Motion(to_view @ target.grasp[1]).grasp(target.grasp[0]) if is_target and target.grasp else None
+    seen = result.cloud, result.support, result.working_labels
+    return revise_grasps(*seen, found, pipeline.params.gripper, kept, failed, result.survey)

@@ -7,6 +7,7 @@ import numpy as np
 
 from gestalt_perception.geometry.labels import relabel
 from gestalt_perception.manipulation import DOUBTFUL, preference
+from gestalt_perception.params import Params
 from gestalt_perception.pipeline import Pipeline, warm_up_frame
 from gestalt_perception.placing import Motion
 from gestalt_perception.regrasping import pass_over, regrasp
@@ -25,6 +26,7 @@ from gestalt_perception.tracking import (
     View,
     Whereabouts,
     disputed,
+    inverse,
     least_goodness,
     make_view,
     restore,
@@ -56,7 +58,8 @@ class Tracker:
 
     def warm_up(self) -> None:
         """Compile or load every kernel of tracking. This tracker's state stays as it is."""
-        frame, tracker = warm_up_frame(), Tracker()
+        frame, unlimited = warm_up_frame(), Params().override({"gripper.opening": 0})  # so that a grasp is kept
+        tracker = Tracker(Pipeline(unlimited))
         tracker.pipeline.warm_up()
         result = tracker.pipeline.process(frame)
         for _ in range(2):
@@ -140,14 +143,14 @@ class Tracker:
 
     def _follow_camera(self, frame: Frame, view: View) -> Regrouping | None:
         """Find the camera's pose, and return what common fate has to say."""
-        hint = STILL if frame.pose is None else np.linalg.solve(frame.pose, self._pose)
+        hint = STILL if frame.pose is None else inverse(frame.pose) @ self._pose
         verdict = self._fate.update(view, hint, self.pipeline.params.tracking.common_fate)
         if frame.pose is None and (viewpoint := self._whereabouts.move(view, self._fate.step)):
             self._identities.rewind(viewpoint.sightings, self._kept())
             if not self._target.is_requested:
                 self._target.release()
         self._pose = self._whereabouts.pose if frame.pose is None else np.array(frame.pose, np.float64)
-        self._to_view = np.linalg.inv(self._pose)
+        self._to_view = inverse(self._pose)
         return verdict
 
     def _identify(self, result: Result, view: View, verdict: Regrouping | None) -> tuple[Result, View, list[Track]]:
@@ -167,7 +170,7 @@ class Tracker:
         elif is_disputed.any() and not result.fixations.requested.any():
             result, restored = self._restore(result, view, evidence, is_disputed)
         if result is not found:
-            view = make_view(result)
+            view = make_view(result, view)
             evidence = Evidence(sightings, view, self._to_view)
 
         # Without a pose, only what the robot has a stake in outlasts a time out of sight.
@@ -256,12 +259,13 @@ class Tracker:
             for label, i in enumerate(order, 1)
         )
         labels = relabel(result.working_labels, order, len(tracks))
-        result = self.pipeline.offer(replace(result, working_labels=labels, objects=final), target.is_requested)
+        result = replace(result, working_labels=labels, objects=final, survey=None)
+        result = self.pipeline.offer(result, target.is_requested)
 
         offers = [Offer(tracks[i], found, self._pose) for i, found in zip(order, final, strict=True)]
         self._offers.note(offers, result.target is not None)
         if result.target:
-            target.grasp = Motion(self._pose).grasp(final[0].grasps[0])
+            target.grasp = final[0].grasps[0], self._pose
         if not self._has_pose:
             if result.target and target.track is not earlier:
                 self._whereabouts.mark(view)

@@ -59,7 +59,7 @@ def from_true_labels(shot: Shot, params: Params) -> tuple[Array, tuple[SceneObje
     table = np.zeros(len(sizes), np.uint16)
     table[order] = range(1, len(order) + 1)
     segments = Segments(table[labels], np.linspace(1, 0.8, len(order)), {}, 0, np.zeros(len(order), bool))
-    return choose_target(cloud, lay_support(cloud, shot.supports), segments, params.gripper)
+    return choose_target(cloud, lay_support(cloud, shot.supports), segments, params.gripper)[:2]
 
 
 def from_pipeline(shot: Shot, params: Params) -> tuple[Array, tuple[SceneObject, ...]]:

@@ -1,6 +1,7 @@
 """Quaternions, which are x y z w everywhere."""
 
-import cv2
+import math
+
 import numpy as np
 
 from gestalt_perception.types import Array
@@ -20,9 +21,16 @@ def rotation_matrix(quaternion: Array) -> Array:
 
 def quaternion_of(rotation: Array) -> Array:
     """The x y z w of a 3×3 rotation."""
-    axis = cv2.Rodrigues(np.array(rotation, np.float64))[0].ravel()
-    angle = np.linalg.norm(axis)
-    return np.append(axis * np.sinc(angle / (2 * np.pi)) / 2, np.cos(angle / 2))
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.asarray(rotation).tolist()
+    multiples = (  # each row is the quaternion times one of its own terms; the largest is the most exact
+        (1 + xx - yy - zz, yx + xy, zx + xz, zy - yz),
+        (yx + xy, 1 - xx + yy - zz, zy + yz, xz - zx),
+        (zx + xz, zy + yz, 1 - xx - yy + zz, yx - xy),
+        (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
+    )
+    best = multiples[max(range(4), key=lambda i: multiples[i][i])]
+    length = math.copysign(math.hypot(*best), best[3])
+    return np.array([term / length for term in best])
 
 
 def rotated(points: Array, quaternion: Array) -> Array:

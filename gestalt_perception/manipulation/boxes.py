@@ -173,6 +173,12 @@ def place(axes: Array, at: Vector) -> Vector:
     return dot(column(axes, 0), at), dot(column(axes, 1), at), dot(column(axes, 2), at)
 
 
+@helper
+def turned(axes: Array, point: Vector) -> Vector:
+    """A point's coordinates along the axes in the rows."""
+    return dot(row(axes, 0, 0), point), dot(row(axes, 1, 0), point), dot(row(axes, 2, 0), point)
+
+
 @kernel
 def write_pose(position: Vector, x: Vector, z: Vector, level: Array, pose: Array) -> None:
     """Write a frame, given in the level frame, as a position and an x y z w quaternion in the camera's."""

@@ -24,6 +24,7 @@ _MORE_POSES = 200  # for a frame in which the first search has found no good gra
 _LAST_POSES = 800  # in all, if it has found none
 _NUDGES = (0.0, 0.004, -0.004, 0.008, -0.008, 0.012, -0.012)  # of a kept grasp along the object, if it fails as it is
 _KEPT_RISK = 0.4  # by which a grasp that is kept may be riskier than others, and than `min_score` allows
+_SAME = np.eye(3)
 _FINGER_WEIGHTS, _CUP_WEIGHTS = (np.array(list(tool.RISKS.values())) for tool in (pinch, suction))
 
 
@@ -67,15 +68,16 @@ def try_again(
 
     None if it is unsafe now, or clearly beaten.
     """
+    least, given = max((rival.score for rival in rivals), default=0.0) * math.exp(-_KEPT_RISK), [kept]
+    risk, outcome = _search(cloud, around, subjects, params, range(0), given)[0, 1, tr.RISK : tr.TERMS].tolist()
+    if outcome == tr.FOUND and math.exp(-risk) > least:
+        return replace(kept, score=math.exp(-risk))
     across = rotation_matrix(kept.orientation)[:, 0]
-    given = [kept, *(replace(kept, position=kept.position + nudge * across) for nudge in _NUDGES)]
+    given += [replace(kept, position=kept.position + nudge * across) for nudge in _NUDGES]
     trials = _search(cloud, around, subjects, params, range(0), given)
-    least = max((rival.score for rival in rivals), default=0.0) * math.exp(-_KEPT_RISK)
-    for t in range(1, len(given) + 1):
+    for t in range(2, len(given) + 1):
         width, clearance, risk, outcome = trials[0, t, tr.WIDTH : tr.TERMS].tolist()
         if outcome == tr.FOUND and (score := math.exp(-risk)) > least:
-            if t == 1:
-                return replace(kept, score=score)
             pose = tr.choose_distinct(trials[:, t : t + 1].copy(), trials[0, :0], around.level, True)[0][0, 0]
             return Grasp(pose[:3], pose[3:], width, clearance, score, params.shape)
     return None
@@ -85,11 +87,9 @@ def unlike(grasps: Sequence[Grasp], others: Sequence[Grasp]) -> tuple[Grasp, ...
     """Those of some distinct grasps that are like none of the others."""
     if not grasps or not others:
         return tuple(grasps)
-    trials, level = _as_trials(grasps, np.eye(3)), np.eye(3)
-    trials[:, tr.RISK], trials[:, tr.OUTCOME] = range(len(grasps)), tr.FOUND
-    _, chosen, counts = tr.choose_distinct(
-        trials[None], _as_trials(others, level), level, not grasps[0].gripper.cup_diameter
-    )
+    trials, count = _as_trials([*grasps, *others], _SAME), len(grasps)
+    has_fingers = not grasps[0].gripper.cup_diameter
+    _, chosen, counts = tr.choose_distinct(trials[None, :count], trials[count:], _SAME, has_fingers)
     return tuple(grasps[int(i)] for i in chosen[0, : counts[0], tr.TERMS].tolist())
 
 
@@ -111,11 +111,13 @@ def _search(
 
 
 def _as_trials(grasps: Sequence[Grasp], level: Array) -> Array:
+    """The grasps as trials that were found, each riskier than the one before."""
     trials = np.zeros((len(grasps), tr.COLUMNS))
-    for trial, grasp in zip(trials, grasps, strict=True):
-        vectors = np.vstack([grasp.position, rotation_matrix(grasp.orientation).T[1:]])
-        trial[: tr.OBSTACLE] = (vectors @ level.T).ravel()
-        trial[tr.WIDTH], trial[tr.CLEARANCE] = grasp.width, grasp.clearance
+    if grasps:
+        poses = [
+            (*grasp.position.tolist(), *grasp.orientation.tolist(), grasp.width, grasp.clearance) for grasp in grasps
+        ]
+        tr.read_poses(np.array(poses), level, trials)
     return trials
 
 

@@ -20,8 +20,8 @@ from gestalt_perception.kernels.lanes import (
     total,
     where,
 )
-from gestalt_perception.kernels.vectors import Vector, cross, dot, row
-from gestalt_perception.manipulation.boxes import place
+from gestalt_perception.kernels.vectors import Vector, cross
+from gestalt_perception.manipulation.boxes import place, turned
 from gestalt_perception.manipulation.thinning import TOLERANCE, thin
 from gestalt_perception.types import Array, Cloud
 
@@ -57,7 +57,10 @@ class Scratch(NamedTuple):
 
 def survey(cloud: Cloud, labels: Array, level: Array, floor: float, farthest: float) -> Surroundings:
     """All that rises over the height `floor`, up to a depth of `farthest`. What is excluded is in the way too."""
-    thinned = thin(cloud.points.reshape(3, -1), labels, level, cloud.camera.fx, cloud.noise, floor, farthest + REACH)
+    flat, focal = cloud.points.reshape(3, -1), cloud.camera.fx
+    points, owners, balls, starts = thin(flat, labels, level, focal, cloud.noise, floor, farthest + REACH)
+    used = slice(starts[-1] + LANES)  # a result keeps these
+    thinned = points[:, used].copy(), owners[used].copy(), balls, starts
     return Surroundings(*thinned, cloud.points, cloud.seen, labels, level, lens_of(cloud))
 
 
@@ -143,8 +146,7 @@ def pixel_at(around: Surroundings, point: Vector) -> tuple[int, int, float]:
 @loop_helper
 def point_at(around: Surroundings, x: int, y: int) -> Vector:
     """A pixel's point in the level frame."""
-    seen, level = (around.cloud[0, y, x], around.cloud[1, y, x], around.cloud[2, y, x]), around.level
-    return dot(row(level, 0, 0), seen), dot(row(level, 1, 0), seen), dot(row(level, 2, 0), seen)
+    return turned(around.level, (around.cloud[0, y, x], around.cloud[1, y, x], around.cloud[2, y, x]))
 
 
 @loop_helper

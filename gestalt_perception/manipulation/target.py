@@ -38,10 +38,18 @@ class _Shapes(NamedTuple):
     subjects: Subjects
 
 
+class Survey(NamedTuple):
+    """What a frame's grasps were searched in."""
+
+    around: Surroundings
+    subjects: Subjects
+    indices: dict[SceneObject, int]  # among the subjects, of the objects that it is good for
+
+
 def choose_target(
     cloud: Cloud, support: Support, segments: Segments, params: GripperParams
-) -> tuple[Array, tuple[SceneObject, ...]]:
-    """The labels at working resolution and the objects, both in the order of picking.
+) -> tuple[Array, tuple[SceneObject, ...], Survey | None]:
+    """The labels at working resolution and the objects, both in the order of picking, and what was searched in.
 
     A requested object comes first, then those that can be picked, by `preference`, then the rest by goodness.
     """
@@ -80,7 +88,8 @@ def choose_target(
         )
         for label, i in enumerate(order, 1)
     )
-    return relabel(labels, order, count), objects
+    indices = {found: i for found, i in zip(objects, order, strict=True) if i in waiting}
+    return relabel(labels, order, count), objects, around and Survey(around, shapes.subjects, indices)
 
 
 def preference(found: SceneObject) -> float:
@@ -96,23 +105,28 @@ def revise_grasps(
     params: GripperParams,
     kept: Grasp | None = None,
     failed: Sequence[Grasp] = (),
+    known: Survey | None = None,
 ) -> SceneObject:
     """The object with an earlier grasp first if that is still safe, and with none that is like one that failed.
 
-    `found.label` is its value in `labels`, which are at working resolution.
+    `found.label` is its value in `labels`, which are at working resolution. The survey that it was planned in saves
+    work.
     """
     is_kept = kept is not None and kept.gripper == params.shape and unlike([kept], failed)
     if found.passed_over not in _PLANNED or not (is_kept or failed):
         return found
-    shapes = _describe(cloud, support, labels, range(found.label - 1, found.label))
-    if shapes.is_unsure[0]:
-        return found
-    around, subjects = _survey(cloud, labels, shapes, [0]), shapes.subjects
+    if known and found in known.indices:
+        around, subjects = known.around, known.subjects._replace(wanted=np.array([known.indices[found]]))
+    else:
+        shapes = _describe(cloud, support, labels, range(found.label - 1, found.label))
+        if shapes.is_unsure[0]:
+            return found
+        around, subjects = _survey(cloud, labels, shapes, [0]), shapes.subjects
     plan = Plan(found.grasps, found.passed_over, found.refusal)
     if len(unlike(found.grasps, failed)) < len(found.grasps):
         (plan,) = plan_grasps(cloud, around, subjects, params, failed)
     if kept and is_kept and (kept := try_again(cloud, around, subjects, params, kept, plan.grasps)):
-        others = (replace(other, score=min(other.score, kept.score)) for other in unlike(plan.grasps, [kept]))
+        others = (replace(g, score=kept.score) if g.score > kept.score else g for g in unlike(plan.grasps, [kept]))
         plan = Plan((kept, *others)[:MOST_GRASPS])
     return replace(found, **plan._asdict())
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.kernels.jit import kernel, loop_helper, signed
+from gestalt_perception.kernels.rows import put
 from gestalt_perception.kernels.vectors import Vector, cross, dot, minus, norm, row, times
-from gestalt_perception.manipulation.boxes import center_of, write_pose
+from gestalt_perception.manipulation.boxes import center_of, turned, write_pose
 from gestalt_perception.types import Array
 
 POSITION, CLOSING, APPROACH, OBSTACLE = 0, 3, 6, 9  # columns at which vectors start
@@ -60,8 +61,7 @@ class Search(NamedTuple):
 @loop_helper
 def site_of(subjects: Subjects, i: int, level: Array) -> Site:
     """The centre of mass is put between those of the box and of the seen surface."""
-    center, seen = center_of(subjects.boxes[i]), row(subjects.centroids, i, 0)
-    surface = dot(row(level, 0, 0), seen), dot(row(level, 1, 0), seen), dot(row(level, 2, 0), seen)
+    center, surface = center_of(subjects.boxes[i]), turned(level, row(subjects.centroids, i, 0))
     mass = minus(center, times(minus(center, surface), 1 / 3))
     return Site(subjects.first_label + i, mass, unit(mass), subjects.ground[i])
 
@@ -84,6 +84,17 @@ def unit(vector: Vector) -> Vector:
 def square_to(vector: Vector, axis: Vector) -> Vector:
     """The direction nearest to a vector that is square to a unit axis."""
     return unit(minus(vector, times(axis, dot(vector, axis))))
+
+
+@kernel
+def read_poses(poses: Array, level: Array, trials: Array) -> None:
+    """Fill in trials from rows of a position and a quaternion in the camera's frame, a width and a clearance."""
+    for t in range(len(poses)):
+        (x, y, z), w = row(poses, t, 3), poses[t, 6]
+        closing = 2 * (x * y - z * w), 1 - 2 * (x * x + z * z), 2 * (y * z + x * w)
+        approach = 2 * (x * z + y * w), 2 * (y * z - x * w), 1 - 2 * (x * x + y * y)
+        put(trials, t, POSITION, (*turned(level, row(poses, t, 0)), *turned(level, closing), *turned(level, approach)))
+        put(trials, t, WIDTH, (poses[t, 7], poses[t, 8], float(t), float(FOUND)))
 
 
 @kernel

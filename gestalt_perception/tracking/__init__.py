@@ -9,7 +9,7 @@ from gestalt_perception.tracking.sightings import Evidence, sight
 from gestalt_perception.tracking.steady import SteadyTarget
 from gestalt_perception.tracking.verdicts import Regrouping
 from gestalt_perception.tracking.viewpoints import Whereabouts
-from gestalt_perception.tracking.views import STILL, View, make_view
+from gestalt_perception.tracking.views import STILL, View, inverse, make_view
 
 __all__ = [
     "STILL",
@@ -25,6 +25,7 @@ __all__ = [
     "View",
     "Whereabouts",
     "disputed",
+    "inverse",
     "least_goodness",
     "make_view",
     "restore",

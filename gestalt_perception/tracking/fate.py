@@ -9,7 +9,7 @@ from gestalt_perception.geometry.level import level_frame
 from gestalt_perception.tracking.motion import Comparison, Move, separate
 from gestalt_perception.tracking.odometry import align, misfit
 from gestalt_perception.tracking.verdicts import Regrouping, Verdict, enforce
-from gestalt_perception.tracking.views import STILL, View, carry, emptied, labels_at
+from gestalt_perception.tracking.views import STILL, View, carry, emptied, inverse, labels_at
 from gestalt_perception.types import Array
 
 DECISIVE = 0.02  # how far a thing must move for a verdict
@@ -46,7 +46,7 @@ class CommonFate:
             self.step = None
             self._renew(view, [])
             return None
-        backward = np.linalg.inv(forward)
+        backward = inverse(forward)
         self.step, self._forward, self._age = self._forward @ backward, forward, self._age + 1
         is_due = self._age > _KEY_FRAMES or np.abs(forward - STILL).max() > _KEY_SHIFT
         verdicts: list[Verdict] = []

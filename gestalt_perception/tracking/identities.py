@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from gestalt_perception.kernels.jit import kernel
+from gestalt_perception.kernels.vectors import minus, norm, row
 from gestalt_perception.tracking.sightings import Evidence, Sighting
 from gestalt_perception.types import Array, Grasp
 
@@ -48,10 +50,13 @@ class Identities:
         """
         matches: dict[int, Track] = {}
         if sightings and self.tracks:
-            costs, taken = _costs(sightings, self.tracks, evidence), set()
-            pairs, latest = np.flatnonzero(costs < 1), max(track.seen for track in self.tracks)
-            costs += [_STALE * (track.seen < latest) for track in self.tracks]
-            for pair in pairs[costs.ravel()[pairs].argsort()].tolist():
+            new = np.array([sighting.features for sighting in sightings])
+            old = np.array([track.sighting.features for track in self.tracks])
+            latest, taken = max(track.seen for track in self.tracks), set()
+            is_stale = np.array([track.seen < latest for track in self.tracks])
+            costs = _costs(new, old, evidence.has_stirred.copy(), evidence.visible.copy(), evidence.votes, is_stale)
+            pairs = np.flatnonzero(costs < np.inf)
+            for pair in pairs[costs[pairs].argsort()].tolist():
                 i, j = divmod(pair, len(self.tracks))
                 if i not in matches and j not in taken:
                     matches[i] = self.tracks[j]
@@ -78,17 +83,17 @@ class Identities:
             track.sighting, track.credit = sighting, 0
 
 
-def _costs(sightings: Sequence[Sighting], tracks: Sequence[Track], evidence: Evidence) -> Array:
-    """(sightings, tracks): under 1 where they may be one object."""
-    new, old = np.array([each.features for each in sightings]), np.array([each.sighting.features for each in tracks])
-    reach = np.where(evidence.has_stirred, _REACH, _TOUCHING * (new[:, 7:] + old[:, 7]) + _SLACK)
-    near, color = (_squares(new[:, part], old[:, part]) for part in (slice(0, 3), slice(3, 6)))
-    looks = color / _COLOR**2 + (np.log(new[:, 7:] / old[:, 7]) / _LOG_SIZE) ** 2
-    costs = np.sqrt(near / _REACH**2 + looks)
-    overlaps = np.maximum(evidence.visible / 2, _LEAST_OVERLAP) < evidence.votes[:, 1:].T
-    return np.where(overlaps, costs / (1 + costs), np.where(near < reach**2, costs, 1))
-
-
-def _squares(new: Array, old: Array) -> Array:
-    """The squared distances between the rows of two arrays."""
-    return np.abs((new * new).sum(axis=1)[:, None] + (old * old).sum(axis=1) - 2 * new @ old.T)
+@kernel
+def _costs(new: Array, old: Array, has_stirred: Array, visible: Array, votes: Array, is_stale: Array) -> Array:
+    """The flat (sightings, tracks) table of costs, from their features; infinite where they cannot be one object."""
+    costs = np.empty(len(new) * len(old))
+    for i in range(len(new)):
+        for j in range(len(old)):
+            near, color = (norm(minus(row(new, i, 0), row(old, j, 0))), norm(minus(row(new, i, 3), row(old, j, 3))))
+            overlaps = max(visible[j] / 2, _LEAST_OVERLAP) < votes[j, i + 1]
+            cost = np.inf
+            if overlaps or near < (_REACH if has_stirred[j] else _TOUCHING * (new[i, 7] + old[j, 7]) + _SLACK):
+                cost = norm((near / _REACH, color / _COLOR, math.log(new[i, 7] / old[j, 7]) / _LOG_SIZE))
+                cost = cost / (1 + cost) if overlaps else cost
+            costs[i * len(old) + j] = cost + _STALE * is_stale[j] if cost < 1 else np.inf
+    return costs

@@ -5,10 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gestalt_perception.geometry.sight import EMPTY, ON_SURFACE, look
-from gestalt_perception.kernels.jit import kernel
-from gestalt_perception.kernels.vectors import row
-from gestalt_perception.tracking.views import STILL, Range, View, carried, carry, probe, spread
+from gestalt_perception.kernels.jit import kernel, loop_helper
+from gestalt_perception.kernels.lanes import LANES, Lanes, counting, total
+from gestalt_perception.tracking.views import (
+    EMPTY,
+    ON_SURFACE,
+    STILL,
+    Range,
+    View,
+    carried,
+    carry,
+    inverse,
+    lanes_of,
+    look,
+    probe,
+    spread,
+)
 from gestalt_perception.types import Array
 
 _DENSE = 1500  # points from which a seam is placed
@@ -67,7 +79,7 @@ class Comparison:
 
     def _states(self, old: Array, new: Array, motion: Array) -> tuple[Array, Array]:
         """What each view says about the other's points, if they moved so."""
-        back = self.backward if motion is STILL else self.backward @ np.linalg.inv(motion)
+        back = self.backward if motion is STILL else self.backward @ inverse(motion)
         return probe(self.new.range, motion, old)[0], probe(self.old.range, back, new)[0]
 
     def _lands(self, left: Array, entered: Array, motion: Array) -> bool:
@@ -126,8 +138,7 @@ def _search(
     before: Range, after: Range, backward: Array, old: Array, new: Array, axes: Array, pivot: Array, guesses: Array
 ) -> Array:
     """The motion with the least misfit: shifts along one guess, turns at the other, then steps that shrink."""
-    best, trial, motion, inverse = np.zeros(3), np.zeros(3), np.zeros((4, 4)), np.zeros((4, 4))
-    (old_depth, _, old_lens), (new_depth, _, new_lens) = before, after
+    best, trial, motion, undoing = np.zeros(3), np.zeros(3), np.zeros((4, 4)), np.zeros((4, 4))
     least, step, failures = np.inf, _FIRST_STEP, 0
     for n in range(_MAX_TRIALS):
         for i in range(3):
@@ -138,13 +149,13 @@ def _search(
             else:
                 trial[i] = best[i] + step * (n % 3 == i) * (1 - n % 2 * 2)
         _set_motion(motion, axes, pivot, trial, 1.0)
-        _set_motion(inverse, axes, pivot, trial, -1.0)
+        _set_motion(undoing, axes, pivot, trial, -1.0)
         misfit = _THRIFT * math.sqrt(trial[0] ** 2 + trial[1] ** 2 + 4 * trial[2] ** 2)
-        for j in range(max(len(old), len(new))):
+        for j in range(0, max(len(old), len(new)), LANES):
             if j < len(old):
-                misfit += look(new_depth, new_lens, carried(motion, row(old, j, 0)))[0]
+                misfit += _misfit(after, carried(motion, lanes_of(old, j)), len(old) - j)
             if j < len(new):
-                misfit += look(old_depth, old_lens, carried(backward, carried(inverse, row(new, j, 0))))[0]
+                misfit += _misfit(before, carried(backward, carried(undoing, lanes_of(new, j))), len(new) - j)
             if misfit >= least:
                 break
         failures += n >= _SHIFTS + _TURNS
@@ -157,6 +168,12 @@ def _search(
     _set_motion(motion, axes, pivot, best, 1.0)
     motion[3, 3] = 1
     return motion
+
+
+@loop_helper
+def _misfit(seen: Range, points: tuple[Lanes, Lanes, Lanes], count: int) -> float:
+    """Of the first points, each counts 1 if it is unseen, and 2 if its place is empty."""
+    return total(look(seen, points)[0] * (counting(0) < count))
 
 
 @kernel

@@ -39,7 +39,7 @@ def misfit(old: Landmarks, new: View, motion: Array) -> float:
 
 
 def _compare(old: Landmarks, new: View, motion: Array) -> tuple[Array, float]:
-    sums, images = np.zeros((7, 7)), (*old, new.points, new.normals, new.landmarks.grey)
+    sums, images = np.zeros((7, 7)), (*old, new.points, new.normals, new.grey)
     return sums, _accumulate(*images, new.range.lens, motion, sums)
 
 

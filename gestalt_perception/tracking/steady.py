@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from gestalt_perception.params import TrackingParams
 from gestalt_perception.tracking.identities import Track
-from gestalt_perception.types import Grasp
+from gestalt_perception.types import Array, Grasp
 
 
 class SteadyTarget:
@@ -13,7 +13,7 @@ class SteadyTarget:
     def __init__(self) -> None:
         self.track: Track | None = None
         self.is_requested = False  # without a track: what was asked for is no object
-        self.grasp: Grasp | None = None  # the last one offered on it, in the world
+        self.grasp: tuple[Grasp, Array] | None = None  # the last one offered on it, and the camera's pose then
         self._was_good = False  # it has had a good grasp
         self._doubts = 0  # frames in a row in which it was hidden or beaten
 

@@ -9,7 +9,7 @@ import numpy as np
 from gestalt_perception.tracking.identities import Track
 from gestalt_perception.tracking.odometry import align
 from gestalt_perception.tracking.sightings import Evidence, Sighting
-from gestalt_perception.tracking.views import STILL, Landmarks, View
+from gestalt_perception.tracking.views import STILL, Landmarks, View, inverse
 from gestalt_perception.types import Array
 
 _MOST_VIEWPOINTS = 12
@@ -38,14 +38,14 @@ class Viewpoint:
             return None
         if (motion := align(self.landmarks, view, STILL)) is None:
             return None
-        pose = self.pose @ np.linalg.inv(motion)
+        pose = self.pose @ inverse(motion)
         fit = self._fit(view, pose)
         if self.is_lost:
             return pose if fit > _LEAST_FIT or self.is_at(believed) else None
         return pose if fit > max(_LEAST_FIT, self._fit(view, believed) + _BETTER_FIT) else None
 
     def _fit(self, view: View, pose: Array) -> float:
-        evidence = Evidence(list(self.sightings.values()), view, np.linalg.inv(pose))
+        evidence = Evidence(list(self.sightings.values()), view, inverse(pose))
         return evidence.same.sum() / max((1 - evidence.outside).sum(), 0.1)
 
 

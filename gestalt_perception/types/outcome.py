@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from gestalt_perception.types.base import Array
 from gestalt_perception.types.result import SceneObject
@@ -29,6 +30,7 @@ class Result:
     has_masks: bool = False  # the caller's masks took the segmenter's place
     frame_id: str = ""  # the name of the base frame; empty in the optical frame
     source: "Result | None" = field(default=None, repr=False)  # in the optical frame, if this is not
+    survey: Any = field(default=None, repr=False)  # what planning found out, which saves a tracker that work
 
     @cached_property
     def labels(self) -> Array:

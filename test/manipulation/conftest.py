@@ -41,7 +41,7 @@ def find(stages):
     def find(world, sensor="structured_light", **options):
         gripper = {name: options.pop(name) for name, _, _ in GripperParams().items() if name in options}
         cloud, support, segments = stages(world, sensor, **options)
-        labels, objects = choose_target(cloud, support, segments, GripperParams(**gripper))
+        labels, objects, _ = choose_target(cloud, support, segments, GripperParams(**gripper))
         return objects, [int(segments.labels[labels == found.label][0]) - 1 for found in objects]
 
     return find

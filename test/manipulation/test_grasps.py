@@ -78,7 +78,7 @@ def test_a_wide_open_box_is_held_by_its_wall(stages):
     world = from_above([*walls, plain_box((0.15, 0.15, 0.006))])
     cloud, support, segments = stages(world, "clean")
     whole = replace(segments, labels=np.minimum(segments.labels, 1), goodness=np.ones(1), held=np.zeros(1, bool))
-    _, (found,) = choose_target(cloud, support, whole, GripperParams())
+    _, (found,), _ = choose_target(cloud, support, whole, GripperParams())
     position, _ = in_world(found.grasp, world)
     assert found.grasp.width < 0.025
     assert abs(position[:2]).max() == pytest.approx(0.072, abs=0.008)
@@ -165,14 +165,15 @@ def test_a_cup_does_not_seal_over_a_step(stages):
     assert choose_target(cloud, support, whole, GripperParams(model="suction"))[1][0].grasps == ()
 
 
+@pytest.mark.parametrize("is_surveyed", [True, False])
 @pytest.mark.parametrize("model", ["robotiq_2f85", "suction"])
-def test_an_earlier_grasp_is_kept_while_it_is_safe_and_one_that_failed_never_returns(stages, model):
+def test_an_earlier_grasp_is_kept_while_it_is_safe_and_one_that_failed_never_returns(stages, model, is_surveyed):
     params, box = GripperParams(model=model), plain_box((0.05, 0.12, 0.06))
 
     def revised(world, seed, **advice):
         cloud, support, segments = stages(world, seed=seed)
-        labels, (found,) = choose_target(cloud, support, segments, params)
-        return revise_grasps(cloud, support, labels, found, params, **advice)
+        labels, (found,), known = choose_target(cloud, support, segments, params)
+        return revise_grasps(cloud, support, labels, found, params, **advice, known=known if is_surveyed else None)
 
     first = revised(from_above([box]), 0).grasp
     assert all(revised(from_above([box]), seed, kept=first).grasp.position is first.position for seed in (1, 2, 3))

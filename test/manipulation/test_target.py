@@ -151,7 +151,7 @@ def test_what_is_as_flat_as_print_has_a_box_and_no_grasp(find, model):
 def test_an_object_whose_depth_is_only_assumed_has_a_box_and_no_grasp(stages):
     cloud, support, segments = stages(table_world([plain_box(SMALL)]))
     cloud = replace(cloud, seen=cloud.seen & (segments.labels == 0))
-    _, (found,) = choose_target(cloud, support, segments, GripperParams())
+    _, (found,), _ = choose_target(cloud, support, segments, GripperParams())
     assert sorted(found.box.size) == pytest.approx(sorted(SMALL), abs=0.008)
     assert found.passed_over == "no free grasp"
 
@@ -160,7 +160,7 @@ def test_a_plane_that_may_be_the_top_of_the_goods_is_no_floor(stages):
     world = replace(table_world([plain_box((0.1, 0.08, 0.06))]), pose=look_at((0, 0, 0.7)), levels=(0.06,))
     cloud, support, segments = stages(world)
     for belief, reason in ((2.0, "no free grasp"), (-2.0, "")):
-        _, (found,) = choose_target(cloud, replace(support, belief=belief), segments, GripperParams(model="suction"))
+        _, (found,), _ = choose_target(cloud, replace(support, belief=belief), segments, GripperParams(model="suction"))
         assert found.passed_over == reason
 
 
@@ -185,7 +185,7 @@ def test_a_higher_support_counts_only_within_its_outline(x, height):
         make_cloud(shot.frame, Params().workspace),
         Segments(shot.labels, np.ones(1), {}, 0, np.zeros(1, bool)),
     )
-    _, (found,) = choose_target(cloud, lay_support(cloud, shot.supports, outlines), segments, GripperParams())
+    _, (found,), _ = choose_target(cloud, lay_support(cloud, shot.supports, outlines), segments, GripperParams())
     assert found.box.size[2] == pytest.approx(height, abs=0.003)
 
 

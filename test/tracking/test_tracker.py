@@ -5,8 +5,9 @@ import pytest
 
 from gestalt_perception import Tracker
 from gestalt_perception.geometry import labels
+from gestalt_perception.manipulation import trials
 from gestalt_perception.simulation import look_at, plain_box, render, table_world
-from gestalt_perception.tracking import motion, odometry, sightings, views
+from gestalt_perception.tracking import identities, motion, odometry, sightings, views
 
 SIZE = (0.05, 0.07, 0.08)
 TRIPLETS = table_world([plain_box(SIZE, (x, 0, 0)) for x in (-0.13, 0, 0.13)])
@@ -167,7 +168,7 @@ def test_a_small_part_that_some_frames_split_off_is_never_an_object(film):
 
 
 def test_after_warming_up_no_kernel_compiles(film):
-    modules = motion, odometry, sightings, views, labels
+    modules = identities, motion, odometry, sightings, views, labels, trials
     kernels = [each for module in modules for each in vars(module).values() if hasattr(each, "signatures")]
     film = film()
     film.tracker.warm_up()
