@@ -7,10 +7,12 @@ import numpy as np
 
 from gestalt_perception.geometry.places import true_places
 from gestalt_perception.kernels.jit import f32, helper, i32, kernel, loop_helper, signed, unsigned
+from gestalt_perception.kernels.memory import prefetch
 from gestalt_perception.kernels.vectors import Vector
 from gestalt_perception.types import Array, Cloud
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
+_AHEAD = 24  # border pixels by which the depth is fetched before it is read
 _DEPTH_WEIGHT = 3.0  # per pixel width, against a distance of one working pixel in the image
 
 
@@ -58,8 +60,12 @@ def _refine(
 ) -> None:
     height, width = labels.shape
     step_y, step_x = f32(height / full.shape[0]), f32(width / full.shape[1])
-    for place in border:
-        y, x = unsigned(place) // unsigned(width), unsigned(place) % unsigned(width)
+    for k in range(border.size):
+        y, x = _row_and_column(border[min(k + _AHEAD, border.size - 1)], width)
+        prefetch(small, (y + unsigned(1)) * unsigned(width) + x)
+        for v in range(rows[y], rows[y + unsigned(1)]):
+            prefetch(depth, v * unsigned(depth.shape[1]) + columns[x])
+        y, x = _row_and_column(border[k], width)
         ys, xs, own = _around(y, height), _around(x, width), small[y, x]
         for v in range(rows[y], rows[y + unsigned(1)]):
             down = _squares(ys, (f32(v) + f32(0.5)) * step_y - f32(0.5))
@@ -68,6 +74,11 @@ def _refine(
                 if (z > 0) & (abs(own - z) * focal > z):  # else its own is the nearest
                     across = _squares(xs, (f32(u) + f32(0.5)) * step_x - f32(0.5))
                     full[v, u] = _nearest(labels, small, ys, xs, down, across, z, focal / z)
+
+
+@helper
+def _row_and_column(place: int, width: int) -> tuple[int, int]:
+    return unsigned(place) // unsigned(width), unsigned(place) % unsigned(width)
 
 
 @helper
@@ -82,15 +93,10 @@ def _squares(places: tuple[int, int, int], at: float) -> Vector:
 
 @loop_helper
 def _nearest(
-    labels: Array,
-    small: Array,
-    ys: tuple[int, ...],
-    xs: tuple[int, ...],
-    down: Vector,
-    across: Vector,
-    z: float,
+    labels: Array, small: Array, ys: tuple[int, ...], xs: tuple[int, ...], down: Vector, across: Vector, z: float,
     scale: float,
-) -> int:
+) -> int:  # fmt: skip
+    """Of nine pixels. Cost, order and label are packed into one integer, whose minimum needs no branch."""
     least = 1 << 62
     for j in range(3):
         for i in range(3):

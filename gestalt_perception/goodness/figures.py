@@ -9,8 +9,9 @@ from gestalt_perception.geometry.color import COLOR_BINS, color_bin
 from gestalt_perception.goodness.outlines import hull_area, new_canvas, trace_outline
 from gestalt_perception.goodness.patches import Masks
 from gestalt_perception.kernels.jit import f32, helper, i32, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.memory import prefetch
 from gestalt_perception.kernels.rows import put
-from gestalt_perception.kernels.vectors import column, dot
+from gestalt_perception.kernels.vectors import column, dot, minus, norm
 from gestalt_perception.types import Array, Cloud, Superpixels, Support
 
 ELEMENTS = 40  # on each contour
@@ -19,6 +20,7 @@ _REACH = 4  # pixels along the contour, to either side, that give its direction
 _HEADINGS = np.arctan2(*np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1])  # of each step over that many
 _SIDE = 2.5  # pixels from the contour to where its two sides are sampled
 _AREA_SAMPLES = 300
+_AHEAD, _LINE = 4, 16  # rows of samples by which pixels are fetched before they are read, and pixels in a cache line
 
 
 class Side(NamedTuple):
@@ -68,30 +70,39 @@ def trace_figures(
     chain = np.empty((4 * int(area.max()), 2), i32)  # an outline passes no pixel more than four times
     canvas, ends = new_canvas(height, width), np.zeros(len(masks.runs) + 1, np.int64)
     _trace(*masks, height, width, canvas, chain, ends, contour, pixels, hulls)
-    lab, points, normals = (values.take(pixels, axis=1) for values in planes)
-    heights, standing = support.height.take(pixels), support.standing.take(pixels)
-    inside, outside = (Side(lab[:, k], points[:, k], normals[:, k], heights[k], standing[k]) for k in range(2))
-    change = np.square(inside.lab - outside.lab)
+    sides, standing = np.empty((2, 10, count, ELEMENTS), f32), support.standing.take(pixels)
+    contrast = _read_sides(pixels, *planes, support.height.ravel(), sides)
+    inside, outside = (
+        Side(side[:3], side[3:6], side[6:9], side[9], flags) for side, flags in zip(sides, standing, strict=True)
+    )
     return Figures(
-        cloud, support, superpixels, contour[:2], contour[2:4], contour[4], inside, outside,
-        np.sqrt(change[0] + change[1] + change[2]), area, hulls, overlap, histogram, body[:, :3], body[:, 3],
-        body[:, 4:7], body[:, 7], body[:, 8], sizes,
+        cloud, support, superpixels, contour[:2], contour[2:4], contour[4], inside, outside, contrast, area, hulls,
+        overlap, histogram, body[:, :3], body[:, 3], body[:, 4:7], body[:, 7], body[:, 8], sizes,
     )  # fmt: skip
 
 
 @kernel
+def _read_sides(pixels: Array, lab: Array, points: Array, normals: Array, height: Array, sides: Array) -> Array:
+    """Fill in the first four fields of each `Side`, and return the contrast."""
+    contrast = np.empty(pixels.shape[1:], f32)
+    for k in range(pixels.shape[1]):
+        for element in range(ELEMENTS):
+            for side in range(2):
+                i = unsigned(pixels[side, k, element])
+                for axis in range(3):
+                    sides[side, axis, k, element], sides[side, 3 + axis, k, element] = lab[axis, i], points[axis, i]
+                    sides[side, 6 + axis, k, element] = normals[axis, i]
+                sides[side, 9, k, element] = height[i]
+            inside, outside = unsigned(pixels[0, k, element]), unsigned(pixels[1, k, element])
+            contrast[k, element] = norm(minus(column(lab, inside), column(lab, outside)))
+    return contrast
+
+
+@kernel
 def _trace(
-    runs: Array,
-    bounds: Array,
-    height: int,
-    width: int,
-    canvas: Array,
-    chain: Array,
-    ends: Array,
-    contour: Array,
-    pixels: Array,
-    hulls: Array,
-) -> None:
+    runs: Array, bounds: Array, height: int, width: int, canvas: Array, chain: Array, ends: Array, contour: Array,
+    pixels: Array, hulls: Array,
+) -> None:  # fmt: skip
     """Spread the elements evenly over all pieces of each outline, from the last piece to the first."""
     for k in range(len(hulls)):
         own = runs[bounds[k, 0] : bounds[k, 1]]
@@ -156,7 +167,10 @@ def _sum_areas(
             v, start = runs[run, 0], runs[run, 1]
             while top < v:
                 top += stride
-            for u in range(start + (left - start) % stride, runs[run, 2] if v == top else 0, stride):
+            if v < top:
+                continue
+            _fetch(lab, points, normals, height, v + _AHEAD * stride, start, runs[run, 2])
+            for u in range(start + (left - start) % stride, runs[run, 2], stride):
                 i = unsigned(v * height.shape[1] + u)
                 point, h = column(points, i), height[unsigned(v), unsigned(u)]
                 histogram[k, unsigned(color_bin(lab[0, i], lab[1, i], lab[2, i]))] += f32(1)
@@ -171,3 +185,13 @@ def _sum_areas(
         x, y, z = x / valid, y / valid, z / valid
         radius = math.sqrt(max(square / valid - x * x - y * y - z * z, 0.0))
         put(body, k, 0, (x, y, z, radius, lowest, level / valid, highest, tilt / valid, valid / samples))
+
+
+@loop_helper
+def _fetch(lab: Array, points: Array, normals: Array, height: Array, v: int, start: int, end: int) -> None:
+    for i in range(v * height.shape[1] + start, v * height.shape[1] + end + _LINE - 1, _LINE):
+        prefetch(height, i)
+        for axis in range(3):
+            prefetch(lab, axis * height.size + i)
+            prefetch(points, axis * height.size + i)
+            prefetch(normals, axis * height.size + i)
