@@ -65,7 +65,7 @@ def height_above(cloud: Cloud, planes: Array, outlines: tuple[Array, ...]) -> Ar
     """(h, w): the height of each pixel over the plane beneath it, or else the first; 0 without depth."""
     points, height = cloud.points.reshape(3, -1), np.empty(cloud.allowed.size, f32)
     _height(planes[0] if outlines else _NO_SUPPORT, points, height)
-    for plane, outline in zip(planes[1:], outlines[1:], strict=True):
+    for plane, outline in zip(planes[1:], outlines[1:], strict=False):
         _height(plane, points, other := np.empty_like(height))
         nearer = true_places((other > -MIN_STEP) & ((other < height) | (height < -MIN_STEP)))
         nearer = nearer[_outside(plane, outline, points.take(nearer, axis=1)) < MIN_STEP]
