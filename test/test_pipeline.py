@@ -1,3 +1,5 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import replace
 
@@ -128,6 +130,29 @@ def test_each_stage_runs_once_and_one_that_is_given_does_not_run(two_boxes):
     np.testing.assert_array_equal(second.result.labels, pipeline.process(two_boxes.frame).labels)
 
 
+def test_the_result_is_the_same_on_one_thread_as_on_two(shot):
+    before, results = cv2.getNumThreads(), []
+    try:
+        for threads in (1, 2):
+            cv2.setNumThreads(threads)
+            results.append(Pipeline().process(shot.frame))
+    finally:
+        cv2.setNumThreads(before)
+    np.testing.assert_array_equal(*(result.labels for result in results))
+    np.testing.assert_array_equal(*(result.fixations.pixels for result in results))
+
+
+def test_two_frames_can_be_in_the_same_stage_at_once(two_boxes):
+    meeting = threading.Barrier(2, timeout=20)
+
+    def prepare(_):
+        return Stages(Pipeline(), two_boxes.frame, clock=lambda _: nullcontext(meeting.wait())).cloud
+
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(prepare, range(2))
+    np.testing.assert_array_equal(first.points, second.points)
+
+
 def test_a_base_frame_without_a_pose_is_refused(two_boxes):
     with pytest.raises(InputError, match="base_link"):
         Pipeline(Params(base_frame="base_link")).process(two_boxes.frame)
@@ -135,10 +160,8 @@ def test_a_base_frame_without_a_pose_is_refused(two_boxes):
 
 def test_the_saliency_of_a_result_in_the_base_frame_is_that_of_its_stages(two_boxes):
     stages = Stages(Pipeline(), replace(two_boxes.frame, pose=two_boxes.world.pose))
-    again = stages.pipeline.saliency(stages.result.cloud, stages.result.support)
-    np.testing.assert_allclose(
-        again, stages.saliency, atol=1e-6
-    )  # with old libraries, two calls differ in the last bit
+    for support in (stages.result.support, stages.support):
+        np.testing.assert_array_equal(stages.pipeline.saliency(stages.cloud, support), stages.saliency)
 
 
 def test_masks_from_outside_become_the_objects(shot):

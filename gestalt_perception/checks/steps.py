@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import f32, helper, i32, kernel, unsigned
+from gestalt_perception.kernels.jit import f32, helper, i32, kernel, loop_helper, unsigned
 from gestalt_perception.types import Array, Cloud
 
 _MIN_STEP, _NOISES = 0.012, 5  # a share of the depth, and standard deviations
@@ -16,10 +16,11 @@ _STANDS_OUT, _MIN_CONTRAST = 1.3, 1.0
 
 def find_steps(cloud: Cloud, stride: int) -> Array:
     """(n, 2) x and y of the near side of steps, along one in `stride` of the rows and of the columns."""
-    depth, seen, (height, width) = cloud.points[2].ravel(), cloud.seen.ravel(), cloud.seen.shape
-    along_rows = _scan(depth, seen, height, width, width, 1, stride, f32(cloud.noise))
-    along_columns = _scan(depth, seen, width, height, 1, width, stride, f32(cloud.noise))
-    return np.concatenate([along_rows, along_columns[:, ::-1]])
+    found, at = (
+        np.empty((2 * cloud.seen.size // stride + sum(cloud.seen.shape), 2), f32),
+        np.empty(max(cloud.seen.shape), i32),
+    )
+    return found[: _scan(cloud.points[2], cloud.seen, stride, f32(cloud.noise), at, np.empty(at.size, f32), found)]
 
 
 def with_directions(cloud: Cloud, steps: Array) -> Array:
@@ -33,34 +34,38 @@ def share_on_edges(cloud: Cloud, steps: Array) -> float:
 
 
 @kernel
-def _scan(
-    depth: Array, seen: Array, lines: int, length: int, line_step: int, step: int, stride: int, noise: float
-) -> Array:
-    found, count = np.empty((depth.size // stride + length, 2), f32), 0
-    at, w = (
-        np.empty(length, i32),
-        np.empty(length, f32),
-    )  # the pixels that have depth, and 1/z, which planes keep linear
-    for line in range(stride // 2, lines, stride):
-        n = 0
-        for i in range(length):
-            place = unsigned(line * line_step + i * step)
-            at[unsigned(n)], w[unsigned(n)] = i, depth[place]
-            n += seen[place]
-        for k in range(n):
-            w[k] = f32(1) / w[k]
-        for j in range(n - 9):
-            k = j + 4
-            rise, least = abs(w[k + 2] - w[k - 1]), f32(_MIN_STEP) * w[k] + f32(_NOISES) * noise
-            if rise > least:
-                gap = at[k + 2] - at[k - 1]
-                before = abs(w[k - 1] - w[k - 4]) / (at[k - 1] - at[k - 4])
-                after = abs(w[k + 5] - w[k + 2]) / (at[k + 5] - at[k + 2])
-                is_steepest = abs(w[k] - w[k - 1]) < abs(w[k + 1] - w[k]) >= abs(w[k + 2] - w[k + 1])
-                if is_steepest and gap <= _MAX_GAP and rise - max(before, after) * gap > least:
-                    found[count, 0], found[count, 1] = at[k] + 0.5 if w[k] > w[k + 1] else at[k + 1] - 0.5, line
+def _scan(depth: Array, seen: Array, stride: int, noise: float, at: Array, w: Array, found: Array) -> int:
+    """`at` and `w` take a line's pixels that have depth, and their 1/z, which planes keep linear."""
+    count = 0
+    for axis in range(2):
+        for line in range(stride // 2, depth.shape[axis], stride):
+            n, (first, step) = 0, (line, depth.shape[1]) if axis else (line * depth.shape[1], 1)
+            for i in range(depth.shape[1 - axis]):
+                at[unsigned(n)], w[unsigned(n)] = i, depth.flat[first + i * step]
+                n += seen.flat[first + i * step]
+            for k in range(n):
+                w[k] = f32(1) / w[k]
+            for j in range(n - 9):
+                k = j + 4
+                if _is_step(at, w, k, noise):
+                    found[count, axis], found[count, 1 - axis] = (
+                        at[k] + 0.5 if w[k] > w[k + 1] else at[k + 1] - 0.5,
+                        line,
+                    )
                     count += 1
-    return found[:count]
+    return count
+
+
+@loop_helper
+def _is_step(at: Array, w: Array, k: int, noise: float) -> bool:
+    rise, least = abs(w[k + 2] - w[k - 1]), f32(_MIN_STEP) * w[k] + f32(_NOISES) * noise
+    if rise <= least:
+        return False
+    gap = at[k + 2] - at[k - 1]
+    before = abs(w[k - 1] - w[k - 4]) / (at[k - 1] - at[k - 4])
+    after = abs(w[k + 5] - w[k + 2]) / (at[k + 5] - at[k + 2])
+    is_steepest = abs(w[k] - w[k - 1]) < abs(w[k + 1] - w[k]) >= abs(w[k + 2] - w[k + 1])
+    return is_steepest and gap <= _MAX_GAP and rise - max(before, after) * gap > least
 
 
 @kernel
