@@ -60,18 +60,12 @@ def _objects(result: Result, header: Message) -> Message:
 def _numbers(found: SceneObject) -> list[float]:
     box, grasp = found.box, found.grasp
     grip = _grip(grasp) if grasp else [np.nan] * len(_GRASP)
-    return [
-        found.goodness,
-        *box.center,
-        *box.orientation,
-        *box.size,
-        *grip,
-        *map(found.measures.__getitem__, _MEASURES),
-    ]
+    solid = box.center.tolist() + box.orientation.tolist() + box.size.tolist()
+    return [found.goodness, *solid, *grip, *map(found.measures.__getitem__, _MEASURES)]
 
 
 def _grip(grasp: Grasp) -> list[float]:
-    return [*grasp.position, *grasp.orientation, grasp.width, grasp.clearance, grasp.score]
+    return [*grasp.position.tolist(), *grasp.orientation.tolist(), grasp.width, grasp.clearance, grasp.score]
 
 
 def _target_grasps(result: Result, header: Message) -> Message:

@@ -66,8 +66,8 @@ class Receiver:
 
     def follow(self, offer: str) -> None:
         """Take up this offer if it can be, in place of any other. An empty one only lets go."""
-        self._reader.prune()
         if offer != self._offer:
+            self._reader.prune()
             if self._offer:
                 os.close(self._pipe)
             self._offer = ""

@@ -109,6 +109,7 @@ class Reader:
         if (path, name) not in self._slots:
             if not _is_slot(path, name):
                 raise OSError(f"{path} is not {name}")
+            self.prune()
             self._slots[path, name] = _Slot(os.open(path, os.O_RDWR), name)
         return self._slots[path, name]
 
