@@ -7,20 +7,21 @@ import math
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import f32, helper, i32, kernel
-from gestalt_perception.kernels.vectors import UNIT, Vector, column, cross, dot, norm, row, single, times
-from gestalt_perception.manipulation.faces import FACE, LEAST_FACE, trim_to_faces
+from gestalt_perception.kernels.jit import f32, helper, kernel, loop_helper
+from gestalt_perception.kernels.lanes import LANES, bits, each, load, lowest_bit, most, total, where
+from gestalt_perception.kernels.vectors import Vector, column, cross, dot, norm, row, times
+from gestalt_perception.manipulation.faces import FACE, LEAST_FACE, NORMALS, POINTS, lanes_at, trim_to_faces
 from gestalt_perception.types import Array
 
 LOW, HIGH = 3, 4
-FAR = 10**8  # in `UNIT`
-_TURNS = 16  # yaws tried in each of two rounds
+_TURNS = np.outer([1, 2 / LANES], np.arange(LANES) / LANES - 0.5) * math.pi / 2  # the yaws tried in two rounds
+_COSINES, _SINES = np.cos(_TURNS).astype(f32), np.sin(_TURNS).astype(f32)
 _YAW_SAMPLES, _NORMAL_SAMPLES = 160, 64
 _TRUST_IN_NORMALS = 0.8
 _LEAST_TILT = math.radians(7)
 _PADDING = 0.008  # added to each side before volumes are compared, so that noise decides nothing
 _LEAST_SIDE = 0.002
-_TAIL = 0.005
+_OUTLIERS, _TAIL = 3, 0.005
 _SHORTFALL = 0.005  # per metre of range
 _DEPTH_OF_FACE = 0.012  # how far beyond a face noise may put the outermost points
 
@@ -55,86 +56,79 @@ def _fit_about(sample: Array, axis: Vector, box: Array) -> tuple[float, float]:
         box[0, i] = math.cos(yaw) * first[i] + math.sin(yaw) * second[i]
         box[1, i] = math.cos(yaw) * second[i] - math.sin(yaw) * first[i]
         box[2, i] = axis[i]
-    volume, fitting = 1.0, 0
+    volume, fitting = 1.0, 0.0
     for i in range(3):
         direction = row(box, i, 0)
-        low, high = _extent(sample, direction)
-        low, high = -_onto_face(sample, times(direction, -1.0), -low), _onto_face(sample, direction, high)
+        low, high = -_side(sample, times(direction, -1.0)), _side(sample, direction)
         box[i, LOW], box[i, HIGH] = low, max(high, low + _LEAST_SIDE)
         volume *= box[i, HIGH] - box[i, LOW] + _PADDING
-        for j in range(_NORMAL_SAMPLES):
-            fitting += abs(dot(direction, (sample[3, j], sample[4, j], sample[5, j]))) > FACE
+        for j in range(0, _NORMAL_SAMPLES, LANES):
+            fitting += total(abs(dot(direction, lanes_at(sample, NORMALS, j))) > FACE)
     return volume, fitting / _NORMAL_SAMPLES
 
 
-@helper
+@loop_helper
 def _best_yaw(sample: Array, first: Vector, second: Vector) -> float:
     """The yaw of the smallest rectangle. The sides' normals settle it when only an L of the outline is seen."""
     real = imaginary = 0.0  # of the mean of exp(4iθ), which is the same for all four sides
-    for j in range(_YAW_SAMPLES):
-        normal = sample[3, j], sample[4, j], sample[5, j]
+    for j in range(0, _YAW_SAMPLES, LANES):
+        normal = lanes_at(sample, NORMALS, j)
         x, y = _quadrupled(dot(first, normal), dot(second, normal))
-        real, imaginary = real + x / _YAW_SAMPLES, imaginary + y / _YAW_SAMPLES
-    flat = np.empty((2, _YAW_SAMPLES), f32)
-    for j in range(_YAW_SAMPLES):
-        flat[0, j], flat[1, j] = dot(first, column(sample, j)) / UNIT, dot(second, column(sample, j)) / UNIT
-    best, step = 0.0, math.pi / 2 / _TURNS
-    for _ in range(2):
-        start, least = best - step * (_TURNS // 2), np.inf
-        for t in range(_TURNS):
-            cosine, sine = math.cos(start + t * step), math.sin(start + t * step)
-            x, y = _quadrupled(cosine, sine)
-            area = (_span(flat, f32(cosine), f32(sine)) + _PADDING) * (_span(flat, f32(-sine), f32(cosine)) + _PADDING)
-            cost = area * (1 - _TRUST_IN_NORMALS * (real * x + imaginary * y))
-            if cost < least:
-                least, best = cost, start + t * step
-        step /= _TURNS / 2
+        real, imaginary = real + total(x) / _YAW_SAMPLES, imaginary + total(y) / _YAW_SAMPLES
+    best = 0.0
+    for turn in range(len(_TURNS)):  # a yaw in each lane
+        cosine = math.cos(best) * load(_COSINES, (turn, 0)) - math.sin(best) * load(_SINES, (turn, 0))
+        sine = math.sin(best) * load(_COSINES, (turn, 0)) + math.cos(best) * load(_SINES, (turn, 0))
+        left = near = each(np.inf)
+        right = far = each(-np.inf)
+        for j in range(_YAW_SAMPLES):
+            u, v = dot(first, column(sample, j)), dot(second, column(sample, j))
+            x, y = cosine * u + sine * v, cosine * v - sine * u
+            left, right, near, far = min(left, x), max(right, x), min(near, y), max(far, y)
+        x, y = _quadrupled(cosine, sine)
+        merit = (
+            (right - left + _PADDING) * (far - near + _PADDING) * (_TRUST_IN_NORMALS * (real * x + imaginary * y) - 1)
+        )
+        best += _TURNS[turn, lowest_bit(bits(merit == most(merit)) | 1 << LANES - 1)]
     return best
-
-
-@helper
-def _span(flat: Array, x: float, y: float) -> float:
-    low, high = i32(FAR), i32(-FAR)
-    for j in range(_YAW_SAMPLES):
-        along = i32(x * flat[0, j] + y * flat[1, j])
-        low, high = min(low, along), max(high, along)
-    return (high - low) * UNIT
 
 
 @helper
 def _quadrupled(x: float, y: float) -> tuple[float, float]:
     """(x + iy)⁴, which has four times the angle."""
-    return (x * x - y * y) ** 2 - 4 * x * x * y * y, 4 * x * y * (x * x - y * y)
+    real, imaginary = x * x - y * y, 2 * x * y
+    return real * real - imaginary * imaginary, 2 * real * imaginary
 
 
-@helper
-def _extent(sample: Array, direction: Vector) -> tuple[float, float]:
-    """The range of the points along a direction, in which the three outermost at each end count only up to `_TAIL`."""
-    l0 = l1 = l2 = l3 = np.inf
-    h0 = h1 = h2 = h3 = -np.inf
-    for j in range(sample.shape[1]):
-        at = dot(direction, column(sample, j))
-        if at < l3:
-            l0, l1, l2, l3 = min(l0, at), min(l1, max(l0, at)), min(l2, max(l1, at)), max(l2, at)
-        if at > h3:
-            h0, h1, h2, h3 = max(h0, at), max(h1, min(h0, at)), max(h2, min(h1, at)), min(h2, at)
-    return max(l0, l3 - _TAIL), min(h0, h3 + _TAIL)
+@loop_helper
+def _extreme(sample: Array, outward: Vector) -> float:
+    """How far the points reach along a direction. The three outermost count only up to `_TAIL`."""
+    outermost = inner = np.inf
+    for _ in range(_OUTLIERS + 1):
+        further, beyond = each(-np.inf), each(0)
+        for j in range(0, sample.shape[1], LANES):
+            at = dot(outward, lanes_at(sample, POINTS, j))
+            further, beyond = max(further, where(at < inner, at, -np.inf)), beyond + (at >= inner)
+        if total(beyond) > _OUTLIERS:
+            break
+        inner = most(further) + 0.0
+        outermost = inner if outermost == np.inf else outermost
+    return min(outermost, inner + _TAIL)
 
 
-@helper
-def _onto_face(sample: Array, outward: Vector, extreme: float) -> float:
-    """Where a face is seen on this side, its mean place: noise pushes the outermost points beyond it.
+@loop_helper
+def _side(sample: Array, outward: Vector) -> float:
+    """Where a side of the box lies. If a face is seen there, at its mean place: noise pushes points beyond it.
 
     A side that faces away is moved out: the last points before an outline are sparse, and sensors drop them.
     """
-    way, total, count = single(outward), f32(0), f32(0)
-    for j in range(sample.shape[1]):
-        at = dot(way, column(sample, j))
-        faces = dot(way, (sample[3, j], sample[4, j], sample[5, j])) > f32(FACE)
-        on_face = f32(faces & (at > f32(extreme - _DEPTH_OF_FACE)))
-        total, count = total + on_face * at, count + on_face
-    if count >= LEAST_FACE * sample.shape[1]:
-        return min(total / count, extreme)
+    extreme, places, count = _extreme(sample, outward), each(0), each(0)
+    for j in range(0, sample.shape[1], LANES):
+        at = dot(outward, lanes_at(sample, POINTS, j))
+        on_face = (dot(outward, lanes_at(sample, NORMALS, j)) > FACE) & (at > extreme - _DEPTH_OF_FACE)
+        places, count = places + on_face * at, count + on_face
+    if total(count) >= LEAST_FACE * sample.shape[1]:
+        return min(total(places) / total(count), extreme)
     return extreme + _SHORTFALL * max(dot(outward, column(sample, 0)), 0.0)
 
 

@@ -6,11 +6,12 @@ import numpy as np
 
 from gestalt_perception.kernels.jit import f32, helper, i32, kernel
 from gestalt_perception.kernels.vectors import Vector, column, dot, fixed, norm, row
-from gestalt_perception.manipulation.boxes import FAR, HIGH, LOW, middle, place
+from gestalt_perception.manipulation.boxes import HIGH, LOW, middle, place
 from gestalt_perception.types import Array
 
 CLEAR, OVERLAPPED, COVERED = range(3)  # another object reaches over its edge, or lies mostly on it or in it
 _GRID, _WITNESSES, _DIRECTIONS = 5, 32, 16
+_FAR = 10**8  # in `UNIT`
 _SLACK = 0.003
 _COVERS, _CARRIES, _BURIES, _HOLDS = 0.15, 0.4, 0.6, 0.9  # shares of the smaller footprint
 _LEANS = 0.04  # share of an object's points
@@ -88,7 +89,7 @@ def _is_higher(sample: Array, other: Array, box: Array) -> bool:
     """Whether, within another's footprint, an object is mostly higher than the nearest of that one's points."""
     votes = 0
     for j in range(_WITNESSES):
-        point, nearest = column(sample, j), i32(FAR)
+        point, nearest = column(sample, j), i32(_FAR)
         if _beyond(box, point) < _SLACK:
             for i in range(other.shape[1]):
                 apart = abs(other[0, i] - point[0]) + abs(other[1, i] - point[1])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gestalt_perception.kernels.jit import f32, i32, kernel, loop_helper, signed, unsigned
-from gestalt_perception.kernels.lanes import LANES, padded
+from gestalt_perception.kernels.lanes import LANES, bits, load, lowest_bit, padded
 from gestalt_perception.kernels.vectors import Vector, column, dot, row, single
 from gestalt_perception.types import Array
 
@@ -26,7 +26,7 @@ def thin(
     points, owners = np.empty((3, labels.size + LANES), f32), np.empty(labels.size + LANES, i32)
     most, chosen = (height // TILE + 1) * (width // TILE + 1), np.empty(TILE * TILE, i32)
     balls, starts = np.zeros((4, padded(most + 1)), f32), np.zeros(most + 1, i32)
-    voxels, marks = np.zeros((2, width + 2), i32), np.empty((TILE, width + TILE), np.uint8)
+    voxels, marks = np.zeros((2, width + 2), i32), np.empty((TILE, width + LANES), np.uint8)
     axes = single(row(level, 0, 0)), single(row(level, 1, 0)), single(row(level, 2, 0))
     limits, flat, n, m = single((floor, 2.5 * noise, farthest)), labels.reshape(-1), signed(0), signed(0)
     for top in range(1, height - 1, TILE):
@@ -106,12 +106,12 @@ def _between(one: float, z: float, other: float, jump: float) -> bool:
 @loop_helper
 def _choose(marks: Array, left: int, chosen: Array) -> int:
     """List the marked pixels of a tile, each as its row and column in one number, and count them."""
-    count = unsigned(0)
+    count = 0
     for y in range(TILE):
-        for x in range(TILE):
-            chosen[count] = (y << 16) + left + x
-            count += unsigned(marks[y, unsigned(left + x)] & _KEPT)
-    return signed(count)
+        marked = bits(load(marks, (y, left))) & (1 << TILE) - 1
+        while marked:
+            chosen[count], count, marked = (y << 16) + left + lowest_bit(marked), count + 1, marked & marked - 1
+    return count
 
 
 @loop_helper
