@@ -1,11 +1,12 @@
 """Rating and planning a result again, once the tracker has cut its objects otherwise."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from gestalt_perception.geometry.labels import look_up, relabel
-from gestalt_perception.manipulation import HELD
+from gestalt_perception.manipulation import HELD, choose_target
 from gestalt_perception.pipeline import Pipeline
 from gestalt_perception.tracking import Regrouping
 from gestalt_perception.types import Array, Result, SceneObject, Segments
@@ -27,13 +28,17 @@ def regroup(pipeline: Pipeline, result: Result, regrouping: Regrouping, bars: Se
     old = segments_of(labels, same, list(rated.measures))
 
     # What an arm touches stays so, however it is cut.
-    touched = np.isin(before, [found.label for found in result.objects if found.passed_over == HELD])
-    held = np.concatenate([old.held, rated.held | np.isin(indices + 1, labels[touched])])
+    held = np.concatenate([old.held, rated.held])
+    if in_hand := [found.label for found in result.objects if found.passed_over == HELD]:
+        held[len(same) :] |= np.isin(indices + 1, labels[np.isin(before, in_hand)])
     goodness = np.concatenate([old.goodness, np.maximum(rated.goodness, np.take(floors, indices))])
     order = np.argsort(-goodness, kind="stable")
     measures = {name: np.concatenate([old.measures[name], new])[order] for name, new in rated.measures.items()}
     labels = relabel(labels, np.array([*(found.label - 1 for found in same), *indices], int)[order].tolist(), count)
-    return pipeline.plan(result, Segments(labels, goodness[order], measures, _requested(result, labels), held[order]))
+    segments = Segments(labels, goodness[order], measures, _requested(result, labels), held[order])
+    earlier = {index: same[i] for index, i in enumerate(order.tolist()) if i < len(same)}
+    labels, objects, survey = choose_target(result.cloud, result.support, segments, pipeline.params.gripper, earlier)
+    return replace(result, working_labels=labels, objects=objects, survey=survey)
 
 
 def segments_of(labels: Array, objects: Sequence[SceneObject], names: list[str]) -> Segments:

@@ -20,6 +20,7 @@ _ALONG_BOX = 6  # the first poses run along the box's axes, and say why an objec
 _FEWEST, _PER_RISK = 16, 300  # poses: the riskier the best grasp so far, the longer the search goes on
 _SPARE = 30  # poses for an object that comes after one with a safe grasp, or in the first search has no hold at all
 _SAFE = 0.1
+_MANY_GOOD, _FEW_GOOD = 10, 3  # good grasps that end the search, before and after an object with a safe one
 _STEEP = 0.75  # most that the closing axis may rise
 _FIRST_VARIED = 12
 _HIGH = 0.04  # over the fingertips, from which an obstacle meets the palm, and can be dodged by leaning
@@ -40,15 +41,16 @@ def search_fingers(
     for k in range(len(subjects.wanted)):
         table, sample, box = trials[k], subjects.samples[subjects.wanted[k]], subjects.boxes[subjects.wanted[k]]
         site, best, blocked = tr.site_of(subjects, subjects.wanted[k], around.level), signed(0), signed(0)
-        table[0, tr.RISK] = np.inf
+        table[0, tr.RISK], good = np.inf, 0
         for t in range(1, count + 1):
             number = search.first + t - 1 - len(given)
             is_spare = is_served or search.first == best == blocked == 0
+            patience = min(_FEWEST + _PER_RISK * table[best, tr.RISK], _SPARE if is_spare else count)
             if t <= len(given):
                 opened = given[t - 1, tr.WIDTH] + given[t - 1, tr.CLEARANCE]
                 axes = axes_of(row(given, t - 1, tr.CLOSING), row(given, t - 1, tr.APPROACH))
                 pose = Pose(row(given, t - 1, tr.POSITION), axes, given[t - 1, tr.WIDTH] / 2 + LOCAL, opened * (t == 1))
-            elif t > min(_FEWEST + _PER_RISK * table[best, tr.RISK], _SPARE if is_spare else count):
+            elif t > patience or good >= (_FEW_GOOD if is_served else _MANY_GOOD):
                 break
             else:
                 is_varied = number % 6 >= 4 and number > _FIRST_VARIED
@@ -63,6 +65,7 @@ def search_fingers(
             if not has_room and t > len(given) and number >= _ALONG_BOX:
                 continue
             try_pinch(around, scratch, site, pose, nearest, gripper, search, profile, table, t)
+            good += table[t, tr.OUTCOME] == tr.FOUND and table[t, tr.RISK] < tr.GOOD_RISK
             if table[t, tr.RISK] < min(table[best, tr.RISK], search.most_risk + 1):
                 best = t
             if table[t, tr.OUTCOME] == tr.BLOCKED and table[t, tr.OBSTACLE + 2] > table[t, tr.POSITION + 2] + _HIGH:

@@ -17,7 +17,6 @@ from gestalt_perception.params import GripperParams
 from gestalt_perception.types import Array, Cloud, Grasp
 from gestalt_perception.types.result import Refusal
 
-GOOD_SCORE = 0.88
 _POSES, _ALL_POSES = 90, 400  # for one object and for a frame, at most
 _CROWD_POSES = 12  # but each of up to a hundred objects gets these, and each of more gets fewer
 _MORE_POSES = 200  # for a frame in which the first search has found no good grasp
@@ -37,17 +36,25 @@ class Plan(NamedTuple):
 
 
 def plan_grasps(
-    cloud: Cloud, around: Surroundings, subjects: Subjects, params: GripperParams, failed: Sequence[Grasp] = ()
+    cloud: Cloud,
+    around: Surroundings,
+    subjects: Subjects,
+    params: GripperParams,
+    failed: Sequence[Grasp] = (),
+    others: int = 0,
 ) -> list[Plan]:
-    """Search each object's grasps, without those that are like one that failed."""
+    """Search each object's grasps, without those that are like one that failed.
+
+    So many `others` have had their share of the search before, and one of them has a good grasp.
+    """
     count, avoided = len(subjects.wanted), _as_trials(failed, around.level)
-    first = min(max(_ALL_POSES // count, _CROWD_POSES * 100 // max(count, 100), 2), _POSES)
+    first = min(max(_ALL_POSES // (count + others), _CROWD_POSES * 100 // max(count + others, 100), 2), _POSES)
     trials = _search(cloud, around, subjects, params, range(first))
     has_fingers = not params.shape.cup_diameter
     poses, chosen, counts = tr.choose_distinct(trials, avoided, around.level, has_fingers)
     risks = [risk for risk, found in zip(chosen[:, 0, tr.RISK].tolist(), counts.tolist(), strict=True) if found]
     last = first + _MORE_POSES // count if risks else _LAST_POSES // count
-    if last > first and min(risks, default=math.inf) >= -math.log(GOOD_SCORE):
+    if last > first and not others and min(risks, default=math.inf) >= tr.GOOD_RISK:
         trials = np.concatenate([trials, _search(cloud, around, subjects, params, range(first, last))], axis=1)
         poses, chosen, counts = tr.choose_distinct(trials, avoided, around.level, has_fingers)
 

@@ -1,6 +1,6 @@
 """Describe each segment as an object, and put those that can be picked first."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,11 +11,11 @@ from gestalt_perception.geometry.labels import relabel
 from gestalt_perception.geometry.level import level_frame
 from gestalt_perception.manipulation.boxes import fit_boxes, to_poses
 from gestalt_perception.manipulation.cuts import cut_by_border, cut_by_exclusion
-from gestalt_perception.manipulation.grasps import GOOD_SCORE, Plan, plan_grasps, try_again, unlike
+from gestalt_perception.manipulation.grasps import Plan, plan_grasps, try_again, unlike
 from gestalt_perception.manipulation.points import gather_points, sample_points
 from gestalt_perception.manipulation.stacking import CLEAR, COVERED, OVERLAPPED, stack
 from gestalt_perception.manipulation.surroundings import Surroundings, survey
-from gestalt_perception.manipulation.trials import MOST_GRASPS, Subjects
+from gestalt_perception.manipulation.trials import GOOD_SCORE, MOST_GRASPS, Subjects
 from gestalt_perception.params import GripperParams
 from gestalt_perception.types import Array, Box, Cloud, Grasp, SceneObject, Segments, Support
 
@@ -47,11 +47,16 @@ class Survey(NamedTuple):
 
 
 def choose_target(
-    cloud: Cloud, support: Support, segments: Segments, params: GripperParams
+    cloud: Cloud,
+    support: Support,
+    segments: Segments,
+    params: GripperParams,
+    earlier: Mapping[int, SceneObject] | None = None,
 ) -> tuple[Array, tuple[SceneObject, ...], Survey | None]:
     """The labels at working resolution and the objects, both in the order of picking, and what was searched in.
 
     A requested object comes first, then those that can be picked, by `preference`, then the rest by goodness.
+    `earlier` has, by their index, the objects that some segments were in another plan of this frame.
     """
     count, labels = len(segments.goodness), segments.labels
     shapes = _describe(cloud, support, labels, range(count))
@@ -59,15 +64,14 @@ def choose_target(
     plans = [Plan((), reason) for reason in _rule_out(cloud, support, segments, shapes, params)]
     present = [i for i in range(count) if starts[i] < starts[i + 1]]
     waiting = [i for i in present if not plans[i].passed_over]
-    around = None
+    around = _survey(cloud, labels, shapes, waiting) if waiting else None
     for cover in (CLEAR, OVERLAPPED):  # what another object overlaps is taken only when nothing else can be
         wanted = [i for i in waiting if shapes.covered[i] == cover]
-        found = [Plan((), _UNDER)] * len(wanted)
-        if wanted and not any(plan.grasps for plan in plans):
-            around = around or _survey(cloud, labels, shapes, waiting)
-            found = plan_grasps(cloud, around, shapes.subjects._replace(wanted=np.array(wanted)), params)
-        for i, plan in zip(wanted, found, strict=True):
-            plans[i] = plan if plan.grasps or cover == CLEAR else Plan((), _UNDER)
+        found = {}
+        if around and wanted and not any(plan.grasps for plan in plans):
+            found = _plan(cloud, around, shapes.subjects, wanted, params, earlier or {})
+        for i in wanted:
+            plans[i] = found[i] if found and (found[i].grasps or cover == CLEAR) else Plan((), _UNDER)
 
     poses = to_poses(shapes.subjects.boxes, shapes.level)
     order = sorted(present, key=lambda i: (i + 1 != segments.requested, -_preference(goodness[i], plans[i].grasps)))
@@ -129,6 +133,25 @@ def revise_grasps(
         others = (replace(g, score=kept.score) if g.score > kept.score else g for g in unlike(plan.grasps, [kept]))
         plan = Plan((kept, *others)[:MOST_GRASPS])
     return replace(found, **plan._asdict())
+
+
+def _plan(
+    cloud: Cloud,
+    around: Surroundings,
+    subjects: Subjects,
+    wanted: list[int],
+    params: GripperParams,
+    earlier: Mapping[int, SceneObject],
+) -> dict[int, Plan]:
+    """The plans of some objects. Earlier ones stand if they have a good grasp among them."""
+    kept = [(i, earlier[i]) for i in wanted if i in earlier and earlier[i].passed_over in _PLANNED]
+    plans = {i: Plan(found.grasps, found.passed_over, found.refusal) for i, found in kept}
+    if not any(plan.grasps and plan.grasps[0].score >= GOOD_SCORE for plan in plans.values()):
+        plans = {}
+    if rest := [i for i in wanted if i not in plans]:
+        searched = plan_grasps(cloud, around, subjects._replace(wanted=np.array(rest)), params, others=len(plans))
+        plans.update(zip(rest, searched, strict=True))
+    return plans
 
 
 def _preference(goodness: float, grasps: Sequence[Grasp]) -> float:

@@ -25,6 +25,8 @@ CAUSES = {
     WEAK: "it would not hold",
 }
 MOST_GRASPS = 6  # of one object
+GOOD_SCORE = 0.88
+GOOD_RISK = -math.log(GOOD_SCORE)
 _SAME_PLACE, _SAME_WAY = 0.02, math.cos(math.radians(25))
 
 
