@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from gestalt_perception.kernels.jit import f32, kernel, loop_helper
+from gestalt_perception.kernels.jit import f32, kernel, loop_helper, signed
 from gestalt_perception.kernels.lanes import LANES, Lanes, each, load, store, total
 from gestalt_perception.kernels.vectors import Vector, column, dot, norm, times
 from gestalt_perception.types import Array
 
 FACE = math.cos(math.radians(14))  # normals this close belong to one face
 LEAST_FACE = 0.06  # share of the points
-POINTS, NORMALS = np.int64(0), np.int64(3)  # the rows at which they start; plain numbers would compile twice
+POINTS, NORMALS = signed(0), signed(3)  # the rows at which they start; plain numbers would compile twice
 _SEEDS = 8
 _THICKNESS = 0.007  # how far noise scatters points from their face
 _SQUARE = 0.25  # greatest cosine between the faces of a box

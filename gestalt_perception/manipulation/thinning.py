@@ -5,16 +5,19 @@ import math
 import numpy as np
 
 from gestalt_perception.kernels.jit import f32, i32, kernel, loop_helper, signed, unsigned
-from gestalt_perception.kernels.lanes import LANES, bits, load, lowest_bit, padded
-from gestalt_perception.kernels.vectors import Vector, column, dot, row, single
+from gestalt_perception.kernels.lanes import LANES, Lanes, bits, counting, each, load, lowest_bit, padded, store, where
+from gestalt_perception.kernels.vectors import column
+from gestalt_perception.manipulation.boxes import turned
 from gestalt_perception.types import Array
 
-TILE = 10  # pixels
 TOLERANCE = 0.004  # of depths and heights, to which the noise is added
 _VOXEL = 0.004
 _HALO = 3  # pixels by which sensors fatten and smear an outline
+TILE = LANES - 2 * _HALO  # pixels
 _FLYING_JUMP = 5.0  # pixel widths of depth to both neighbours
-_KEPT, _FLYING = 1, 3  # marks of a pixel
+_KEPT, _FLYING = 1, 2  # marks of a pixel
+_CELLS = 256  # along an axis, after which the voxels' numbers repeat: they must be exact in float32
+_PAD = 1  # before a row of voxels
 
 
 @kernel
@@ -26,22 +29,22 @@ def thin(
     points, owners = np.empty((3, labels.size + LANES), f32), np.empty(labels.size + LANES, i32)
     most, chosen = (height // TILE + 1) * (width // TILE + 1), np.empty(TILE * TILE, i32)
     balls, starts = np.zeros((4, padded(most + 1)), f32), np.zeros(most + 1, i32)
-    voxels, marks = np.zeros((2, width + 2), i32), np.empty((TILE, width + LANES), np.uint8)
-    axes = single(row(level, 0, 0)), single(row(level, 1, 0)), single(row(level, 2, 0))
-    limits, flat, n, m = single((floor, 2.5 * noise, farthest)), labels.reshape(-1), signed(0), signed(0)
+    voxels, marks = np.zeros((2, width + 2 * LANES), f32), np.empty((TILE, width + LANES), np.uint8)
+    flat, limits, n, m = labels.reshape(-1), (floor, 2.5 * noise, farthest, _FLYING_JUMP / focal), signed(0), signed(0)
     for top in range(1, height - 1, TILE):
         marks[:], start, stop = 0, width, 0
         for y in range(top, min(top + TILE, height - 1)):
-            first, last = _find_raised(cloud, flat, y * width, axes[2], limits, marks[y - top, :width])
-            voxels[y & 1] = 0
-            _mark(cloud, flat, y, first, last, axes, f32(_FLYING_JUMP / focal), voxels, marks[y - top])
+            first, last = _find_voxels(cloud, flat, y * width, width, level, limits, voxels[y & 1])
+            _mark(flat, y * width, width, first, last, voxels[y & 1], voxels[~y & 1], marks[y - top])
             start, stop = min(start, first), max(stop, last)
-        for left in range(start, stop, TILE):
-            for place in chosen[: _choose(marks, left, chosen)]:
+        for left in range(start, min(stop, width), TILE):
+            count = _choose(marks, left, chosen)
+            is_near = count > 0 and _is_near_segment(flat, (top - _HALO) * width + left - _HALO, width)
+            for place in chosen[:count]:
                 y, x = place >> 16, place & 0xFFFF
                 seen = column(cloud, unsigned((top + y) * width + x))
-                owners[n] = labels[top + y, x] or _smeared(labels, cloud, x, top + y, focal)
-                points[0, n], points[1, n], points[2, n] = dot(axes[0], seen), dot(axes[1], seen), dot(axes[2], seen)
+                owners[n] = labels[top + y, x] or (_smeared(labels, cloud, x, top + y, focal) if is_near else 0)
+                points[0, n], points[1, n], points[2, n] = turned(level, seen)
                 n += (marks[y, x] == _KEPT) | (owners[n] == 0)
             if n > starts[m]:
                 _enclose(points, starts[m], n, balls, m)
@@ -53,53 +56,53 @@ def thin(
 
 
 @loop_helper
-def _find_raised(cloud: Array, labels: Array, start: int, up: Vector, limits: Vector, marks: Array) -> tuple[int, int]:
-    """Mark the pixels of a row that rise over the floor, and return the columns that they start and stop at."""
-    (floor, noise, farthest), first, last = limits, i32(marks.size), i32(0)
-    for x in range(unsigned(1), unsigned(marks.size - 1)):
-        i = unsigned(start) + x
-        z, least = cloud[2, i], floor if labels[i] else floor + f32(TOLERANCE)
-        is_raised = (z > 0) & (z < farthest) & (dot(up, column(cloud, i)) - noise * z * z > least)
-        marks[x] = is_raised
-        first, last = min(first, i32(x) if is_raised else i32(0xFFFF)), max(last, i32(x) if is_raised else i32(0))
-    return first, last + 1
+def _find_voxels(
+    cloud: Array, labels: Array, start: int, width: int, level: Array, limits: tuple[float, ...], voxels: Array
+) -> tuple[int, int]:
+    """For a row's raised pixels, note `_FLYING` or their voxel's negative number. Return their range of columns."""
+    (floor, noise, farthest, jump), first, last = limits, width, 0
+    for x in range(1, min(width - 1, labels.size - start - width - LANES + 1), LANES):
+        i = start + x
+        z = load(cloud, (2, i))
+        point = turned(level, (load(cloud, (0, i)), load(cloud, (1, i)), z))
+        is_raised = point[2] - noise * z * z > where(load(labels, (i,)), floor, floor + TOLERANCE)
+        is_raised = is_raised & (z > 0) & (z < farthest) & (counting(x) < width - 1)
+        voxel = each(0)
+        if bits(is_raised):
+            left, right = load(cloud, (2, i - 1)), load(cloud, (2, i + 1))
+            up, down = load(cloud, (2, i - width)), load(cloud, (2, i + width))
+            is_alone = min(min(abs(left - z), abs(right - z)), min(abs(up - z), abs(down - z))) >= jump * z
+            flies = _between(left, z, right, jump * z) | _between(up, z, down, jump * z) | is_alone
+            voxel = -1 - _cell(point[0]) - _CELLS * (_cell(point[1]) + _CELLS * _cell(point[2]))
+            voxel, first, last = is_raised * where(flies, _FLYING, voxel), min(first, x), x + LANES
+        store(voxels, (x + _PAD,), voxel)
+    return first, last
 
 
 @loop_helper
 def _mark(
-    cloud: Array, labels: Array, y: int, first: int, last: int, axes: tuple[Vector, Vector, Vector], jump: float,
-    voxels: Array, marks: Array,
-) -> None:  # fmt: skip
-    """Of a row's raised pixels, mark those that fly, and clear those whose voxel a pixel before or above is in."""
-    width, here, above = voxels.shape[1] - 2, voxels[y & 1, first:], voxels[~y & 1, first:]
-    i, out = y * width + first, marks[first:last]
-    xs, ys, zs = cloud[0, i:], cloud[1, i:], cloud[2, i:]
-    left, right, up, down = cloud[2, i - 1 :], cloud[2, i + 1 :], cloud[2, i - width :], cloud[2, i + width :]
-    for j in range(out.size):
-        z, seen = zs[j], (xs[j], ys[j], zs[j])
-        is_alone = min(min(abs(left[j] - z), abs(right[j] - z)), min(abs(up[j] - z), abs(down[j] - z))) >= jump * z
-        flies = _between(left[j], z, right[j], jump * z) | _between(up[j], z, down[j], jump * z) | is_alone
-        voxel = i32(_cell(axes[0], seen) << 22 | _cell(axes[1], seen) << 12 | _cell(axes[2], seen) << 2 | 2)
-        here[j + 2] = i32(0) if out[j] == 0 else i32(_KEPT) if flies else voxel
-    label, beside, below = labels[i:], labels[i + 1 :], labels[i + width :]
-    for j in range(out.size):
-        voxel = here[j + 2]
-        is_known = (voxel == here[j]) | (voxel == here[j + 1])
-        is_known |= (voxel == above[j + 1]) | (voxel == above[j + 2]) | (voxel == above[j + 3])
-        is_within = (label[j] == beside[j]) & (label[j] == below[j])  # a voxel's first point hides no outline
-        out[j] = _FLYING if voxel == _KEPT else (voxel != 0) & ~(is_known & is_within)
+    labels: Array, start: int, width: int, first: int, last: int, here: Array, above: Array, marks: Array
+) -> None:
+    """Mark the pixels of a row that fly, or whose voxel no pixel just before or above them is in."""
+    for x in range(first, last, LANES):
+        voxel, label = load(here, (x + _PAD,)), load(labels, (start + x,))
+        is_known = (voxel == load(here, (x + _PAD - 1,))) | (voxel == load(here, (x + _PAD - 2,)))
+        for step in range(-1, 2):
+            is_known = is_known | (voxel == load(above, (x + _PAD + step,)))
+        # A voxel's first point must hide no outline.
+        is_within = (label == load(labels, (start + x + 1,))) & (label == load(labels, (start + x + width,)))
+        store(marks, (x,), where(voxel < 0, (is_known & is_within) == 0, voxel))
 
 
 @loop_helper
-def _cell(axis: Vector, point: Vector) -> int:
-    """Ten bits of a voxel's place along an axis."""
-    return i32(dot(axis, point) * f32(1 / _VOXEL) + f32(4096)) & i32(1023)
+def _cell(coordinate: Lanes) -> Lanes:
+    return math.floor(coordinate * (1 / _VOXEL)) - _CELLS * math.floor(coordinate * (1 / _VOXEL / _CELLS))
 
 
 @loop_helper
-def _between(one: float, z: float, other: float, jump: float) -> bool:
+def _between(one: Lanes, z: Lanes, other: Lanes, jump: Lanes) -> Lanes:
     """Whether a depth lies far behind one neighbour's and far before the other's. A hole counts as far away."""
-    one, other = one if one > 0 else f32(np.inf), other if other > 0 else f32(np.inf)
+    one, other = where(one, one, np.inf), where(other, other, np.inf)
     return (min(one, other) < z - jump) & (max(one, other) > z + jump)
 
 
@@ -112,6 +115,15 @@ def _choose(marks: Array, left: int, chosen: Array) -> int:
         while marked:
             chosen[count], count, marked = (y << 16) + left + lowest_bit(marked), count + 1, marked & marked - 1
     return count
+
+
+@loop_helper
+def _is_near_segment(labels: Array, corner: int, width: int) -> bool:
+    """Whether a label may lie in the square of `LANES` pixels from a corner on, which is a tile with its halo."""
+    found = 0
+    for y in range(LANES):
+        found |= bits(load(labels, (min(max(corner + y * width, 0), labels.size - LANES),)))
+    return found != 0
 
 
 @loop_helper
