@@ -7,18 +7,26 @@ from collections.abc import Callable
 from typing import Any
 from unittest.mock import patch
 
-from gestalt_perception import Pipeline
+from gestalt_perception import Pipeline, checks
 from gestalt_perception.kernels.cache import Store
 from gestalt_perception.kernels.cache.ahead import LIST, describe
+from gestalt_perception.pipeline import warm_up_frame
 from gestalt_perception.ros.compiling import warm_up_curves, warm_up_stages
 from gestalt_perception.simulation import demo_world, render
+from gestalt_perception.types import Result
 
 JOBS: list[Callable[[], object]] = [
-    lambda: Pipeline().warm_up(),
+    lambda: checks.warm_up(_first_result().cloud),
     warm_up_stages,
     warm_up_curves,
     lambda: render(demo_world(), (320, 240)),
 ]
+
+
+def _first_result() -> Result:
+    result = Pipeline().process(warm_up_frame())
+    _ = result.labels
+    return result
 
 
 def listing() -> str:

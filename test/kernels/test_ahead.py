@@ -40,3 +40,26 @@ def test_the_list_still_describes_the_pipeline():
 def test_a_miss_has_another_process_compile_what_comes_later(tmp_path):
     environment = {"PYTHONPATH": os.pathsep.join(sys.path), "NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_NUM_THREADS": "2"}
     assert subprocess.check_output([sys.executable, "-c", PROGRAM], env=os.environ | environment, text=True) == "1\n"
+
+
+WORKER = """
+import pathlib, sys, time
+from gestalt_perception.kernels.cache import ahead
+
+ahead._is_worker, file = True, pathlib.Path(sys.argv[1])
+ahead.claim(file, is_compiling=True)
+print(flush=True)
+time.sleep(0.3)
+file.touch()
+ahead.claim(file, is_compiling=False)
+input()
+"""
+
+
+def test_the_caller_waits_for_a_kernel_that_a_worker_has_begun(tmp_path, pytestconfig):
+    command, pipe = [sys.executable, "-c", WORKER, tmp_path / "kernel"], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, cwd=pytestconfig.rootpath) as worker:
+        worker.stdout.readline()
+        ahead.claim(tmp_path / "kernel", is_compiling=True)
+        assert (tmp_path / "kernel").exists()
+        worker.communicate(b"\n")

@@ -11,6 +11,7 @@ import json
 import os
 import subprocess
 import sys
+import zlib
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -22,6 +23,7 @@ from numba import types
 LIST = Path(__file__).with_name("signatures.txt")  # blocks of lines: a kernel's dotted name, then its types as JSON
 _MAX_WORKERS = 3  # each takes about 300 MB
 _started: set[int] = set()
+_is_worker = False
 
 
 def start_workers(kernel: str) -> None:
@@ -31,6 +33,26 @@ def start_workers(kernel: str) -> None:
             with suppress(OSError, ImportError):
                 _start(index)
                 _started.add(index)
+
+
+def claim(file: Path, is_compiling: bool) -> None:
+    """Wait while a worker makes this file of the cache. A worker that `is_compiling` it then has others wait.
+
+    Otherwise the two would compile the kernel at which they meet twice, and that is likely to be a long one.
+    """
+    with suppress(OSError, ImportError):
+        import fcntl
+
+        claims, place = _claims(file.parent), zlib.crc32(file.name.encode())
+        fcntl.lockf(claims, fcntl.LOCK_EX, 1, place)
+        if not (_is_worker and is_compiling):
+            fcntl.lockf(claims, fcntl.LOCK_UN, 1, place)
+
+
+@cache
+def _claims(folder: Path) -> int:
+    folder.mkdir(parents=True, exist_ok=True)
+    return os.open(folder / "claims", os.O_RDWR | os.O_CREAT, 0o666)
 
 
 @cache
@@ -57,6 +79,8 @@ def compile_listed(kernel: str, signature: str) -> None:
 
 def work(block: int, worker: int, workers: int) -> None:
     """One worker's share of a block."""
+    global _is_worker
+    _is_worker = True
     for line in blocks()[block][::-1][worker::workers]:
         with suppress(Exception):
             compile_listed(*line)

@@ -17,7 +17,7 @@ from typing import Any
 import numba
 from numba.core.serialize import dumps
 
-from gestalt_perception.kernels.cache.ahead import start_workers
+from gestalt_perception.kernels.cache.ahead import claim, start_workers
 
 _CONFIG: Any = numba.config
 _PACKAGE = Path(__file__).parents[2]
@@ -38,12 +38,12 @@ class Store:
 
     def load(self, key: Any) -> Any:
         """What was saved under `key`, or None."""
-        with suppress(OSError):
-            content = self._path(key).read_bytes()
-            if content[:_DIGEST] == _digest(content[_DIGEST:]).encode():
-                return pickle.loads(content[_DIGEST:])
-        start_workers(self.name)
-        return None
+        if (code := self._read(key)) is None:
+            start_workers(self.name)
+            claim(self._path(key), is_compiling=True)
+            if (code := self._read(key)) is not None:
+                claim(self._path(key), is_compiling=False)
+        return code
 
     def save(self, key: Any, code: Any) -> None:
         """Keep `code`, and clear away what older sources left."""
@@ -55,11 +55,19 @@ class Store:
             for file in self._folder.glob(f"{self.name}-*"):
                 if self._stamp not in file.name and file.stat().st_mtime < time.time() - _KEEP_STALE_S:
                     file.unlink()
+        claim(self._path(key), is_compiling=False)
 
     def flush(self) -> None:
         """Forget all, as Numba's `recompile` asks."""
         for file in self._folder.glob(f"{self.name}-*"):
             file.unlink(missing_ok=True)
+
+    def _read(self, key: Any) -> Any:
+        with suppress(OSError):
+            content = self._path(key).read_bytes()
+            if content[:_DIGEST] == _digest(content[_DIGEST:]).encode():
+                return pickle.loads(content[_DIGEST:])
+        return None
 
     def _path(self, key: Any) -> Path:
         return self._folder / f"{self.name}-{self._stamp}-{_digest(repr(key).encode())}.nbc"
