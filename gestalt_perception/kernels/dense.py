@@ -1,11 +1,13 @@
 """One layer of a network, within a kernel. On such narrow matrices it is faster than BLAS, and keeps to the cache."""
 
 import numpy as np
+from numba.core import codegen, config
 
 from gestalt_perception.kernels import Array
 from gestalt_perception.kernels.jit import f32, helper, loop_helper, unsigned
 from gestalt_perception.kernels.lanes import (
     LANES,
+    Lanes,
     each,
     load,
     load_within,
@@ -18,6 +20,10 @@ from gestalt_perception.kernels.lanes import (
 
 NO_FLOOR = f32(-np.inf)
 ROWS = 6  # that are multiplied at once: their sums fill the registers of AVX2 and of NEON
+
+_ASKED = vars(config)["CPU_FEATURES"]
+_FEATURES = codegen.get_host_cpu_features() if _ASKED is None else _ASKED
+_IS_WIDE = "+avx512f" in _FEATURES  # its registers hold the sums of twice as many columns
 
 
 @helper
@@ -39,15 +45,30 @@ def multiply(values: Array, first: int, count: int, weights: Array, floor: float
             unsigned(i), unsigned(min(i + 1, last)), unsigned(min(i + 2, last)),
             unsigned(min(i + 3, last)), unsigned(min(i + 4, last)), unsigned(min(i + 5, last)),
         )  # fmt: skip
-        for column in range(0, out.shape[1], LANES):
-            a = b = c = d = e = f = load(weights, (inputs, column))
+        column = 0
+        while column < out.shape[1]:
+            is_double = _IS_WIDE and column + LANES < out.shape[1]
+            other = column + LANES * is_double
+            a, b = load(weights, (inputs, column)), load(weights, (inputs, other))
+            left, right = (a, a, a, a, a, a), (b, b, b, b, b, b)
             for k in range(unsigned(inputs)):
-                w = load(weights, (k, column))
-                a, b, c = a + w * values[rows[0], k], b + w * values[rows[1], k], c + w * values[rows[2], k]
-                d, e, f = d + w * values[rows[3], k], e + w * values[rows[4], k], f + w * values[rows[5], k]
-            sums = a, b, c, d, e, f
+                left = _add_products(left, values, rows, k, load(weights, (k, column)))
+                if is_double:
+                    right = _add_products(right, values, rows, k, load(weights, (k, other)))
             for k in range(ROWS):
-                store_within(out, (min(i + k, last) - first, column), max(sums[k], floor))
+                store_within(out, (min(i + k, last) - first, column), max(left[k], floor))
+                if is_double:
+                    store_within(out, (min(i + k, last) - first, other), max(right[k], floor))
+            column = other + LANES
+
+
+@loop_helper
+def _add_products(sums: tuple[Lanes, ...], values: Array, rows: tuple[int, ...], k: int, w: Lanes) -> tuple[Lanes, ...]:
+    a, b, c, d, e, f = sums
+    return (
+        a + w * values[rows[0], k], b + w * values[rows[1], k], c + w * values[rows[2], k],
+        d + w * values[rows[3], k], e + w * values[rows[4], k], f + w * values[rows[5], k],
+    )  # fmt: skip
 
 
 @loop_helper

@@ -298,11 +298,9 @@ def gather_colors(_: Any, image: Any, rows: Any, columns: Any) -> Any:
     """The three colours of pixels in an (h, w, 3) uint8 image, then those of the pixels after them."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        array, longs, ints = (
-            context.make_array(image)(context, builder, values[0]),
-            ir.VectorType(_LONG, LANES),
-            ir.VectorType(_INT, LANES),
-        )
+        array = context.make_array(image)(context, builder, values[0])
+        longs = ir.VectorType(_LONG, LANES)
+        ints = ir.VectorType(_INT, LANES)
         width, size = (
             _repeat(builder, builder.trunc(n, _INT)) for n in (builder.extract_value(array.shape, 1), array.nitems)
         )

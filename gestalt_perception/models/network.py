@@ -47,14 +47,17 @@ class _OneBlasThread:
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
-                self._limit = _thread_pools().limit(limits=1)
+                self._before = [(pool, pool.get_num_threads()) for pool in _thread_pools().lib_controllers]
+                for pool, _ in self._before:
+                    pool.set_num_threads(1)
             self._users += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._users -= 1
             if not self._users:
-                self._limit.restore_original_limits()
+                for pool, count in self._before:
+                    pool.set_num_threads(count)
 
 
 one_blas_thread = _OneBlasThread()

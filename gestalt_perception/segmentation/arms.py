@@ -83,19 +83,15 @@ def _follow(
         scale = focal / z
         u, v = u + way[0] * _STEP * scale, v + way[1] * _STEP * scale
         across, down = way[1] * _SIDE * scale, -way[0] * _SIDE * scale
-        here, left, right = (
-            _seen_at(depth, u, v),
-            _seen_at(depth, u + across, v + down),
-            _seen_at(depth, u - across, v - down),
-        )
+        here = _seen_at(depth, u, v)
+        left = _seen_at(depth, u + across, v + down)
+        right = _seen_at(depth, u - across, v - down)
         leaves, is_going = leaves | (is_going & (here < 0)), is_going & (here >= 0)
         sides, is_void = (left > 0) + (right > 0), here == 0
         behind = where(sides == 2, 2 * left * right / (left + right), max(left, right)) - here  # as on a plane
         hit, is_solid = (is_going & (is_void | (behind > _PROUD))) * sides * 0.5, is_going & (here > 0)
-        z, proud = (
-            where(is_solid & hit & (abs(here - z) < 0.15), here, z),
-            proud + is_solid * squash(max(behind, 0), 0.06),
-        )
+        z = where(is_solid & hit & (abs(here - z) < 0.15), here, z)
+        proud = proud + is_solid * squash(max(behind, 0), 0.06)
         steps, hits, voids = steps + is_going, hits + hit, voids + (is_going & is_void)
         lightness += is_going * _seen_at(light, u, v)
         is_going = is_going & (steps < _STEPS) & (steps - hits < 1.599 + 0.3 * steps)

@@ -69,17 +69,13 @@ def _find_crossings(cells: Array, depth: Array, count: int) -> tuple[Array, Arra
                     found += 1
                 while outer:
                     u, outer = x + lowest_bit(outer), outer & outer - 1
-                    line, place, length, b = (u, y, rows, y * columns + u) if axis else (y, u, columns, y * columns + u)
                     if states[this, LANES + u] == _HOLE:
-                        lasts[axis, line] = place - 1
-                        continue
-                    last = lasts[axis, line] if states[this ^ axis, LANES + u - 1 + axis] == _HOLE else place - 1
-                    a, gap = b - (place - last) * step, place - last - 1
-                    before = flat[unsigned(a)] if last >= 0 else -1
-                    _add_outline(outlines, before, gap, last < 0 and gap < length // 10, gap > _MAX_GAP)
-                    _add_outline(outlines, flat[unsigned(b)], gap, last < 0 and gap < length // 10, gap > _MAX_GAP)
-                    put(ends, found, 0, (a, b))
-                    found += min(before, flat[b]) >= 0 and before != flat[b] and gap <= _MAX_GAP
+                        lasts[axis, u if axis else y] = (y if axis else u) - 1
+                    else:
+                        is_after_hole = states[this ^ axis, LANES + u - 1 + axis] == _HOLE
+                        a = _meet(cells, axis, y, u, lasts, is_after_hole, outlines)
+                        put(ends, found, 0, (a, y * columns + u))
+                        found += a >= 0
     for axis in range(2):
         length = rows if axis else columns
         for line in range(columns if axis else rows):
@@ -91,6 +87,18 @@ def _find_crossings(cells: Array, depth: Array, count: int) -> tuple[Array, Arra
     for k in range(found):
         sides[k, 0], sides[k, 1] = flat[unsigned(ends[k, 0])], flat[unsigned(ends[k, 1])]
     return ends[:found], sides, outlines[1:]
+
+
+@loop_helper
+def _meet(cells: Array, axis: int, y: int, x: int, lasts: Array, is_after_hole: bool, outlines: Array) -> int:
+    """Count a piece of outline before a pixel. Returns the pixel of another cell across a narrow hole, or -1."""
+    line, place, length = (x, y, cells.shape[0]) if axis else (y, x, cells.shape[1])
+    last = lasts[axis, line] if is_after_hole else place - 1
+    (v, u), gap = (last, x) if axis else (y, last), place - last - 1
+    before, cell, is_edge = cells[v, u] if last >= 0 else -1, cells[y, x], last < 0 and gap < length // 10
+    _add_outline(outlines, before, gap, is_edge, gap > _MAX_GAP)
+    _add_outline(outlines, cell, gap, is_edge, gap > _MAX_GAP)
+    return v * cells.shape[1] + u if min(before, cell) >= 0 and before != cell and gap <= _MAX_GAP else -1
 
 
 @loop_helper
@@ -127,16 +135,15 @@ def _crossing(a: Lanes, b: Lanes, is_forward: Lanes, images: tuple[Array, ...], 
     is_down = row_a != row_b
     start, stop = where(is_down, row_a, a - row_a * columns), where(is_down, row_b, b - row_b * columns)
     stride, gap = where(is_down, columns, 1), stop - start - 1
-    to_start, to_end = start, where(is_down, rows, columns) - 1 - stop
-    outer_a, outer_b = a - stride * min(to_start, 1), b + stride * min(to_end, 1)
-    far_a, far_b = a - stride * min(to_start, 2), b + stride * min(to_end, 2)
+    to_end = where(is_down, rows, columns) - 1 - stop
+    outer_a, outer_b = a - stride * min(start, 1), b + stride * min(to_end, 1)
+    far_a = gather(lab, (0, 0, 0), a - stride * min(start, 2))
+    far_b = gather(lab, (0, 0, 0), b + stride * min(to_end, 2))
     point, color_a, color_b = _pixels(points, a), _pixels(lab, a), _pixels(lab, b)
     across, turn = minus(_pixels(points, b), point), minus(_pixels(normals, outer_b), _pixels(normals, outer_a))
     before, after = _pixels(lab, outer_a), _pixels(lab, outer_b)
     change, wide = minus(color_b, color_a), minus(after, before)
-    lines = _line(
-        gather(lab, (0, 0, 0), far_a), before[0], color_a[0], color_b[0], after[0], gather(lab, (0, 0, 0), far_b)
-    )
+    lines = _line(far_a, before[0], color_a[0], color_b[0], after[0], far_b)
     step = across[2] * focal / point[2]
     size, hue = squash(abs(step), 3.0), math.sqrt(change[1] * change[1] + change[2] * change[2])
     return (

@@ -27,6 +27,7 @@ from gestalt_perception.kernels.lanes import (
     total,
     where,
 )
+from gestalt_perception.kernels.memory import prefetch
 from gestalt_perception.segmentation.pieces import BLIND_KIND, FIGURE_KIND, GROUND_KIND, KINDS, connect
 from gestalt_perception.types import Array, Cloud
 
@@ -115,9 +116,15 @@ def _cluster(images: tuple[Array, ...], gains: tuple[float, ...], busy: Array, t
 def _features(images: tuple[Array, ...], gains: tuple[float, ...], y: int, x: int, wanted: Lanes) -> tuple[Lanes, ...]:
     (lab, normals, depths, heights, flags), (light, chroma, distance) = images, gains
     depth, height, standing = load_within(depths, (y, x)), load_within(heights, (y, x)), load_within(flags, (y, x))
+    ahead = (y + _TILE) * depths.shape[1] + x
+    for k in range(3):
+        prefetch(lab, ahead + k * depths.size)
+        prefetch(normals, ahead + k * depths.size)
+    prefetch(depths, ahead)
+    prefetch(heights, ahead)
     on, root, is_colored = wanted & (depth > 0), math.sqrt(math.sqrt(depth)), has_flag(standing, COLORED)
     ratio = (root - 1) / (root + 1)
-    logarithm = ratio * (8 + 8 / 3 * ratio * ratio)
+    logarithm = ratio * (8 + 8 / 3 * ratio * ratio)  # of the depth, by the series of artanh
     kind = where(has_flag(standing, BLIND), BLIND_KIND, where(is_colored | (height > LOW), FIGURE_KIND, GROUND_KIND))
     return (
         counting(x), each(y), load_within(lab, (0, y, x)) * light, load_within(lab, (1, y, x)) * chroma,
@@ -158,17 +165,20 @@ def _accumulate(
 @loop_helper
 def _move_centres(sums: Array, which: int, busy: Array, row: int, tile: int, centres: Array) -> None:
     """Finish a row of centres, and clear its sums."""
-    above, below, last, in_tile = max(row - 1, 0), min(row, len(busy) - 1), busy.shape[1] - 1, counting(0) < tile
+    above, below, last = max(row - 1, 0), min(row, len(busy) - 1), busy.shape[1] - 1
     for column in range(last + 2):
         left, right, x = max(column - 1, 0), min(column, last), LANES + column * tile
         if busy[above, left] | busy[above, right] | busy[below, left] | busy[below, right]:
-            count = total(
-                where(in_tile, load(sums, (which, 0, _WEIGHT, x)) + load(sums, (which, 1, _WEIGHT, x - tile)), 0)
-            )
+            count = _tile_sum(sums, which, _WEIGHT, x, tile)
             share, far = f32(1) / max(count, f32(1)), f32(1e6) * f32(count == 0)
             for k in range(_FEATURES):
-                summed = total(where(in_tile, load(sums, (which, 0, k, x)) + load(sums, (which, 1, k, x - tile)), 0))
-                store(centres, (which, k, column * tile), summed * share + far)
+                store(centres, (which, k, column * tile), _tile_sum(sums, which, k, x, tile) * share + far)
     for k in range(2 * _KIND):
         for x in range(0, sums.shape[3], LANES):
             store(sums, (which, k // _KIND, k % _KIND, x), 0)
+
+
+@loop_helper
+def _tile_sum(sums: Array, which: int, k: int, x: int, tile: int) -> float:
+    """Of a feature, over the pixels that chose the centre at x from its right and from its left."""
+    return total(where(counting(0) < tile, load(sums, (which, 0, k, x)) + load(sums, (which, 1, k, x - tile)), 0))

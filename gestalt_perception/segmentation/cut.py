@@ -24,10 +24,8 @@ def graph_cut(gains: Array, weights: Array) -> Array:
             flow = max(min(min(excess[node], -excess[other]), residual[node, other]), 0.0)
             if flow > 0:
                 excess[node], excess[other] = excess[node] - flow, excess[other] + flow
-                residual[node, other], residual[other, node] = (
-                    residual[node, other] - flow,
-                    residual[other, node] + flow,
-                )
+                residual[node, other] -= flow
+                residual[other, node] += flow
     while True:
         head = tail = 0
         for node in range(count):

@@ -86,11 +86,9 @@ def _frame_faces(
         for k in range(r.SQUARES + 6):
             wholes[unsigned(groups[i]), k] += sums[i, k]
     most = cells.size // _MIN_PIXELS
-    frames, placings, corners = (
-        empty((most, 5), np.float64),
-        empty((3 * most, 4), np.float64),
-        empty((4 * most, 3), np.float64),
-    )
+    frames = empty((most, 5), np.float64)
+    placings = empty((3 * most, 4), np.float64)
+    corners = empty((4 * most, 3), np.float64)
     for number in range(count):
         if wholes[number, r.COUNT] < _MIN_PIXELS:
             continue

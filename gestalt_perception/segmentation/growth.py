@@ -9,13 +9,7 @@ from gestalt_perception.kernels.lanes import new_table
 from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import SegmentationParams
 from gestalt_perception.segmentation.cut import graph_cut
-from gestalt_perception.segmentation.likeness import (
-    LIKENESS_CUES,
-    UNARY,
-    Field,
-    describe_likeness,
-    make_field,
-)
+from gestalt_perception.segmentation.likeness import LIKENESS_CUES, UNARY, Field, describe_likeness, make_field
 from gestalt_perception.segmentation.regions import COUNT
 from gestalt_perception.segmentation.summary import Scene
 from gestalt_perception.types import Array, Candidates, Cloud, Fixations
@@ -27,8 +21,9 @@ _MIN_SEED_PIXELS = 14
 _PAIRWISE = 0.15  # weight of the edges against the unary terms, which have heard the edges once already
 _REMEMBERED = 32  # figures whose unary terms are kept: the three biases mostly pass through the same ones
 
-# The unary model; and the latest figures, each with the log-odds of its nodes, which are NaN for those not near it.
-Judge = tuple[Array, Array, Array, Array, Array]
+# The unary model's two layers; the latest figures, each with the nodes near it and their log-odds; and the counts of
+# those nodes, followed by the slot that was written last.
+Judge = tuple[Array, Array, Array, Array, Array, Array]
 
 
 def grow_segments(
@@ -52,13 +47,8 @@ def _grow_all(
     figures, origins = empty((size * _BIASES.size, size), np.bool_), empty((size * _BIASES.size,), i32)
     explained, spanned = full((size,), 0, np.bool_), full((size,), 0, np.bool_)  # the latter by generous figures
     nothing, seeds, pixels = full((size,), 0, np.bool_), full((superpixels + 1,), -1, np.int64), empty((size,), f32)
-    judge = (
-        in_lanes(hidden),
-        output,
-        full((_REMEMBERED, size), 0, np.bool_),
-        empty((_REMEMBERED, size), f32),
-        full((1,), 0, np.int64),
-    )
+    slots, counts = (_REMEMBERED, size), full((_REMEMBERED + 1,), 0, np.int64)
+    judge = in_lanes(hidden), output, full(slots, 0, np.bool_), empty(slots, np.uint64), empty(slots, f32), counts
     for node in range(size):
         seeds[field.nodes[node] + 1], pixels[node] = node, field.summary[node, COUNT]
     for fixation in range(labels.size):
@@ -75,7 +65,7 @@ def _grow_all(
                 break
             if setting == _NEUTRAL:
                 is_spanned = _is_old(pixels, figure, spanned)
-            crumb = _CRUMB * _area(pixels, figure, nothing)
+            crumb = _CRUMB * _area(pixels, figure)
             for node in range(size):
                 figures[count, node] = figure[node]
                 explained[node] |= figure[node] & ((setting == _TIGHT) | (setting == _NEUTRAL) & (pixels[node] < crumb))
@@ -94,15 +84,14 @@ def _grow(
     field: Field, pixels: Array, seed: int, bias: float, explained: Array, judge: Judge, iterations: int
 ) -> Array:
     """Each cut decides on the figure's nodes and their neighbours; the seed stays figure."""
-    steps, near = full((iterations + 1, pixels.size), 0, np.bool_), empty((pixels.size + 1,), np.uint64)
+    steps = full((iterations + 1, pixels.size), 0, np.bool_)
     steps[0, seed] = True
     for step in range(iterations):
-        log_odds, count = _unary(field, steps[step], seed, judge), 0
-        for node in range(pixels.size):
-            near[count], count = node, count + (log_odds[node] == log_odds[node])
+        near, log_odds = _unary(field, steps[step], seed, judge)
+        count = near.size
         gains, weights, grown = empty((count,), np.float64), empty((count, count), np.float64), steps[step + 1]
         for a in range(count):
-            gains[a] = 1e6 if near[a] == seed else log_odds[near[a]] + bias
+            gains[a] = 1e6 if near[a] == seed else log_odds[a] + bias
             for b in range(count):
                 weights[a, b] = _PAIRWISE * max(field.affinity[near[a], near[b]], 0.0)
         chosen = graph_cut(gains, weights)
@@ -117,40 +106,37 @@ def _grow(
 
 
 @helper
-def _unary(field: Field, figure: Array, seed: int, judge: Judge) -> Array:
-    """The log-odds of each node to belong to a figure."""
-    hidden, output, figures, log_odds, turn = judge
-    slot = _find(figures, _REMEMBERED, figure, seed)
+def _unary(field: Field, figure: Array, seed: int, judge: Judge) -> tuple[Array, Array]:
+    """The nodes in or next to a figure, and the log-odds of each to belong to it."""
+    hidden, output, figures, nodes, log_odds, counts = judge
+    slot = _find(figures, len(figures), figure, seed)
     if slot < 0:
-        slot = turn[0] = (turn[0] + 1) % _REMEMBERED
         near, cues = describe_likeness(field, figure)
-        units = new_table(near.size, output.size - 1)
+        slot, units = (counts[-1] + 1) % _REMEMBERED, new_table(near.size, output.size - 1)
         multiply(cues, 0, near.size, hidden, f32(0), units)
+        counts[slot], counts[-1] = near.size, slot
         for node in range(figure.size):
-            figures[slot, node], log_odds[slot, node] = figure[node], np.nan
+            figures[slot, node] = figure[node]
         for k in range(near.size):
-            log_odds[slot, near[k]] = read_out(units, k, output)
-    return log_odds[slot]
+            nodes[slot, k], log_odds[slot, k] = near[k], read_out(units, k, output)
+    return nodes[slot][: counts[slot]], log_odds[slot]
 
 
 @loop_helper
-def _area(pixels: Array, figure: Array, without: Array) -> float:
+def _area(pixels: Array, figure: Array) -> float:
     area = f32(0)
     for node in range(figure.size):
-        area += pixels[node] * f32(figure[node] > without[node])
+        area += pixels[node] * f32(figure[node])
     return area
 
 
 @loop_helper
 def _is_old(pixels: Array, figure: Array, explained: Array) -> bool:
     """Whether a figure is only what earlier ones have explained, with a crumb more."""
-    whole = fresh = f32(0)
+    balance = f32(0)
     for node in range(figure.size):
-        whole, fresh = (
-            whole + pixels[node] * f32(figure[node]),
-            fresh + pixels[node] * f32(figure[node] > explained[node]),
-        )
-    return fresh < _CRUMB * whole
+        balance += pixels[node] * f32(figure[node]) * (f32(1 - _CRUMB) - f32(explained[node]))
+    return balance < 0
 
 
 @loop_helper

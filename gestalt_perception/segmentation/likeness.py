@@ -6,8 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.kernels.arrays import empty, full
-from gestalt_perception.kernels.jit import f32, kernel, loop_helper, unsigned
-from gestalt_perception.kernels.lanes import LANES, counting, each, load, most, padded, total, where
+from gestalt_perception.kernels.jit import f32, helper, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.lanes import (
+    LANES,
+    bits,
+    counting,
+    each,
+    load,
+    load_within,
+    lowest_bit,
+    most,
+    padded,
+    total,
+    where,
+)
 from gestalt_perception.kernels.rows import put_cues
 from gestalt_perception.kernels.vectors import dot, minus, norm, row, squash, times
 from gestalt_perception.models.cues import Cues, Schema
@@ -57,21 +69,17 @@ def make_field(scene: Scene) -> Field:
 
 @kernel
 def _edge_tables(free: Array, pairs: Array, borders: Array, log_odds: Array, sums: Array) -> tuple[Array, ...]:
-    nodes, places, whole, count = (
-        empty((free.size,), np.int64),
-        empty((free.size,), np.int64),
-        full((1, r.COLUMNS), 0, np.float64),
-        0,
-    )
+    nodes = empty((free.size,), np.int64)
+    places = empty((free.size,), np.int64)
+    whole = full((1, r.COLUMNS), 0, np.float64)
+    count = 0
     for i in range(free.size):
         nodes[count], places[i], count = i, count, count + free[i]
         for k in range(r.COLUMNS):
             whole[0, k] += sums[i, k]
-    lengths, affinity, starts = (
-        full((count, count), -1, f32),
-        full((count, count), 0, f32),
-        full((count + 2,), 0, np.int64),
-    )
+    lengths = full((count, count), -1, f32)
+    affinity = full((count, count), 0, f32)
+    starts = full((count + 2,), 0, np.int64)
     for k in range(len(pairs)):
         if free[pairs[k, 0]] and free[pairs[k, 1]]:
             i, j = places[pairs[k, 0]], places[pairs[k, 1]]
@@ -91,54 +99,61 @@ def _edge_tables(free: Array, pairs: Array, borders: Array, log_odds: Array, sum
 
 @kernel
 def describe_likeness(field: Field, figure: Array) -> tuple[Array, Array]:
-    """The nodes in or next to a figure, and the cues of each against the rest of that figure."""
-    near, members, places = (
-        empty((figure.size + 1,), np.int64),
-        empty((figure.size + 1,), np.int64),
-        empty((figure.size,), np.int64),
-    )
-    linked, s, size, count, belief = full((figure.size,), 0, np.bool_), field.summary, 0, 0, 0.0
-    for i in range(figure.size):
-        members[size], size = i, size + figure[i]
-    # The last of the rests is the whole figure, which serves for the nodes outside it.
-    rests, planes = full((size + 1, r.COLUMNS), 0, np.float64), full((7, padded(size)), 0, f32)
-    for m in range(size):
-        i = unsigned(members[m])
+    """The nodes in or next to a figure of one or more, and the cues of each against the rest of that figure."""
+    members, linked, s, belief = _listed(figure), full(figure.shape, 0, np.bool_), field.summary, 0.0
+    whole, planes = full((r.COLUMNS,), 0, np.float64), full((7, padded(members.size)), 0, f32)
+    for m in range(members.size):
+        i = members[m]
         for k in range(r.COLUMNS):
-            rests[size, k] += field.sums[i, k]
-        for edge in range(field.starts[i], field.starts[members[m] + 1]):
+            whole[k] += field.sums[i, k]
+        for edge in range(field.starts[i], field.starts[i + unsigned(1)]):
             j = unsigned(field.neighbours[unsigned(edge)])
             linked[j] |= field.affinity[i, j] > _MIN_AFFINITY
         for axis in range(3):
             planes[axis, m], planes[3 + axis, m] = s[i, r.POINT + axis], s[i, r.NORMAL + axis]
-        planes[6, m], places[i], belief = s[i, r.COUNT], m, belief + field.objectness[i] * s[i, r.COUNT]
-    for m in range(size):
+        planes[6, m], belief = s[i, r.COUNT], belief + field.objectness[i] * s[i, r.COUNT]
+    # The last of the rests is the whole figure, which serves for the nodes outside it.
+    rests, places = empty((members.size + 1, r.COLUMNS), np.float64), empty(figure.shape, np.uint64)
+    for m in range(len(rests)):
+        i, share = members[min(m, members.size - 1)], np.float64(m < members.size)
         for k in range(r.COLUMNS):
-            rests[m, k] = rests[size, k] - field.sums[unsigned(members[m]), k]
-    for i in range(figure.size):
-        near[count], count = i, count + linked[i]
-    models, cues = summarise(rests), empty((count, LIKENESS_COUNT), f32)
-    for place in range(count):
-        i = unsigned(near[place])
-        n = unsigned(places[i] if figure[i] else size)
-        change, across = (
-            minus(row(s, i, r.LAB), row(models, n, r.LAB)),
-            minus(row(s, i, r.POINT), row(models, n, r.POINT)),
-        )
-        distance = norm(across) + 1e-9
-        extent = spread(row(models, n, r.SQUARES), row(models, n, r.SQUARES + 3), times(across, 1 / distance))
-        sizes = math.log(f32(s[i, r.COUNT])) / 4 - 1, math.log(f32(models[n, r.COUNT])) / 4 - 1
-        color = (
-            shared_color(s, i, models, n), shared_color(s, i, field.ground, 0), squash(abs(change[0]), 12.0),
-            squash(math.sqrt(change[1] ** 2 + change[2] ** 2), 10.0),
-        )  # fmt: skip
-        depth = (
-            squash(distance, 0.08), squash(distance / (extent + s[i, RADIUS]), 1.5), squash(models[n, RADIUS], 0.06),
-            squash(s[i, r.HEIGHT] - models[n, r.HEIGHT], 0.04), squash(s[i, r.HEIGHT], 0.03),
-        )  # fmt: skip
+            rests[m, k] = whole[k] - share * field.sums[i, k]
+        places[i] = min(m, members.size - 1)
+    near, models = _listed(linked), summarise(rests)
+    cues = empty((near.size, LIKENESS_COUNT), f32)
+    for place in range(near.size):
+        i = near[place]
+        n = places[i] if figure[i] else unsigned(members.size)
         links = _links(field, figure, i, models[n, r.COUNT], belief - figure[i] * field.objectness[i] * s[i, r.COUNT])
-        put_cues(cues, place, 0, links + sizes + color + depth + _planes(s, i, planes, n))
-    return near[:count], cues
+        put_cues(cues, place, 0, links + _likeness(s, i, models, n, field.ground) + _planes(s, i, planes, n))
+    return near.view(np.int64), cues
+
+
+@helper
+def _listed(mask: Array) -> Array:
+    """`np.flatnonzero` of a mask that is mostly false."""
+    places, count = empty(mask.shape, np.uint64), 0
+    for first in range(0, mask.size, LANES):
+        found = bits(load_within(mask, (first,)))
+        while found:
+            places[count], count, found = first + lowest_bit(found), count + 1, found & found - 1
+    return places[:count]
+
+
+@loop_helper
+def _likeness(s: Array, i: int, models: Array, n: int, ground: Array) -> tuple[float, ...]:
+    """The sizes of node i and of a model, and how like it the node is in colour and in place."""
+    change = minus(row(s, i, r.LAB), row(models, n, r.LAB))
+    across = minus(row(s, i, r.POINT), row(models, n, r.POINT))
+    distance = norm(across) + 1e-9
+    extent = spread(row(models, n, r.SQUARES), row(models, n, r.SQUARES + 3), times(across, 1 / distance))
+    return (
+        math.log(f32(s[i, r.COUNT])) / 4 - 1, math.log(f32(models[n, r.COUNT])) / 4 - 1,
+        shared_color(s, i, models, n), shared_color(s, i, ground, 0), squash(abs(change[0]), 12.0),
+        squash(math.sqrt(change[1] ** 2 + change[2] ** 2), 10.0),
+        squash(distance, 0.08), squash(distance / (extent + s[i, RADIUS]), 1.5), squash(models[n, RADIUS], 0.06),
+        squash(s[i, r.HEIGHT] - models[n, r.HEIGHT], 0.04), squash(s[i, r.HEIGHT], 0.03),
+    )  # fmt: skip
 
 
 @loop_helper

@@ -55,10 +55,8 @@ def _continuation_cost(s: Array, i: int, others: Array) -> Lanes:
     across = minus(vectors(others, r.POINT), row(s, i, r.POINT))
     line = times(across, 1 / (norm(across) + 1e-9))
     own = spread(row(s, i, r.SQUARES), row(s, i, r.SQUARES + 3), line)
-    gap, bend = (
-        norm(across) - math.sqrt(3.0) * (own + extent(others, line)),
-        norm(minus(vectors(others, r.NORMAL), row(s, i, r.NORMAL))),
-    )
+    gap = norm(across) - math.sqrt(3.0) * (own + extent(others, line))
+    bend = norm(minus(vectors(others, r.NORMAL), row(s, i, r.NORMAL)))
     return where(gap < _MAX_GAP, max(gap, 0) + 0.04 * bend + 0.3 / math.sqrt(load(others, (r.COUNT, 0))), np.inf)
 
 

@@ -70,19 +70,15 @@ def superpixel_level(cloud: Cloud, support: Support, params: SegmentationParams,
     belief, affinity = run_graph_network(weights[CELLS], fine.graph)
     seams = np.full(len(affinity), np.nan, f32)
     if params.use_contours:
-        layers = weights[SEAMS]
-        seams = find_seams(
-            cloud, support, fine.cells, fine.regions, fine.summary, belief, lambda cues, _: run_perceptron(layers, cues)
-        )
+        layers, seen = weights[SEAMS], (cloud, support, fine.cells, fine.regions, fine.summary)
+        seams = find_seams(*seen, belief, lambda cues, _: run_perceptron(layers, cues), in_order=False)
     lengths, normals = _record(fine.regions, fine.summary, belief, affinity, seams)
     min_cosine = _MIN_COSINE if params.use_plane else -1.0
     groups, count = merge(fine.regions.pairs, affinity, lengths, normals, _SAME_SURFACE, min_cosine)
     regions = r.join_regions(fine.regions, groups, count)
     summary, cells = summarise(regions.sums), _paint(groups, fine.cells)
-    surroundings, far = (
-        describe_surroundings(regions, summary, cells, cloud.camera.fx),
-        far_pairs(summary, regions.pairs),
-    )
+    surroundings = describe_surroundings(regions, summary, cells, cloud.camera.fx)
+    far = far_pairs(summary, regions.pairs)
     regions = regions._replace(
         pairs=np.concatenate([regions.pairs, far]),
         borders=np.concatenate([regions.borders, np.zeros((len(far), regions.borders.shape[1]), f32)]),

@@ -1,5 +1,6 @@
 """Seams between flush things, which depth does not show. Each face is cut along its best line, and so is each piece."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -8,6 +9,7 @@ import numpy as np
 from gestalt_perception.geometry.heights import LOW, is_doubted
 from gestalt_perception.kernels.arrays import full
 from gestalt_perception.kernels.jit import f32, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.threads import share
 from gestalt_perception.kernels.vectors import Vector, dot, row
 from gestalt_perception.models.cues import Schema
 from gestalt_perception.segmentation import regions as r
@@ -25,21 +27,25 @@ _MIN_LOG_ODDS = -1.0  # a cut only proposes: the MRF may join its two sides agai
 _MAX_CUTS = 200  # in a face
 _NEAR_FACE = 0.012  # metres; cells this near to a face's plane, as in a groove, are cut with it
 _REPAINT = 12.0  # pixels of the face's picture between a cut and the centre of a cell that it may cross
+_SHARED = 120_000  # pixels of all pictures from which a second thread pays
 _CELL = 12  # working pixels that a cell reaches from its centre
 _AXIS, _START, _SLOPE, _LOG_ODDS, _SIDES = range(5)  # columns of a cut; the last two lead to further cuts, or are 0
 
 
 def find_seams(
-    cloud: Cloud, support: Support, cells: Array, regions: r.Regions, summary: Array, belief: Array, judge: Judge
-) -> Array:
+    cloud: Cloud, support: Support, cells: Array, regions: r.Regions, summary: Array, belief: Array, judge: Judge,
+    in_order: bool = True,
+) -> Array:  # fmt: skip
     """(m,) log-odds of the seam between each pair of cells: -inf within one piece of a cut face, NaN if unknown.
 
-    The borders in `cells` are moved onto the seams.
+    The borders in `cells` are moved onto the seams. Unless `judge` must be asked `in_order`, two threads may ask it.
     """
     if is_doubted(support):  # its plane may be the top of the goods, which only the seams can show
         belief = np.where(np.abs(summary[:, r.HEIGHT]) < LOW, f32(0), belief)
     groups, faces = find_faces(cloud, cells, regions, summary, belief)
-    seams, trees = np.full(len(regions.pairs), np.nan, f32), [_cut(cloud, cells, groups, face, judge) for face in faces]
+    cut, is_little = partial(_cut, cloud, cells, groups, judge), sum(math.prod(face.size) for face in faces) < _SHARED
+    trees = [cut(face) for face in faces] if in_order or is_little else share(cut, faces)
+    seams = np.full(len(regions.pairs), np.nan, f32)
     is_small = np.ones(len(groups), np.bool_)
     is_small[[face.number for face in faces]] = False
     is_free = is_small[groups]
@@ -52,7 +58,7 @@ def find_seams(
     return seams
 
 
-def _cut(cloud: Cloud, cells: Array, groups: Array, face: Face, judge: Judge) -> list[list[float]]:
+def _cut(cloud: Cloud, cells: Array, groups: Array, judge: Judge, face: Face) -> list[list[float]]:
     """The tree of cuts, root first."""
     strips = measure_strips(cloud.frame.color, cloud.points, cells, groups, *face[:4])
     cuts: list[list[float]] = []
@@ -120,10 +126,8 @@ def _part_cells(
             other = j if member[i] else i
             height = dot(row(placing, 2, 0), row(summary, other, r.POINT)) + placing[2, 3]
             taken[other] = is_free[other] and abs(height) < _NEAR_FACE
-    pieces, spare = (
-        full((len(summary) + 1,), -1, np.int64),
-        full((len(summary) + 1,), 0, f32),
-    )  # the first serves the cell -1
+    pieces = full((len(summary) + 1,), -1, np.int64)  # the first serves the cell -1
+    spare = full(pieces.shape, 0, f32)
     left, top, right, bottom = cells.shape[1], cells.shape[0], 0, 0
     for i in range(len(summary)):
         if taken[i]:

@@ -39,10 +39,8 @@ def _evidence(summary: Array, pairs: Array, borders: Array) -> tuple[Array, Arra
     """Each border's length, and two numbers that are positive within a thing, and between raised things that touch."""
     out = empty((3, len(pairs)), f32)
     for k in range(len(pairs)):
-        length, is_raised = (
-            borders[k, r.LENGTH],
-            min(summary[pairs[k, 0], r.RAISED], summary[pairs[k, 1], r.RAISED]) > 0.5,
-        )
+        length = borders[k, r.LENGTH]
+        is_raised = min(summary[pairs[k, 0], r.RAISED], summary[pairs[k, 1], r.RAISED]) > 0.5
         touch = is_raised and borders[k, r.TOUCH] > _MIN_TOUCH * length
         out[0, k], out[1, k], out[2, k] = length, borders[k, r.AFFINITY] / length, touch / length
     return out[0], out[1:]
