@@ -1,4 +1,4 @@
-"""Asking for memory before a kernel needs it. The CPU foresees a pass over an image, but not a walk along an outline."""
+"""Asking for memory before a kernel needs it. The CPU foresees a pass over an image, but not a walk along a border."""
 
 from typing import Any
 
