@@ -1,6 +1,6 @@
 """Cells and their borders on small random images, against naive twins."""
 
-from itertools import pairwise, product
+from itertools import pairwise
 from types import SimpleNamespace
 
 import numpy as np
@@ -20,7 +20,8 @@ def planes(rng, shape):
     return rng.random((3, *shape), np.float32)
 
 
-@pytest.mark.parametrize(("shape", "tile"), product(SHAPES, (4, 6)))
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("tile", [4, 6])
 def test_clustering_equals_its_naive_twin(shape, tile):
     rng = np.random.default_rng(0)
     lab, normals, (depth, height, chance) = planes(rng, shape) * 30, planes(rng, shape) / 3, planes(rng, shape)
