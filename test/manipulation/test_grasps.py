@@ -181,3 +181,13 @@ def test_an_earlier_grasp_is_kept_while_it_is_safe_and_one_that_failed_never_ret
     assert moved.position[0] == pytest.approx(first.position[0] + 0.07, abs=0.01)
     others = revised(from_above([box]), 1, kept=first, failed=[first]).grasps
     assert others and unlike(others, [first]) == others
+
+
+def test_earlier_plans_stand_only_if_one_has_a_good_grasp(stages):
+    seen = *stages(from_above([plain_box(SMALL, (x, 0, 0)) for x in (-0.1, 0.1)])), GripperParams()
+    first = choose_target(*seen)[1][0]
+    again = choose_target(*seen, {0: first})[1]
+    assert again[0].grasps is first.grasps
+    assert again[1].grasps
+    refused = replace(first, grasps=(), passed_over="no free grasp")
+    assert all(found.grasps for found in choose_target(*seen, {0: refused})[1])

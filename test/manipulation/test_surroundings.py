@@ -1,11 +1,18 @@
+from dataclasses import replace
+
 import numba
 import numpy as np
 import pytest
 
 from gestalt_perception.geometry.level import level_frame
 from gestalt_perception.kernels.lanes import load, store
+from gestalt_perception.manipulation import choose_target
 from gestalt_perception.manipulation import surroundings as sr
-from gestalt_perception.simulation import plain_box, table_world
+from gestalt_perception.manipulation.glance import glance
+from gestalt_perception.manipulation.profile import Pose
+from gestalt_perception.manipulation.trials import site_of
+from gestalt_perception.params import GripperParams
+from gestalt_perception.simulation import look_at, plain_box, table_world
 from gestalt_perception.simulation.world import turn
 
 WORLD = table_world([plain_box((0.05, 0.08, 0.06)), plain_box((0.1, 0.1, 0.15), (0.12, 0, 0))])
@@ -76,3 +83,22 @@ def test_what_the_camera_says_about_places(stages):
 
     look(around, places, floor)
     assert places[3, : len(cases)].tolist() == [state for _, _, state in cases]
+
+
+def test_a_glance_finds_no_room_across_what_is_too_wide_or_has_a_flush_neighbour(stages):
+    boxes = [plain_box((0.05, 0.2, 0.06), (x, 0, 0)) for x in (-0.1, 0.05, 0.1)]
+    cloud, support, segments = stages(replace(table_world(boxes), pose=look_at((0, -0.02, 0.7))), "clean")
+    around, subjects, _ = choose_target(cloud, support, segments, GripperParams())[2]
+
+    @numba.njit
+    def has_room(around, subjects, i, closing, gripper):
+        site, sample = site_of(subjects, i, around.level), subjects.samples[i]
+        origin = site.mass[0], site.mass[1], site.ground + 0.06
+        pose = Pose(origin, sr.axes_of(closing, (0.0, 0.0, -1.0)), 0.01, 0.0)
+        return glance(around, sample, site, pose, gripper, 0.006)[0]
+
+    across, along, wide = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), GripperParams(opening=0.3).shape
+    assert has_room(around, subjects, 0, across, GripperParams().shape)
+    assert not has_room(around, subjects, 0, along, GripperParams().shape)
+    assert has_room(around, subjects, 0, along, wide)
+    assert not has_room(around, subjects, 1, across, wide)
