@@ -11,14 +11,14 @@ from gestalt_perception.simulation.meshes import block
 from gestalt_perception.simulation.objects import make_object
 from gestalt_perception.simulation.piling import Pile
 from gestalt_perception.simulation.staging import aimed, lens, set_down
-from gestalt_perception.simulation.world import Body, Rng, Vector, World
+from gestalt_perception.simulation.world import Body, Rng, Vector, World, turn
 
 
 def puzzle_world(rng: Rng, aspect: float) -> World:
     """One or two of them, among a few other things, seen from the -y side."""
     pile = Pile([Body("table", [block((1.4, 1.4, 0.02), plain(rng), (0, 0, -0.01))])])
     for x in (0.0,) if rng.random() < 0.6 else (-0.17, 0.17):
-        (_cut_in_two if rng.random() < 0.65 else _tower)(rng, pile, np.array([x, rng.uniform(-0.05, 0.1)]))
+        (_cut_in_two if rng.random() < 0.5 else _tower)(rng, pile, np.array([x, rng.uniform(-0.05, 0.1)]))
     arrange(rng, pile, int(rng.choice([0, 0, 2, 5])), (0.3, 0.22))
     world = aimed(rng, (0, 0, 0.05), rng.uniform(0.65, 1.05), rng.uniform(25, 60), lens(rng), rng.normal(0, 0.08))
     return set_down(rng, replace(world, objects=tuple(pile.objects)), np.array([0.9, 0.7]), 0.0)
@@ -29,10 +29,13 @@ def _box(rng: Rng, low: Vector, high: Vector) -> Body:
 
 
 def _cut_in_two(rng: Rng, pile: Pile, at: Vector) -> None:
-    yaw = rng.normal(0, 0.3)
+    yaw = rng.normal(0, 0.3) + math.pi / 2 * (rng.random() < 0.2)
     pile.add(pile.dropped(_box(rng, (0.15, 0.025, 0.03), (0.32, 0.1, 0.13)).moved(yaw=yaw), at))
-    if rng.random() < 0.3:
-        bar = _box(rng, (0.025, 0.13, 0.015), (0.07, 0.22, 0.06)).moved(yaw=yaw + rng.normal(0, 0.3))
+    if rng.random() < 0.4:
+        bar = _box(rng, (0.025, 0.13, 0.015), (0.07, 0.22, 0.06))
+        if rng.random() < 0.4:
+            bar = replace(make_object(rng, "can"), rotation=turn(x=math.pi / 2))
+        bar = bar.moved(yaw=yaw + rng.normal(0, 0.3))
         pile.add(pile.dropped(bar, at + rng.normal(0, 0.015, 2)))
         return
     tall = (
@@ -45,8 +48,10 @@ def _cut_in_two(rng: Rng, pile: Pile, at: Vector) -> None:
 
 
 def _tower(rng: Rng, pile: Pile, at: Vector) -> None:
-    for name in rng.choice(["box", "box", "can", "can", "book"], rng.integers(2, 5)):
-        body = make_object(rng, str(name), upright=name != "box").moved(yaw=rng.uniform(0, math.tau))
+    names = ["box", "box", "can", "can", "book"] if rng.random() < 0.5 else ["can", "can", "can", "mug", "bowl"]
+    for name in rng.choice(names, rng.integers(2, 5)):
+        body = make_object(rng, str(name), upright=name == "can" or rng.random() < 0.3)
+        body = body.moved(yaw=rng.uniform(0, math.tau))
         body = pile.dropped(body, at + rng.normal(0, 0.006, 2))
         if body.mesh[0][:, 2].max() < 0.42:
             pile.add(body)

@@ -62,6 +62,10 @@ def crowd(rng: Rng, world: World, desk: Desk) -> World:
         side = heading(round(angle / (math.pi / 2)) * math.pi / 2)
         gap = log_uniform(rng, 0.06 if body.name == "side table" else 0.01, 0.3)
         bodies.append(body.moved(desk.rim(angle) + side * (gap - (body.mesh[0] @ side).min())))
+    if rng.random() < 0.35:  # a crate on a stand of its own
+        stand = Body("stand", [block((0.7, 0.7, 0.03), surface(rng), (0, 0, -0.016))])
+        spot = desk.rim(rng.uniform(0, math.pi), rng.uniform(0.25, 0.6)) + np.array([0, 0, rng.uniform(-0.12, 0.03)])
+        bodies += [stand.moved(spot), furniture.crate(rng).moved(spot, rng.uniform(0, 7))]
     if rng.random() < 0.5:
         base = desk.rim(rng.uniform(-math.pi, math.pi), rng.uniform(-0.05, 0.15))
         tip = base * rng.uniform(0.3, 1.2) + rng.normal((0, 0, 0.4), 0.1)

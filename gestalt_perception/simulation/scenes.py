@@ -17,19 +17,19 @@ from gestalt_perception.simulation.world import Rng, World
 from gestalt_perception.types import InputError, check_size
 
 _BUILDERS: dict[str, tuple[Callable[[Rng, float], World], float]] = {
-    "tote": (tote_world, 0.16),
+    "tote": (tote_world, 0.15),
     "boxful": (boxful_world, 0.08),
     "pallet": (pallet_world, 0.01),
-    "desk": (desk_world, 0.17),
-    "bench": (bench_world, 0.04),
-    "jumble": (jumble_world, 0.1),
+    "desk": (desk_world, 0.16),
+    "bench": (bench_world, 0.05),
+    "jumble": (jumble_world, 0.08),
     "cubby": (cubby_world, 0.03),
     "parts": (parts_world, 0.06),
     "tray": (tray_world, 0.03),
     "rack": (rack_world, 0.02),
     "plain": (plain_world, 0.07),
-    "puzzle": (puzzle_world, 0.05),
-    "corridor": (corridor_world, 0.01),
+    "puzzle": (puzzle_world, 0.07),
+    "corridor": (corridor_world, 0.03),
 }
 _REST = 1 - sum(share for _, share in _BUILDERS.values())
 KINDS = {name: share for name, (_, share) in _BUILDERS.items()} | {name: _REST * s for name, s in SETTINGS.items()}

@@ -37,7 +37,7 @@ def flawed(sample: Sample, rng: np.random.Generator) -> Sample:
         thing = sample.labels == rng.choice(np.unique(sample.labels[sample.labels > 0]))
         shade = cv2.resize(1 - thing * np.float32(rng.uniform(0.8, 0.95)), color.shape[1::-1])
         color, depth = (color * shade[..., None]).astype(np.uint8), depth * ~thing
-    if rng.random() < _RIPPLED_SHARE:
+    if rng.random() < _RIPPLED_SHARE * (1 + 3 * (np.median(depth[::8, ::8]) > 2 * _FAR)):
         depth = _rippled(depth, rng.uniform(0.012, 0.06), rng.uniform(0.05, 0.16))
     if rng.random() < _THIN_SHARE:
         depth = _without_thin_things(depth, sample.labels)
