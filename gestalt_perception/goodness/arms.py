@@ -8,7 +8,7 @@ from gestalt_perception.types import Array, Cloud, Superpixels
 _ARM = 0.0  # log-odds above which a superpixel is part of an arm
 _MIN_ARM_PIXELS = 60
 _DOUBT = 0.15  # mean probability of being an arm itself at which a segment is left alone
-_BESIDE = 0.02  # metres across the line of sight
+_BESIDE = 0.04  # metres across the line of sight
 _BEFORE, _BEHIND = 0.05, 0.12  # metres along it: a hand hides what it holds from above
 _MIN_TOUCH = 4  # pixels
 

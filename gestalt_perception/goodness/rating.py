@@ -24,6 +24,7 @@ LINEAR_GOODNESS = Schema("linear_goodness", (Cues.of(measures=" ".join(m.__name_
 _MIN_PIXELS = 30  # of a 320×240 image or a larger one; less cannot be told from noise
 _MIN_BELIEF = -2.0  # mean log-odds of being object; a candidate below this is not worth the time to rate it
 _MIN_REQUESTED = 0.2  # goodness that is enough where somebody points, which is evidence of an object too
+_SMALL, _LARGE = 300, 3000  # working pixels
 _MAX_TAKEN = 0.25  # share of a candidate that better ones may have taken
 
 
@@ -57,6 +58,14 @@ def predict_goodness(cues: Array, params: GoodnessParams, weights: Weights) -> A
     return probability(run_perceptron(weights[GOODNESS], cues))
 
 
+def least_goodness(pixels: Array, params: GoodnessParams) -> Array:
+    """What segments of these sizes need to be listed: `min_goodness` if small, and its square root if large.
+
+    A small object is rated low for want of evidence. A large segment that is rated as low is seldom an object.
+    """
+    return params.min_goodness ** np.interp(pixels, (_SMALL, _LARGE), (1, 0.5))
+
+
 def rank_candidates(
     cloud: Cloud, support: Support, fixations: Fixations, superpixels: Superpixels, candidates: Candidates,
     params: GoodnessParams, weights: Weights,
@@ -72,7 +81,7 @@ def rank_candidates(
     overlap = overlap[is_rated]
     cues = _describe(cloud, support, superpixels, unite(runs, candidates.members[is_rated]), overlap, runs.sizes)
     goodness = predict_goodness(cues, params, weights)
-    good_enough = goodness >= params.min_goodness
+    good_enough = goodness >= least_goodness(pixels[is_rated], params)
     if pointed_at:
         good_enough |= overlap[:, pointed_at].any(axis=1) & (goodness >= _MIN_REQUESTED)
     order, owners = (-goodness).argsort(kind="stable"), np.zeros(len(runs.sizes), np.uint16)

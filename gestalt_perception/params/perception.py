@@ -66,4 +66,6 @@ class GoodnessParams(Group):
     """Rating and choosing among the candidates."""
 
     model: str = param("network", "How the measures are combined", choices=("network", "linear"))
-    min_goodness: float = param(0.5, "Segments below this are not objects", 0, 1)
+    min_goodness: float = param(
+        0.5, "Small segments below this are not objects, nor large ones below its square root", 0, 1
+    )

@@ -25,7 +25,7 @@ from gestalt_perception.segmentation.summary import Scene, summarise
 from gestalt_perception.segmentation.surroundings import SURROUNDING_CUES, describe_surroundings
 from gestalt_perception.types import Array, Cloud, Support
 
-CELLS = Schema("cells", (NODE_CUES, PAIR_CUES), (32, 32, 32))
+CELLS = Schema("cells", (NODE_CUES, PAIR_CUES), (16, 16, 16))
 PAIRWISE = Schema("pairwise", (NODE_CUES + SURROUNDING_CUES, PAIR_CUES), (64, 64, 64))
 
 _SAME_SURFACE = 2.0  # log-odds above which cells merge

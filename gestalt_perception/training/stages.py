@@ -35,15 +35,15 @@ class Recipe(NamedTuple):
 
 # Each function gives one example for each of its recipes, so that models of one stage share a pass over the samples.
 PASSES: tuple[tuple[Callable[[Sample, Weights, np.random.Generator], tuple], tuple[Recipe, ...]], ...] = (
-    (examples.for_support, (Recipe(SUPPORT, fit_graph_network, 8000, 32, 0.3),)),
-    (examples.for_cells, (Recipe(CELLS, fit_graph_network, 24000, 1),)),
-    (examples.for_seams, (Recipe(SEAMS, fit_perceptron, 12000, 256, 0.15, stride=2),)),
+    (examples.for_support, (Recipe(SUPPORT, fit_graph_network, 4000, 64, 0.3),)),
+    (examples.for_cells, (Recipe(CELLS, fit_graph_network, 12000, 4),)),
+    (examples.for_seams, (Recipe(SEAMS, fit_perceptron, 8000, 512, 0.15, stride=2),)),
     (
         examples.for_superpixels,
-        (Recipe(PAIRWISE, fit_graph_network, 26000, 4), Recipe(ARMS, fit_graph_network, 12000, 4)),
+        (Recipe(PAIRWISE, fit_graph_network, 8000, 12, 0.15), Recipe(ARMS, fit_graph_network, 6000, 12, 0.15)),
     ),
-    (examples.for_unary, (Recipe(UNARY, fit_perceptron, 15000, stride=3),)),
-    (examples.for_goodness, (Recipe(GOODNESS, fit_perceptron, 30000, 256, 0.08), Recipe(LINEAR_GOODNESS, fit_line))),
+    (examples.for_unary, (Recipe(UNARY, fit_perceptron, 8000, 512, stride=3),)),
+    (examples.for_goodness, (Recipe(GOODNESS, fit_perceptron, 12000, 512, 0.08), Recipe(LINEAR_GOODNESS, fit_line))),
 )
 
 
