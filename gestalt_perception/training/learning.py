@@ -16,7 +16,7 @@ from gestalt_perception.types import Array
 
 Progress = Callable[[Sequence, str], Iterable]
 
-_WARM_UP = 100  # steps
+_WARM_UP = 100  # steps, or a tenth of a short run
 _PACKING = 2048.0  # steps of a packed cue in 1
 _SHIFT = 0.15  # standard deviations by which all cues of a batch are off, as those of a real camera will be
 _REPORTS = 5  # of the loss, in one run
@@ -135,14 +135,15 @@ def _descend(
     """
     layers, losses, usual = _first_layers(course, scalings), np.zeros((course.steps, 2)), 0.0
     descents = [Descent(layer, course.decay) for layer in layers]
+    warm_up = min(_WARM_UP, course.steps / 10)
     for step in course.progress(range(course.steps), course.schema.name):
         losses[step, 0], losses[step, 1], parts = gradients(layers)
         if not np.isfinite(losses[step, 1]):
             raise FloatingPointError(f"the loss of {course.schema.name} is not finite: look at its cues and targets")
         size = math.sqrt(sum(float(np.vdot(part, part)) for part in parts)) + 1e-12
-        kept = min(size, 2 * usual) if step > _WARM_UP else size
+        kept = min(size, 2 * usual) if step > warm_up else size
         usual += (kept - usual) / min(step + 1, _WARM_UP)
-        rate = course.rate * min((step + 1) / _WARM_UP, 1) * (1 - step / course.steps)
+        rate = course.rate * min((step + 1) / warm_up, 1) * (1 - step / course.steps)
         for descent, part in zip(descents, parts, strict=True):
             descent.step(part * f32(kept / size), rate)
     sums = [part.sum(axis=0) for part in np.array_split(losses, _REPORTS) if len(part)]

@@ -72,7 +72,7 @@ def fit_weights(
                 continue
             layers = start.own(schema)
             widths, rate = (
-                (start.models[schema.name].widths, _RATE * min(effort, 0.7)) if layers else (schema.widths, _RATE)
+                (start.models[schema.name].widths, _RATE * min(effort, 0.7)) if layers else (schema.widths, 2 * _RATE)
             )
             course = Course(
                 schema._replace(widths=widths), layers, round(steps * effort), batch, noise, rate, progress, report
