@@ -18,7 +18,7 @@ from gestalt_perception.training.flaws import flawed
 from gestalt_perception.training.learning import Course, Progress, fit_graph_network, fit_line, fit_perceptron
 from gestalt_perception.training.samples import Sample, Source
 
-_RATE = 3e-3
+_RATE, _ADAPTING_RATE = 6e-3, 1.5e-3  # from random weights, and from fitted ones
 _FEW = 2000  # samples
 
 
@@ -71,9 +71,8 @@ def fit_weights(
                 report(f"{schema.name}: these scenes hold no example, so it stays as it is")
                 continue
             layers = start.own(schema)
-            widths, rate = (
-                (start.models[schema.name].widths, _RATE * min(effort, 0.7)) if layers else (schema.widths, 2 * _RATE)
-            )
+            widths = start.models[schema.name].widths if layers else schema.widths
+            rate = _ADAPTING_RATE * min(effort, 1) ** 0.5 if layers else _RATE
             course = Course(
                 schema._replace(widths=widths), layers, round(steps * effort), batch, noise, rate, progress, report
             )
