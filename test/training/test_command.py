@@ -71,4 +71,4 @@ def test_a_measure_is_added_as_the_manual_says_trained_and_compared(tmp_path, py
     gestalt("experiment", "compare.yaml", "--out", "out", "--jobs", "1")
     rows = list(csv.DictReader((tmp_path / "out/results.csv").read_text().splitlines()))
     assert [float(row["overlap_f"]) > 0.85 for row in rows] == [True] * 4
-    assert len({(row["frame"], row["best_goodness"]) for row in rows}) == 4
+    assert len({row["best_goodness"] for row in rows}) > 2
