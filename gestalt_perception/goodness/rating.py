@@ -58,7 +58,7 @@ def predict_goodness(cues: Array, params: GoodnessParams, weights: Weights) -> A
     return probability(run_perceptron(weights[GOODNESS], cues))
 
 
-def least_goodness(pixels: Array, params: GoodnessParams) -> Array:
+def goodness_to_list(pixels: Array, params: GoodnessParams) -> Array:
     """What segments of these sizes need to be listed: `min_goodness` if small, and its square root if large.
 
     A small object is rated low for want of evidence. A large segment that is rated as low is seldom an object.
@@ -81,7 +81,7 @@ def rank_candidates(
     overlap = overlap[is_rated]
     cues = _describe(cloud, support, superpixels, unite(runs, candidates.members[is_rated]), overlap, runs.sizes)
     goodness = predict_goodness(cues, params, weights)
-    good_enough = goodness >= least_goodness(pixels[is_rated], params)
+    good_enough = goodness >= goodness_to_list(pixels[is_rated], params)
     if pointed_at:
         good_enough |= overlap[:, pointed_at].any(axis=1) & (goodness >= _MIN_REQUESTED)
     order, owners = (-goodness).argsort(kind="stable"), np.zeros(len(runs.sizes), np.uint16)

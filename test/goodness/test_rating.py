@@ -4,7 +4,7 @@ import pytest
 
 from gestalt_perception import Camera, Frame, InputError, Pipeline, rate_masks
 from gestalt_perception.goodness.measures import MEASURES
-from gestalt_perception.goodness.rating import least_goodness
+from gestalt_perception.goodness.rating import goodness_to_list
 from gestalt_perception.params import GoodnessParams
 from gestalt_perception.simulation import demo_world, render
 
@@ -68,6 +68,6 @@ def test_masks_of_another_size_or_with_scores_are_refused():
 
 @pytest.mark.parametrize(("setting", "needed"), [(0.49, [0.49, 0.49, 0.7, 0.7]), (0, [0] * 4), (1, [1] * 4)])
 def test_a_large_segment_needs_more_goodness_to_be_listed(setting, needed):
-    assert least_goodness(np.array([30, 300, 3000, 50000]), GoodnessParams(min_goodness=setting)) == pytest.approx(
+    assert goodness_to_list(np.array([30, 300, 3000, 50000]), GoodnessParams(min_goodness=setting)) == pytest.approx(
         needed
     )

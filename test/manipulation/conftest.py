@@ -27,7 +27,7 @@ def stages():
         mask = excluded and excluded(shot.labels).astype(np.uint8)
         cloud = make_cloud(Frame(shot.frame.color, depth, shot.frame.camera), Params().workspace, mask)
         truth = cv2.dilate(shot.labels, np.ones((2 * spill + 1, 2 * spill + 1), np.uint8)) * cloud.allowed
-        goodness = np.linspace(0.9, 0.8, len(world.objects))
+        goodness = np.linspace(0.94, 0.9, len(world.objects))
         segments = Segments(truth, goodness, {"symmetry": goodness / 2}, requested, goodness < 0)
         return cloud, lay_support(cloud, shot.supports[:planes]), segments
 

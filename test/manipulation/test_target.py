@@ -49,7 +49,7 @@ def test_seen_from_above_boxes_reach_down_to_what_they_stand_on(find):
     assert order == [1, 0]
     assert (upper.box.size[2], lower.box.size[2]) == pytest.approx((0.04, 0.05), abs=0.004)
     assert (upper.passed_over, lower.passed_over, lower.grasp) == ("", "under another object", None)
-    assert (upper.goodness, upper.measures) == (0.8, {"symmetry": 0.4})
+    assert (upper.goodness, upper.measures) == (0.9, {"symmetry": 0.45})
 
 
 def test_a_lower_neighbour_in_front_is_not_under_anything(find):

@@ -41,7 +41,7 @@ class Film:
             cv2.resize(table[shot.labels], cloud.allowed.shape[::-1], interpolation=cv2.INTER_NEAREST) * cloud.allowed
         )
         rated, indices = stages.pipeline.rate(cloud, stages.support, stages.superpixels, labels, len(groups))
-        goodness = np.array(goodness or np.linspace(0.9, 0.85, len(groups)))[indices]
+        goodness = np.array(goodness or np.linspace(0.95, 0.9, len(groups)))[indices]
         order = np.argsort(-goodness)
         labels = np.append(0, np.argsort(order) + 1).astype(np.uint16)[rated.labels]
         requested = cloud.sample(labels, stages.fixations.pixels[stages.fixations.requested]).max(initial=0)

@@ -122,7 +122,7 @@ def test_an_object_is_chosen_or_skipped_by_its_id(film):
     assert [found.passed_over for found in film.show(TRIPLETS).objects] == ["", "", "skipped"]
     assert film.target() == 0
     assert tracker.choose(2)
-    assert film.show(TRIPLETS, goodness=[0.9, 0.5, 0.8]).target.requested
+    assert film.show(TRIPLETS, goodness=[0.95, 0.5, 0.9]).target.requested
     assert film.target() == 1
     with pytest.raises(InputError, match="index 99"):
         tracker.skip_target(grasp=99)

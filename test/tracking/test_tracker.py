@@ -65,8 +65,8 @@ def test_the_target_changes_only_when_clearly_and_lastingly_beaten(film):
     film = film(patience=3)
     film.show(TRIPLETS)
     targets = []
-    for goodness in [0.85] * 4 + [0.95, 0.95, 0.85] + [0.95] * 3:
-        film.show(TRIPLETS, BACKWARDS, [goodness, 0.8, 0.8])
+    for goodness in [0.9] * 4 + [1, 1, 0.9] + [1] * 3:
+        film.show(TRIPLETS, BACKWARDS, [goodness, 0.86, 0.86])
         targets.append(film.target())
     assert targets == [0] * 9 + [2]
 
@@ -150,7 +150,7 @@ def test_a_still_object_keeps_its_mask_until_frames_have_long_disagreed(film, gr
 def test_a_still_target_outlasts_as_many_doubting_frames_as_trusted_it(film):
     film, targets = film(), []
     for goodness in [0.95] * 2 + [0.65] * 3:
-        assert film.show(TRIPLETS, goodness=[goodness, 0.9, 0.8]).target.goodness > 0.75
+        assert film.show(TRIPLETS, goodness=[goodness, 0.9, 0.86]).target.goodness > 0.85
         targets.append(film.target())
     assert targets == [0, 0, 0, 0, 1]
 
@@ -194,5 +194,5 @@ def test_the_whole_pipeline_tells_flush_boxes_apart_once_one_is_pushed():
 def test_a_doubtful_newcomer_is_listed_only_once_it_has_lasted(film):
     film = film(patience=3)
     film.show(TRIPLETS, [[0]])
-    results = [film.show(TRIPLETS, goodness=[0.9, 0.8, 0.4]) for _ in range(3)]
+    results = [film.show(TRIPLETS, goodness=[0.95, 0.9, 0.4]) for _ in range(3)]
     assert [(len(result.objects), result.labels.max()) for result in results] == [(2, 2), (2, 2), (3, 3)]
