@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>gestalt_perception</name>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <description>Find and pick unseen objects from one RGB-D camera, on a CPU, at camera rate.</description>
   <maintainer email="maintainers@example.org">The gestalt_perception contributors</maintainer>
   <license>MIT</license>
