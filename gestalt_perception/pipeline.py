@@ -24,7 +24,6 @@ from gestalt_perception.io.images import read_array
 from gestalt_perception.kernels.threads import beside
 from gestalt_perception.manipulation import choose_target
 from gestalt_perception.masks import mask_patches, working_labels
-from gestalt_perception.models.network import one_blas_thread
 from gestalt_perception.models.weights import load_weights
 from gestalt_perception.params import Params
 from gestalt_perception.placing import in_base_frame, optical_support
@@ -111,7 +110,8 @@ class Stages:
     def result(self) -> Result:
         if "superpixels" not in vars(self):
             self._look_while_describing()
-        earlier = self.cloud, self.support, self.fixations, self.superpixels, self.candidates
+        candidates = self.candidates  # before the superpixels, whose arms are found meanwhile
+        earlier = self.cloud, self.support, self.fixations, self.superpixels, candidates
         nothing = np.zeros(self.cloud.allowed.shape, np.uint16)
         result = Result(nothing, (), None, *earlier, refine_labels, self.problem, self.masks is not None)
         if not self.problem:
@@ -125,7 +125,7 @@ class Stages:
     def _look_while_describing(self) -> None:
         _ = self.cloud, self.support  # which both threads read
         looked = beside(lambda: (self.fixations, self.problem))
-        _ = self.superpixels
+        _ = self.scene
         looked()
 
     def _run(self, stage: Callable[..., T], *inputs: Any) -> T:
@@ -147,8 +147,7 @@ class Pipeline:
 
         `masks` take the segmenter's place: (n, h, w) booleans, or an (h, w) image of labels with 0 for none.
         """
-        with one_blas_thread:  # once for all stages
-            return Stages(self, frame, at, masks).result
+        return Stages(self, frame, at, masks).result
 
     def prepare(self, frame: Frame) -> Cloud:
         """The frame at working resolution, which every stage reads."""
@@ -173,8 +172,7 @@ class Pipeline:
 
     def describe(self, cloud: Cloud, support: Support) -> Scene:
         """The superpixels and their MRF. They need no fixations, so the nodes make both at once."""
-        with one_blas_thread:
-            return describe_scene(cloud, support, self.params.segmentation, self._weights)
+        return describe_scene(cloud, support, self.params.segmentation, self._weights)
 
     def segment(self, cloud: Cloud, scene: Scene, fixations: Fixations) -> Candidates:
         """The segments that grow from the fixations."""
@@ -184,9 +182,8 @@ class Pipeline:
         self, cloud: Cloud, support: Support, fixations: Fixations, superpixels: Superpixels, candidates: Candidates
     ) -> Segments:
         """The best disjoint candidates."""
-        with one_blas_thread:
-            params = self.params.goodness
-            return rank_candidates(cloud, support, fixations, superpixels, candidates, params, self._weights)
+        params = self.params.goodness
+        return rank_candidates(cloud, support, fixations, superpixels, candidates, params, self._weights)
 
     def adopt(
         self, cloud: Cloud, support: Support, fixations: Fixations, superpixels: Superpixels, masks: Array
@@ -194,9 +191,8 @@ class Pipeline:
         """Somebody else's masks as rated segments. Where they overlap, the better figure wins."""
 
         def goodness(patches: Sequence[Patch]) -> Array:
-            with one_blas_thread:
-                cues = describe_patches(cloud, support, superpixels, patches)
-                return predict_goodness(cues, self.params.goodness, self._weights)
+            cues = describe_patches(cloud, support, superpixels, patches)
+            return predict_goodness(cues, self.params.goodness, self._weights)
 
         segments, _ = self.rate(cloud, support, superpixels, *working_labels(cloud, masks, goodness))
         return replace(segments, requested=requested_label(cloud, fixations, segments.labels))
@@ -205,14 +201,12 @@ class Pipeline:
         self, cloud: Cloud, support: Support, superpixels: Superpixels, labels: Array, count: int
     ) -> tuple[Segments, Array]:
         """The labels 1 to `count` of a working image as rated segments, and the index that each had there."""
-        with one_blas_thread:
-            return rate_labels(cloud, support, superpixels, labels, count, self.params.goodness, self._weights)
+        return rate_labels(cloud, support, superpixels, labels, count, self.params.goodness, self._weights)
 
     def plan(self, result: Result, segments: Segments) -> Result:
         """The result with these segments as its objects: boxes, grasps, and the order of picking."""
         support = settle_support(result.cloud, result.support, segments.labels)
-        with one_blas_thread:
-            labels, objects, survey = choose_target(result.cloud, support, segments, self.params.gripper)
+        labels, objects, survey = choose_target(result.cloud, support, segments, self.params.gripper)
         return replace(result, support=support, working_labels=labels, objects=objects, survey=survey)
 
     def offer(self, result: Result, is_asked: bool) -> Result:
@@ -229,8 +223,7 @@ class Pipeline:
         """Which of (n, h, w) masks cover any depth, and the cues of those, the measures first."""
         stages = Stages(self, frame)
         present, patches = mask_patches(stages.cloud, masks)
-        with one_blas_thread:
-            return present, describe_patches(stages.cloud, stages.support, stages.superpixels, patches)
+        return present, describe_patches(stages.cloud, stages.support, stages.superpixels, patches)
 
     def rate_masks(self, frame: Frame, masks: Array) -> Array:
         """The goodness in [0, 1] of (n, h, w) boolean masks from any source; 0 for one without depth."""

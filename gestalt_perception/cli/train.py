@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from gestalt_perception.cli.console import print_table, progress, say
 from gestalt_perception.cli.options import positive
 from gestalt_perception.evaluation.labelled import Labelled, labelled_frames
 from gestalt_perception.evaluation.scores import score
 from gestalt_perception.models.files import MODELS, write_models
-from gestalt_perception.models.network import one_blas_thread
 from gestalt_perception.models.weights import Weights, load_weights
 from gestalt_perception.params import Params
 from gestalt_perception.pipeline import Pipeline
@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> None:
         count = max(round(_SCENES * effort), 16)
         samples = simulated_samples(count, args.scenes or Path(folder), _report)
         samples += varied_samples([each[1:] for each in fitted_on], count)
-        with one_blas_thread:
+        with threadpool_limits(1, "blas"):  # products this small gain nothing from more threads
             write_models(fit_weights(samples, start, args.only, effort, _report, say).models, args.out)
     unseen = (load() for load in labelled_frames([], max(round(_UNSEEN_SCENES * effort), 4)))
     _print_scores({"held-out frames": held_out, "simulated scenes": unseen}, args.start, str(args.out))

@@ -35,7 +35,7 @@ def make_cloud(frame: Frame, params: WorkspaceParams, excluded: Array | None = N
     `excluded` is a uint8 image of any size that is non-zero where nothing may be found.
     """
     height, width = shape = _working_shape(frame)
-    lab = beside(lambda: to_lab(_shrink_color(frame.color, shape)))
+    color = beside(_shrink_color, frame.color, shape)
     camera = frame.camera.scaled(width / frame.depth.shape[1], height / frame.depth.shape[0])
     rays, points = pixel_rays(camera, width, height), np.empty((3, height, width), f32)
     depth = points[2]
@@ -47,7 +47,7 @@ def make_cloud(frame: Frame, params: WorkspaceParams, excluded: Array | None = N
     if excluded is not None:
         ruled_out |= cv2.resize(excluded, (width, height), interpolation=cv2.INTER_NEAREST_EXACT) > 0
     allowed, noise = (depth > 0) > ruled_out, _estimate_noise(depth)
-    return Cloud(frame, camera, lab(), points, normals, seen, ruled_out, allowed, noise)
+    return Cloud(frame, camera, to_lab(color()), points, normals, seen, ruled_out, allowed, noise)
 
 
 def _working_shape(frame: Frame) -> tuple[int, int]:

@@ -77,7 +77,7 @@ def rank_candidates(
     pixels, pointed_at = areas.sum(axis=1), _under_requests(cloud, fixations, superpixels.labels)
     is_rated = pixels >= _MIN_PIXELS * min(cloud.allowed.size / (320 * 240), 1)
     if not pointed_at:
-        is_rated &= areas @ superpixels.objectness > _MIN_BELIEF * pixels
+        is_rated &= (areas * superpixels.objectness).sum(axis=1) > _MIN_BELIEF * pixels
     overlap = overlap[is_rated]
     cues = _describe(cloud, support, superpixels, unite(runs, candidates.members[is_rated]), overlap, runs.sizes)
     goodness = predict_goodness(cues, params, weights)

@@ -1,10 +1,11 @@
 """A second core for work within a frame. Kernels, OpenCV and BLAS release the interpreter's lock, and so overlap.
 
-Handing work over costs about 40 µs. Results never depend on which thread ran it.
+Handing work over costs about 40 µs, as much again whenever both threads want the lock, and more where they do not
+share a cache. So it pays for one long kernel beside another. Results never depend on which thread ran it.
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from queue import SimpleQueue
 from threading import Lock, Thread
@@ -16,32 +17,26 @@ S = TypeVar("S")
 T = TypeVar("T")
 
 
-def beside(function: Callable[..., T], *arguments: Any) -> Callable[[], T]:
+def beside(function: Callable[..., T], *arguments: Any, when: bool = True) -> Callable[[], T]:
     """Start a call on the second thread, and return the function that gives its result, to be called once.
 
     That function makes the call itself if the thread has not begun it, so a busy or missing core delays nothing.
-    `cv2.setNumThreads(1)` keeps all work on the caller's thread.
+    `when` is false for work too short to be worth it. `cv2.setNumThreads(1)` keeps all work on the caller's thread.
     """
     call = partial(function, *arguments)
-    if cv2.getNumThreads() < 2:
+    if not when or cv2.getNumThreads() < 2:
         return call
     job = _Job(call)
     _queue(os.getpid()).put(job)
     return job.result
 
 
-def share(function: Callable[[S], T], items: Sequence[S]) -> list[T]:
-    """`[function(item) for item in items]`, with each item taken by the thread that is free first."""
-    if len(items) < 2:
-        return [function(item) for item in items]
-    waiting = enumerate(items)
-
-    def take() -> dict[int, T]:
-        return {k: function(item) for k, item in waiting}
-
-    theirs = beside(take)
-    results = take() | theirs()
-    return [results[k] for k in range(len(items))]
+def share(function: Callable[[S], T], items: Sequence[S]) -> Iterator[T]:
+    """`map(function, items)`, while the second thread works towards the caller from the last item."""
+    later = [beside(function, item) for item in reversed(items[1:])]
+    yield from map(function, items[:1])
+    while later:
+        yield later.pop()()
 
 
 @cache

@@ -1,13 +1,10 @@
 """The two kinds of small network that weigh cues: a perceptron, and one that passes messages over a graph."""
 
-import threading
 from collections.abc import Sequence
-from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.dense import NO_FLOOR, ROWS, in_lanes, multiply, read_out
@@ -28,39 +25,6 @@ class CueGraph(NamedTuple):
     nodes: Array  # (n, node cues)
     edges: Array  # (2m, edge cues)
     pairs: Array  # (m, 2) int32
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
-class _OneBlasThread:
-    """Products this small gain nothing from BLAS threads, which then spin and starve the other nodes.
-
-    The limit is the process's, so the first thread that enters sets it and the last that leaves lifts it.
-    """
-
-    def __init__(self) -> None:
-        self._lock, self._users = threading.Lock(), 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._users:
-                self._before = [(pool, pool.get_num_threads()) for pool in _thread_pools().lib_controllers]
-                for pool, _ in self._before:
-                    pool.set_num_threads(1)
-            self._users += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                for pool, count in self._before:
-                    pool.set_num_threads(count)
-
-
-one_blas_thread = _OneBlasThread()
 
 
 def layer_shapes(inputs: Sequence[int], widths: Sequence[int]) -> list[tuple[int, int]]:

@@ -6,12 +6,11 @@ Each iteration follows one row of tiles behind the one before it, so that the fe
 
 import math
 
-import cv2
 import numpy as np
 
 from gestalt_perception.geometry.heights import BLIND, COLORED, LOW
 from gestalt_perception.kernels.arrays import empty, full
-from gestalt_perception.kernels.jit import f32, kernel, loop_helper
+from gestalt_perception.kernels.jit import f32, helper, i32, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.lanes import (
     LANES,
     Lanes,
@@ -47,36 +46,53 @@ _WEIGHT, _KIND, _ROWS = range(_FEATURES, _FEATURES + 3)  # after them: 1 for a p
 def find_cells(cloud: Cloud, height: Array, standing: Array, use_color: bool = True) -> tuple[Array, int]:
     """An int32 image of connected cells, numbered from 0 with -1 for none, and their count."""
     tile = _TILE if height.size > 200 * 150 else _SMALL_TILE
-    busy, focal = _busy_tiles(cv2.threshold(standing, 0, 1, cv2.THRESH_BINARY)[1], tile), cloud.camera.fx
-    gains = _LIGHTNESS * use_color, _CHROMA * use_color, _DEPTH * focal
-    clusters = _cluster((cloud.lab, cloud.normals, cloud.points[2], height, standing), gains, busy, tile)
-    return connect(clusters, cloud.points[2], f32(focal))
+    gains = _LIGHTNESS * use_color, _CHROMA * use_color, _DEPTH * cloud.camera.fx
+    clusters = _cluster((cloud.lab, cloud.normals, cloud.points[2], height, standing), gains, tile)
+    return connect(clusters, cloud.points[2], f32(cloud.camera.fx))
 
 
-def _busy_tiles(raised: Array, tile: int) -> Array:
-    idle = _idle_tiles(cv2.integral(raised), tile)
-    places: Array = cv2.connectedComponents(idle, connectivity=4)[1]
-    return (idle == 0) | (np.bincount(places.ravel())[places] <= _MAX_ENCLOSED)
+@helper
+def _busy_tiles(standing: Array, tile: int) -> Array:
+    """The tiles in or near which something stands out, and the small places that those enclose."""
+    height, width = standing.shape
+    busy, counts = empty((-(-height // tile), -(-width // tile)), np.bool_), full((width + 3 * LANES,), 0, f32)
+    for row in range(busy.shape[0]):
+        for x in range(0, width, LANES):
+            count = each(0)
+            for y in range(max(row * tile - _MARGIN, 0), min((row + 1) * tile + _MARGIN, height)):
+                count += load_within(standing, (y, x)) > 0
+            store(counts, (_MARGIN + x,), count)
+        for column in range(busy.shape[1]):
+            is_near = counting(0) < tile + 2 * _MARGIN
+            busy[row, column] = total(is_near * load(counts, (column * tile,))) >= _MIN_RAISED
+    _fill_enclosed(busy, full(busy.shape, 0, np.bool_), empty((busy.size + 1, 2), i32))
+    return busy
+
+
+@loop_helper
+def _fill_enclosed(busy: Array, is_seen: Array, queue: Array) -> None:
+    """Flood each idle place, and make it busy if it is small."""
+    rows, columns = busy.shape
+    for row in range(rows):
+        for column in range(columns):
+            done, size = 0, int(not (busy[row, column] | is_seen[row, column]))
+            queue[0, 0], queue[0, 1], is_seen[row, column] = row, column, True
+            while done < size:
+                y, x, done = queue[unsigned(done), 0], queue[unsigned(done), 1], done + 1
+                for k in range(4):
+                    v = unsigned(min(max(y + (k == 0) - (k == 1), 0), rows - 1))
+                    u = unsigned(min(max(x + (k == 2) - (k == 3), 0), columns - 1))
+                    queue[unsigned(size), 0], queue[unsigned(size), 1] = v, u
+                    size, is_seen[v, u] = size + (not (busy[v, u] | is_seen[v, u])), True
+            for k in range(size if size <= _MAX_ENCLOSED else 0):
+                busy[queue[k, 0], queue[k, 1]] = True
 
 
 @kernel
-def _idle_tiles(integral: Array, tile: int) -> Array:
-    height, width = integral.shape[0] - 1, integral.shape[1] - 1
-    idle = empty((-(-height // tile), -(-width // tile)), np.uint8)
-    for row in range(idle.shape[0]):
-        top, bottom = max(row * tile - _MARGIN, 0), min((row + 1) * tile + _MARGIN, height)
-        for column in range(idle.shape[1]):
-            left, right = max(column * tile - _MARGIN, 0), min((column + 1) * tile + _MARGIN, width)
-            count = integral[bottom, right] - integral[bottom, left] - integral[top, right] + integral[top, left]
-            idle[row, column] = count < _MIN_RAISED
-    return idle
-
-
-@kernel
-def _cluster(images: tuple[Array, ...], gains: tuple[float, ...], busy: Array, tile: int) -> Array:
+def _cluster(images: tuple[Array, ...], gains: tuple[float, ...], tile: int) -> Array:
     """Each pixel's centre and kind as one number, or -1. The image has `LANES` more columns to the left and right."""
     (rows, columns), chunks = images[2].shape, padded(images[2].shape[1]) // LANES
-    width, turns = (chunks + 3) * LANES, _ITERATIONS + 1
+    width, turns, busy = (chunks + 3) * LANES, _ITERATIONS + 1, _busy_tiles(images[4], tile)
     clusters, choices, wanted = full((rows, width), -1, f32), empty((tile, LANES), f32), full((turns, width), 0, f32)
     features = empty((turns * chunks * tile, _ROWS, LANES), f32)
     # For each iteration, two rows of centres: at each column of pixels, the centre to its left, and its sums for the

@@ -6,6 +6,7 @@ from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.dense import in_lanes, multiply, read_out
 from gestalt_perception.kernels.jit import f32, helper, i32, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.lanes import new_table
+from gestalt_perception.kernels.threads import beside
 from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import SegmentationParams
 from gestalt_perception.segmentation.cut import graph_cut
@@ -19,6 +20,7 @@ _NEUTRAL, _TIGHT, _GENEROUS = range(3)
 _CRUMB = 0.08  # share of a figure that is too little to be worth growing from
 _MIN_SEED_PIXELS = 14
 _PAIRWISE = 0.15  # weight of the edges against the unary terms, which have heard the edges once already
+_MANY_NODES = 50  # from which the cuts take longer than finding the arms
 _REMEMBERED = 32  # figures whose unary terms are kept: the three biases mostly pass through the same ones
 
 # The unary model's two layers; the latest figures, each with the nodes near it and their log-odds; and the counts of
@@ -35,8 +37,11 @@ def grow_segments(
     hidden, output = weights[UNARY]
     hidden = hidden.copy()
     LIKENESS_CUES.blank(hidden[:-1].T, params.unused)
-    seeds, count = cloud.sample(scene.labels, fixations.pixels), len(scene.objectness)
-    return Candidates(*_grow_all(make_field(scene), seeds, count, hidden, output.ravel(), params.max_iterations))
+    field, seeds = make_field(scene), cloud.sample(scene.labels, fixations.pixels)
+    arm = beside(scene.arm, when=len(field.nodes) >= _MANY_NODES)
+    grown = _grow_all(field, seeds, len(scene.objectness), hidden, output.ravel(), params.max_iterations)
+    arm()
+    return Candidates(*grown)
 
 
 @kernel

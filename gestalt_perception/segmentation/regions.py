@@ -11,6 +11,7 @@ from gestalt_perception.kernels.graph import contract
 from gestalt_perception.kernels.jit import f32, kernel, unsigned
 from gestalt_perception.kernels.lanes import LANES, counting, load, store, where
 from gestalt_perception.kernels.rows import add_to, put
+from gestalt_perception.kernels.threads import beside
 from gestalt_perception.kernels.vectors import row, times
 from gestalt_perception.segmentation.beneath import look_beneath
 from gestalt_perception.segmentation.borders import BORDER_COLUMNS, OUTLINE_COLUMNS, measure_borders
@@ -33,6 +34,7 @@ DARK_LINE, LIGHT_LINE, PROMINENCE = 12, 13, 14
 AFFINITY, SEAM, ONE_PIECE = 16, 17, 18  # along a seam, by its probability; within one piece of a face with seams
 
 _MAXIMA = 5
+_MANY_CELLS = 600  # from which a second thread pays
 
 
 class Regions(NamedTuple):
@@ -46,9 +48,10 @@ class Regions(NamedTuple):
 
 def measure_cells(cloud: Cloud, support: Support, cells: Array, count: int) -> Regions:
     """Gather the statistics of an image of cells."""
-    pairs, borders, outlines = measure_borders(cloud, support.height, cells, count)
     images = cloud.points, cloud.normals, cloud.lab, support.height, support.standing, cloud.allowed, cloud.seen
-    sums = _sum_pixels(cells, count, *images)
+    summed = beside(_sum_pixels, cells, count, *images, when=count >= _MANY_CELLS)
+    pairs, borders, outlines = measure_borders(cloud, support.height, cells, count)
+    sums = summed()
     means, maxima = _locate(sums, outlines, support.color, bool(support.outlines), cells.shape)
     if support.outlines:
         maxima[:, 2] = outside = heights.distance_outside(support, means[:3])

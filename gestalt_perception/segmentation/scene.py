@@ -1,6 +1,7 @@
 """The scene as the MRF sees it: cells merged into superpixels that are each one surface, and the edges between them."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -50,10 +51,14 @@ def describe_scene(cloud: Cloud, support: Support, params: SegmentationParams, w
     """Superpixels with their colour, place and plane, and the learned weights of the edges between them."""
     level = superpixel_level(cloud, support, params, weights)
     objectness, affinity = run_graph_network(weights[PAIRWISE], level.graph)
-    arm, _ = run_graph_network(weights[ARMS], describe_arms(cloud, level.graph, level.summary, params.unused))
     objectness[level.summary[:, r.ALLOWED] < 0.5] = -_SURE
     lengths = np.ascontiguousarray(level.regions.borders[:, r.LENGTH])
     sums, pairs = level.regions.sums, level.regions.pairs
+
+    @cache
+    def arm() -> Array:
+        return run_graph_network(weights[ARMS], describe_arms(cloud, level.graph, level.summary, params.unused))[0]
+
     return Scene(level.labels(), sums, level.summary, objectness, arm, pairs, lengths, affinity)
 
 
@@ -71,7 +76,7 @@ def superpixel_level(cloud: Cloud, support: Support, params: SegmentationParams,
     seams = np.full(len(affinity), np.nan, f32)
     if params.use_contours:
         layers, seen = weights[SEAMS], (cloud, support, fine.cells, fine.regions, fine.summary)
-        seams = find_seams(*seen, belief, lambda cues, _: run_perceptron(layers, cues), in_order=False)
+        seams = find_seams(*seen, belief, lambda cues, _: run_perceptron(layers, cues))
     lengths, normals = _record(fine.regions, fine.summary, belief, affinity, seams)
     min_cosine = _MIN_COSINE if params.use_plane else -1.0
     groups, count = merge(fine.regions.pairs, affinity, lengths, normals, _SAME_SURFACE, min_cosine)

@@ -1,6 +1,5 @@
 """Seams between flush things, which depth does not show. Each face is cut along its best line, and so is each piece."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 
@@ -27,24 +26,22 @@ _MIN_LOG_ODDS = -1.0  # a cut only proposes: the MRF may join its two sides agai
 _MAX_CUTS = 200  # in a face
 _NEAR_FACE = 0.012  # metres; cells this near to a face's plane, as in a groove, are cut with it
 _REPAINT = 12.0  # pixels of the face's picture between a cut and the centre of a cell that it may cross
-_SHARED = 120_000  # pixels of all pictures from which a second thread pays
 _CELL = 12  # working pixels that a cell reaches from its centre
 _AXIS, _START, _SLOPE, _LOG_ODDS, _SIDES = range(5)  # columns of a cut; the last two lead to further cuts, or are 0
 
 
 def find_seams(
-    cloud: Cloud, support: Support, cells: Array, regions: r.Regions, summary: Array, belief: Array, judge: Judge,
-    in_order: bool = True,
-) -> Array:  # fmt: skip
+    cloud: Cloud, support: Support, cells: Array, regions: r.Regions, summary: Array, belief: Array, judge: Judge
+) -> Array:
     """(m,) log-odds of the seam between each pair of cells: -inf within one piece of a cut face, NaN if unknown.
 
-    The borders in `cells` are moved onto the seams. Unless `judge` must be asked `in_order`, two threads may ask it.
+    The borders in `cells` are moved onto the seams.
     """
     if is_doubted(support):  # its plane may be the top of the goods, which only the seams can show
         belief = np.where(np.abs(summary[:, r.HEIGHT]) < LOW, f32(0), belief)
     groups, faces = find_faces(cloud, cells, regions, summary, belief)
-    cut, is_little = partial(_cut, cloud, cells, groups, judge), sum(math.prod(face.size) for face in faces) < _SHARED
-    trees = [cut(face) for face in faces] if in_order or is_little else share(cut, faces)
+    strips = share(lambda face: measure_strips(cloud.frame.color, cloud.points, cells, groups, *face[:4]), faces)
+    trees = [_cut(face, own, judge) for face, own in zip(faces, strips, strict=True)]
     seams = np.full(len(regions.pairs), np.nan, f32)
     is_small = np.ones(len(groups), np.bool_)
     is_small[[face.number for face in faces]] = False
@@ -58,9 +55,8 @@ def find_seams(
     return seams
 
 
-def _cut(cloud: Cloud, cells: Array, groups: Array, judge: Judge, face: Face) -> list[list[float]]:
+def _cut(face: Face, strips: tuple[Array, Array], judge: Judge) -> list[list[float]]:
     """The tree of cuts, root first."""
-    strips = measure_strips(cloud.frame.color, cloud.points, cells, groups, *face[:4])
     cuts: list[list[float]] = []
     pieces = [((0, 0, *face.size), 0, 0, 0)]  # each a box, its depth in the tree, its cut and its side
     while pieces and len(cuts) < _MAX_CUTS:

@@ -1,6 +1,7 @@
 """A region's colour, place and fitted plane, from its sums."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +41,7 @@ class Scene(NamedTuple):
     sums: Array  # (n, COLUMNS)
     summary: Array  # (n, SUMMARY_COLUMNS)
     objectness: Array  # (n,) log-odds
-    arm: Array  # (n,) log-odds
+    arm: Callable[[], Array]  # (n,) log-odds, worked out at the first call: the cuts do not wait for them
     pairs: Array  # (m, 2)
     lengths: Array  # (m,) of the shared border; 0 across an occluder
     affinity: Array  # (m,) log-odds
@@ -51,7 +52,7 @@ class Scene(NamedTuple):
 
     def superpixels(self) -> Superpixels:
         """The part that later stages read."""
-        return Superpixels(self.labels, self.objectness, self.arm, self.pairs, self.affinity)
+        return Superpixels(self.labels, self.objectness, self.arm(), self.pairs, self.affinity)
 
 
 @kernel

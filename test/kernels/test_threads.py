@@ -39,15 +39,23 @@ def test_an_error_on_the_second_thread_reaches_the_caller():
 
 def test_shared_items_come_back_in_order_from_both_threads():
     meeting = threading.Barrier(2, timeout=20)
-    results = share(lambda item: (item, meeting.wait(), threading.get_ident()), range(6))
-    assert [item for item, _, _ in results] == list(range(6))
-    assert len({thread for _, _, thread in results}) == 2
+
+    def work(item):
+        if item in (0, 5):
+            meeting.wait()
+        return item, threading.get_ident()
+
+    items, threads = zip(*share(work, range(6)), strict=True)
+    assert items == tuple(range(6))
+    assert threads[0] == threading.get_ident() != threads[5]
+    assert not list(share(work, []))
 
 
-def test_one_thread_for_opencv_means_one_for_all():
-    cv2.setNumThreads(1)
+@pytest.mark.parametrize(("threads", "when"), [(1, True), (2, False)])
+def test_short_work_stays_with_the_caller_as_does_all_work_with_one_thread_for_opencv(threads, when):
+    cv2.setNumThreads(threads)
     meeting = threading.Event()
-    result = beside(meeting.set)
+    result = beside(meeting.set, when=when)
     assert not meeting.wait(0.05)
     result()
     assert meeting.is_set()

@@ -1,7 +1,5 @@
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from gestalt_perception.models import network
 from gestalt_perception.models.network import CueGraph, run_graph_network
 
 
@@ -28,16 +26,3 @@ def test_the_graph_network_equals_its_naive_twin():
     graph = CueGraph(rng.standard_normal((5, 3), np.float32), rng.standard_normal((8, 5), np.float32), pairs)
     for fast, slow in zip(run_graph_network(layers, graph), naive(layers, graph), strict=True):
         np.testing.assert_allclose(fast, slow, rtol=1e-4, atol=1e-4)
-
-
-def test_the_blas_limit_is_lifted_when_overlapping_users_have_all_left():
-    def threads():
-        return {pool["num_threads"] for pool in network._thread_pools().info()}
-
-    with threadpool_limits(2):
-        before = threads()  # an old OpenCV brings a BLAS that stays at one
-        network.one_blas_thread.__enter__()  # as two threads would, of which the first leaves first
-        with network.one_blas_thread:
-            network.one_blas_thread.__exit__()
-            assert threads() <= {1}
-        assert threads() == before

@@ -20,14 +20,34 @@ def planes(rng, shape):
     return rng.random((3, *shape), np.float32)
 
 
+def naive_busy(standing, tile):
+    (rows, columns), padded = standing.shape, np.pad(standing > 0, 3)
+    tops, lefts = range(0, rows, tile), range(0, columns, tile)
+    idle = np.array([[padded[y : y + tile + 6, x : x + tile + 6].sum() < 6 for x in lefts] for y in tops])
+    places = label(idle, connectivity=1)
+    return ~idle | (np.bincount(places.ravel())[places] <= 50)
+
+
+@pytest.mark.parametrize("tile", [4, 6])
+@pytest.mark.parametrize("density", [0.0, 0.03, 0.05])
+def test_only_tiles_near_what_stands_out_and_small_places_between_them_are_clustered(tile, density):
+    (y, x), rng = np.indices((101, 150)), np.random.default_rng(0)
+    standing = ((rng.random(y.shape) < density * x / 60) | (abs(np.hypot(x - 30, y - 50) - 20) < 1)).astype(np.uint8)
+    flat, busy = np.ones((3, *y.shape), np.float32), naive_busy(standing, tile)
+    assert busy[50 // tile, 30 // tile] > busy[0, 0]
+    found = c._cluster((flat, flat, flat[0], flat[0], standing), (0.2, 0.3, 180.0), tile)
+    np.testing.assert_array_equal(found[:, 16:166] >= 0, busy[y // tile, x // tile])
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("tile", [4, 6])
 def test_clustering_equals_its_naive_twin(shape, tile):
     rng = np.random.default_rng(0)
     lab, normals, (depth, height, chance) = planes(rng, shape) * 30, planes(rng, shape) / 3, planes(rng, shape)
     depth, height, (y, x) = (0.8 + depth / 30) * (chance > 0.1), height / 50, np.indices(shape)
-    busy = rng.random((y.max() // tile + 1, x.max() // tile + 1)) < 0.85
-    found = c._cluster((lab, normals, depth, height, np.zeros(shape, np.uint8)), (0.2, 0.3, 180.0), busy, tile)
+    standing = (rng.random(shape) < 0.1).astype(np.uint8)
+    busy = naive_busy(standing, tile)
+    found = c._cluster((lab, normals, depth, height, standing), (0.2, 0.3, 180.0), tile)
 
     on, step = (depth > 0) & busy[y // tile, x // tile], busy.shape[1] + 1
     features = (
