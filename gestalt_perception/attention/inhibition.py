@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, kernel, unsigned
 from gestalt_perception.kernels.lanes import LANES, counting, load_within, store_within
 from gestalt_perception.types import Array
@@ -26,7 +27,7 @@ def pick_peaks(saliency: Array, depth: Array, *passes: tuple[Array, int], focal:
 @kernel
 def _keys(saliency_bits: Array) -> Array:
     """Numbers that sort by falling saliency, and end in the place. Positive floats are in the order of their bits."""
-    keys, count = np.empty(saliency_bits.size, np.int64), 0
+    keys, count = empty(saliency_bits.shape, np.int64), 0
     for place in range(keys.size):
         keys[unsigned(count)] = place - (saliency_bits[place] << 32)
         count += saliency_bits[place] > 0
@@ -35,7 +36,7 @@ def _keys(saliency_bits: Array) -> Array:
 
 @kernel
 def _pick(keys: Array, radius: Array, depth: Array, focal: float, limit: int, picked: Array) -> int:
-    (height, width), inhibited, count = radius.shape, np.zeros(radius.shape, f32), 0
+    (height, width), inhibited, count = radius.shape, full(radius.shape, 0, f32), 0
     for key in keys:
         place = key & 0xFFFFFFFF
         if inhibited.flat[place]:

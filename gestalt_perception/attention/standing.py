@@ -10,6 +10,7 @@ import numpy as np
 
 from gestalt_perception.attention.symmetry import find_symmetry, ring_offsets
 from gestalt_perception.geometry.heights import distance_outside
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, helper, kernel, loop_helper, signed, unsigned
 from gestalt_perception.kernels.lanes import LANES, Lanes, counting, each, load_within, put_lanes, store_within, where
 from gestalt_perception.types import Array, Cloud, Support
@@ -52,7 +53,7 @@ def _pool(
     height: Array, lightness: Array, points: Array, standing: Array, allowed: Array, cells: Array, pixel: Array
 ) -> None:
     """Per cell: the height and lightness channels, how much of it stands, and its most central standing pixel."""
-    sums = np.empty((4, height.shape[1] + LANES), f32)
+    sums = empty((4, height.shape[1] + LANES), f32)
     for row in range(pixel.shape[0]):
         for left in range(0, height.shape[1], LANES):
             put_lanes(sums, (0, left), _sum_columns(height, lightness, standing, allowed, row * CELL, left))
@@ -100,7 +101,7 @@ def _busy_part(cells: Array) -> tuple[tuple[int, int], Array, Array]:
                 top, left, bottom, right = min(top, y), min(left, x), y, max(right, x)
     top, left = max(min(top, bottom) - _MARGIN, 0), max(min(left, right) - _MARGIN, 0)
     rows, columns = min(bottom + 1 + _MARGIN, cells.shape[1]) - top, min(right + 1 + _MARGIN, cells.shape[2]) - left
-    channels, halved = np.empty((2, rows, columns), f32), np.empty((2, (rows + 1) // 2, (columns + 1) // 2), f32)
+    channels, halved = empty((2, rows, columns), f32), empty((2, (rows + 1) // 2, (columns + 1) // 2), f32)
     for k in range(2):
         for y in range(rows):
             for x in range(0, columns, LANES):
@@ -114,7 +115,7 @@ def _busy_part(cells: Array) -> tuple[tuple[int, int], Array, Array]:
 @kernel
 def _rate(cells: Array, outside: Array, top: int, left: int, fine: Array, coarse: Array) -> Array:
     """(2, rows, columns): the saliency and the scale. `outside` is each cell's distance beyond the support."""
-    maps, highest = np.zeros((2, cells.shape[1], cells.shape[2]), f32), f32(1e-9)
+    maps, highest = full((2, cells.shape[1], cells.shape[2]), 0, f32), f32(1e-9)
     for y in range(fine.shape[1]):
         for x in range(fine.shape[2]):
             v, u, votes = unsigned(top + y), unsigned(left + x), _resized(coarse, signed(0), y, x, fine.shape)

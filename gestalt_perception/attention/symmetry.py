@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, helper, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.lanes import (
     LANES,
@@ -60,11 +61,9 @@ def symmetry(channels: Sequence[Array], offsets: Array) -> tuple[Array, Array]:
 def find_symmetry(channels: Array, offsets: Array) -> Array:
     """`symmetry` for kernels: (2, h, w) of (c, h, w)."""
     (count, height, width), margin = channels.shape, int(offsets[-1, 5])
-    fields, out = (
-        np.zeros((height + 2 * margin, 3 * count, width + 2 * margin + LANES), f32),
-        np.empty((2, height, width), f32),
-    )
-    _gradient_fields(channels, margin, np.zeros((2, width + 2 + LANES), f32), fields)
+    fields = full((height + 2 * margin, 3 * count, width + 2 * margin + LANES), 0, f32)
+    out = empty((2, height, width), f32)
+    _gradient_fields(channels, margin, full((2, width + 2 + LANES), 0, f32), fields)
     _vote(fields, offsets, margin, out)
     return out
 

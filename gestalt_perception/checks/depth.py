@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import full
 from gestalt_perception.kernels.jit import f32, helper, kernel
 from gestalt_perception.params.perception import WorkspaceParams
 from gestalt_perception.types import Array, Cloud
@@ -58,7 +59,7 @@ def _cell(grid: Array, x: int, y: int, axis: int) -> tuple[float, float, float]:
 def _count_straight(points: Array, seen: Array) -> tuple[int, int, int]:
     """Of triples of pixels in a row or column: how many have depth, and how many are straight under each reading."""
     rows, columns = seen.shape[0] // _STRIDE, seen.shape[1] // _STRIDE
-    grid = np.zeros((rows, columns, 4), f32)  # the ray's x and y; 1/z if the depth is z, and if it is the ray's length
+    grid = full((rows, columns, 4), 0, f32)  # the ray's x and y; 1/z if the depth is z, and if it is the ray's length
     for y in range(rows):
         for x in range(columns):
             if seen[y * _STRIDE, x * _STRIDE]:

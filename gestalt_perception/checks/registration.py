@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from gestalt_perception.checks.steps import find_steps, share_on_edges, with_directions
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, kernel, unsigned
 from gestalt_perception.types import Array, Cloud
 
@@ -98,7 +99,7 @@ def _edge_field(lab: Array) -> tuple[Array, Array]:
 @kernel
 def _weighted(steps: Array) -> Array:
     """x, y and the doubled direction of each step. Those on one straight line share a weight: any line fits them."""
-    out = np.empty((len(steps), 4), f32)
+    out = empty((len(steps), 4), f32)
     for i in range(len(steps)):
         x, y, nx, ny, alike = steps[i, 0], steps[i, 1], steps[i, 2], steps[i, 3], 0
         for k in range(len(steps)):
@@ -113,7 +114,7 @@ def _weighted(steps: Array) -> Array:
 def _score(cosines: Array, sines: Array, steps: Array, mappings: Array, cx: float, cy: float) -> Array:
     """For each scaling about the principal point and each shift, the fit over the root of the weight in view."""
     height, width = cosines.shape[0], cosines.shape[1] // _ROWS - _COLUMNS + 1
-    scores = np.zeros((len(mappings), _COLUMNS * _ROWS), f32)
+    scores = full((len(mappings), _COLUMNS * _ROWS), 0, f32)
     for m in range(len(mappings)):
         zoom_x, zoom_y, in_view, sums = mappings[m, 0], mappings[m, 1], 4.0, scores[m]
         for i in range(len(steps)):

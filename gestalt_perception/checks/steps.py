@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import full
 from gestalt_perception.kernels.jit import f32, helper, i32, kernel, loop_helper, unsigned
 from gestalt_perception.types import Array, Cloud
 
@@ -70,7 +71,7 @@ def _is_step(at: Array, w: Array, k: int, noise: float) -> bool:
 
 @kernel
 def _directions(depth: Array, steps: Array) -> Array:
-    out = np.zeros((len(steps), 4), f32)
+    out = full((len(steps), 4), 0, f32)
     for i in range(len(steps)):
         out[i, 0], out[i, 1] = steps[i, 0], steps[i, 1]
         x, y = int(steps[i, 0] + 0.5), int(steps[i, 1] + 0.5)

@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 
-import cv2
 import numpy as np
 
 from gestalt_perception.geometry.places import true_places
@@ -11,7 +10,6 @@ from gestalt_perception.kernels.memory import prefetch
 from gestalt_perception.kernels.vectors import Vector
 from gestalt_perception.types import Array, Cloud
 
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
 _AHEAD = 24  # border pixels by which the depth is fetched before it is read
 _DEPTH_WEIGHT = 3.0  # per pixel width, against a distance of one working pixel in the image
 
@@ -21,11 +19,10 @@ def refine_labels(cloud: Cloud, labels: Array) -> Array:
     depth = cloud.frame.depth
     if labels.shape == depth.shape:
         return labels.copy()
-    border = true_places(cv2.dilate(labels, _NEIGHBOURS) != cv2.erode(labels, _NEIGHBOURS))
     rows, columns = map(_edges, labels.shape, depth.shape)
-    full = np.empty(depth.shape, np.uint16)
-    _enlarge(labels, rows, columns, full)
-    _refine(labels, border, cloud.points[2], depth, f32(cloud.camera.fx), rows, columns, full)
+    full, is_border = np.empty(depth.shape, np.uint16), np.empty(labels.shape, np.bool_)
+    _enlarge(labels, rows, columns, full, is_border)
+    _refine(labels, true_places(is_border), cloud.points[2], depth, f32(cloud.camera.fx), rows, columns, full)
     return full
 
 
@@ -36,8 +33,9 @@ def _edges(count: int, size: int) -> Array:
 
 
 @kernel
-def _enlarge(labels: Array, rows: Array, columns: Array, full: Array) -> None:
+def _enlarge(labels: Array, rows: Array, columns: Array, full: Array, is_border: Array) -> None:
     for y in range(labels.shape[0]):
+        _mark_borders(labels, _around(unsigned(y), labels.shape[0]), is_border)
         line, used = full[rows[y]], np.uint16(0)
         for x in range(labels.shape[1]):
             used = max(used, labels[y, x])
@@ -52,6 +50,23 @@ def _enlarge(labels: Array, rows: Array, columns: Array, full: Array) -> None:
         for v in range(rows[y] + unsigned(1), rows[y + 1]):
             for u in range(line.size):
                 full[v, u] = line[u]
+
+
+@loop_helper
+def _mark_borders(labels: Array, ys: tuple[int, int, int], is_border: Array) -> None:
+    """In the middle one of three rows, the pixels that have another label among their eight neighbours."""
+    for x in range(labels.shape[1] - 2):
+        is_border[ys[1], x + 1] = _differ(labels, ys, x, x + 1, x + 2)
+    for x in range(0, labels.shape[1], max(labels.shape[1] - 1, 1)):
+        is_border[ys[1], x] = _differ(labels, ys, max(x - 1, 0), x, min(x + 1, labels.shape[1] - 1))
+
+
+@loop_helper
+def _differ(labels: Array, ys: tuple[int, int, int], left: int, x: int, right: int) -> bool:
+    own, differs = labels[ys[1], x], False
+    for k in range(3):
+        differs |= (labels[ys[k], left] != own) | (labels[ys[k], x] != own) | (labels[ys[k], right] != own)
+    return differs
 
 
 @kernel

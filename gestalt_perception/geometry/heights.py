@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from gestalt_perception.geometry.places import true_places
+from gestalt_perception.kernels.arrays import full
 from gestalt_perception.kernels.jit import f32, helper, kernel
 from gestalt_perception.kernels.vectors import column, cross, dot, minus, norm, row, times
 from gestalt_perception.types import Array, Cloud, Support
@@ -30,7 +31,7 @@ def lay_support(cloud: Cloud, planes: Array, outlines: tuple[Array, ...] = ()) -
 
 def is_doubted(support: Support) -> bool:
     """Whether the support's own plane is searched for objects."""
-    return bool((support.standing[::8, ::8] & DOUBTED).any())
+    return bool(np.bitwise_or.reduce(support.standing[::8, ::8], axis=None) & DOUBTED)
 
 
 def far_limit(outlines: tuple[Array, ...]) -> float:
@@ -50,7 +51,7 @@ def distance_outside(support: Support, points: Array) -> Array:
 
 @kernel
 def _outside(plane: Array, outline: Array, points: Array) -> Array:
-    distance = np.full(points.shape[1], f32(-10))
+    distance = full((points.shape[1],), -10, f32)
     for corner in range(len(outline)):
         start = row(outline, corner - 1, 0)
         side = minus(row(outline, corner, 0), start)

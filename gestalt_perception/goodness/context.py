@@ -6,8 +6,9 @@ import numpy as np
 
 from gestalt_perception.geometry.heights import BLIND, COLORED, distance_outside
 from gestalt_perception.goodness.figures import ELEMENTS, MEAN, Figures
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.graph import merge
-from gestalt_perception.kernels.jit import kernel, loop_helper, unsigned
+from gestalt_perception.kernels.jit import i32, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.rows import put_cues
 from gestalt_perception.kernels.vectors import squash
 from gestalt_perception.models.cues import Cues
@@ -17,12 +18,11 @@ from gestalt_perception.types import Array
 _THRESHOLDS = (-1.5, 0.0, 1.5)  # log-odds at which the whole graph is grouped, for a second opinion
 _HALF_HEIGHTS = np.array([0.02, 0.1, 0.2], np.float32)  # metres at which the bottom, the height and the top count half
 _PLACE_CUES = Cues.of(place="off_centre outside bottom height top pixel depth_around")
-_PLACE_CUES += Cues.of(
-    place="step_up colored_inside colored_outside blind_inside blind_outside support_belief arm holds"
-)
+_PLACE_CUES += Cues.of(place="step_up colored_inside colored_outside blind_inside blind_outside support_belief")
 _GRAPH_CUES = Cues.of(
+    place="arm holds",
     graph="""size measured covered believed objectness whole_superpixels largest_superpixel inner_edges outer_edges
-        split ground weakest_inner strongest_outer lost cut"""
+        split ground weakest_inner strongest_outer lost cut""",
 )
 _AGREEMENT = Cues.of(graph="agreement precision belief")
 CONTEXT_CUES = (
@@ -36,11 +36,11 @@ def describe_context(figures: Figures) -> Array:
     ends = graph.pairs.ravel()
     weights, unbent = np.sqrt(np.minimum(sizes[ends[::2]], sizes[ends[1::2]])), np.zeros((len(sizes), 3))
     groupings = np.array([merge(graph.pairs, graph.affinity, weights, unbent, t, -1.0)[0] for t in _THRESHOLDS])
-    nodes = sizes, graph.objectness, probability(graph.objectness)
+    nodes = graph.labels, sizes, graph.objectness, probability(graph.objectness), probability(graph.arm)
     edges = ends, graph.affinity, probability(graph.affinity)
     cues = np.empty((count, len(_GRAPH_CUES)), np.float32)
     agreements = np.empty((count * len(_THRESHOLDS), len(_AGREEMENT)), np.float32)
-    _describe(figures.overlap, figures.measured.copy(), *nodes, *edges, groupings, cues, agreements)
+    _describe(figures.overlap, figures.measured.copy(), figures.positions, *nodes, *edges, groupings, cues, agreements)
     return np.concatenate([np.array(_place(figures), np.float32).T, cues, agreements.reshape(count, -1)], axis=1)
 
 
@@ -61,48 +61,38 @@ def _place(figures: Figures) -> tuple[Array, ...]:
         np.tanh(figures.centre[:, 2] * (200 / figures.cloud.camera.fx)),
         *(around @ MEAN),
         np.full(len(x), math.tanh(support.belief / 4)),
-        figures.overlap[:, 1:] @ probability(figures.superpixels.arm) / figures.area,
-        _holds(figures),
     )
-
-
-def _holds(figures: Figures) -> Array:
-    """How much of what lies between opposite points of the contour is other objects, as within a container."""
-    graph, half = figures.superpixels, ELEMENTS // 2
-    x, y = (figures.positions[..., :half] + figures.positions[..., half:]).astype(int) >> 1
-    labels = graph.labels[y, x]
-    is_other = figures.overlap[np.arange(len(x))[:, None], labels] == 0
-    return (np.concatenate([[False], graph.objectness > 0])[labels] & is_other) @ MEAN[:half] * 2
 
 
 @kernel
 def _describe(
-    overlap: Array, measured: Array, sizes: Array, objectness: Array, belief: Array, ends: Array, affinity: Array,
-    same: Array, groupings: Array, out: Array, agreements: Array,
+    overlap: Array, measured: Array, contours: Array, labels: Array, sizes: Array, objectness: Array, belief: Array,
+    arm: Array, ends: Array, affinity: Array, same: Array, groupings: Array, out: Array, agreements: Array,
 ) -> None:  # fmt: skip
-    """The cues of the graph. `belief` and `same` are `objectness` and `affinity` as probabilities."""
-    first, following = np.full(sizes.size, -1, np.int32), np.empty(ends.size, np.int32)  # lists of each node's ends
+    """The cues of the graph. `belief` and `same` are `objectness` and `affinity` as probabilities, as `arm` is one."""
+    first, following = full(sizes.shape, -1, i32), empty(ends.shape, i32)  # lists of each node's ends
     for end in range(ends.size):
         following[end], first[ends[end]] = first[ends[end]], end
-    totals = np.zeros((len(_THRESHOLDS) * sizes.size, 3))  # each group's pixels: shared, all, and believed
+    totals = full((len(_THRESHOLDS) * sizes.size, 3), 0, np.float64)  # each group's pixels: shared, all, and believed
     for level in range(len(_THRESHOLDS)):
         for i in range(sizes.size):
             totals[level * sizes.size + groupings[level, i], 1] += sizes[i]
             totals[level * sizes.size + groupings[level, i], 2] += sizes[i] * belief[i]
-    held, missed = np.empty(sizes.size, np.int32), np.empty(sizes.size)
+    held, missed = empty(sizes.shape, i32), empty(sizes.shape, np.float64)
     for k in range(len(overlap)):
         shared, count = overlap[k, 1:], 0
         for i in range(sizes.size):
             held[unsigned(count)], missed[i] = i, 0
             count += shared[i] > 0
-        members, covered, believed, log_odds, whole, largest = held[:count], 0.0, 0.0, 0.0, 0.0, 0.0
+        members, covered, believed, log_odds, whole, largest, armed = held[:count], 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
         for i in members:
             covered, believed = covered + shared[i], believed + shared[i] * belief[i]
             log_odds, whole = log_odds + shared[i] * objectness[i], whole + shared[i] * shared[i] / sizes[i]
-            largest = max(largest, shared[i])
+            largest, armed = max(largest, shared[i]), armed + shared[i] * arm[i]
         area = covered + overlap[k, 0]
         seen = max(area * measured[k], covered, 1.0)
         cues = (
+            armed / area, _holds(contours, k, labels, shared, objectness),
             math.log(area) / 4 - 1, measured[k] * 1.0, covered / seen, believed / seen, squash(log_odds / seen, 3.0),
             whole / seen, largest / seen,
             *_edges(members, shared, sizes, belief, first, following, ends, affinity, same, seen, missed),
@@ -111,6 +101,17 @@ def _describe(
         for level in range(len(_THRESHOLDS)):
             agreement = _agreement(members, shared, groupings[level], totals[level * sizes.size :], seen)
             put_cues(agreements, k * len(_THRESHOLDS) + level, 0, agreement)
+
+
+@loop_helper
+def _holds(contours: Array, k: int, labels: Array, shared: Array, objectness: Array) -> float:
+    """How much of what lies between opposite points of the contour is other objects, as within a container."""
+    count, half = 0, ELEMENTS // 2
+    for i in range(half):
+        x, y = contours[0, k, i] + contours[0, k, i + half], contours[1, k, i] + contours[1, k, i + half]
+        node = labels[unsigned(y / 2), unsigned(x / 2)] - 1
+        count += node >= 0 and objectness[node] > 0 and shared[node] == 0
+    return count / half
 
 
 @loop_helper

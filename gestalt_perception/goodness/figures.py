@@ -8,6 +8,7 @@ import numpy as np
 from gestalt_perception.geometry.color import COLOR_BINS, color_bin
 from gestalt_perception.goodness.outlines import hull_area, new_canvas, trace_outline
 from gestalt_perception.goodness.patches import Masks
+from gestalt_perception.kernels.arrays import empty
 from gestalt_perception.kernels.jit import f32, helper, i32, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.memory import prefetch
 from gestalt_perception.kernels.rows import put
@@ -84,7 +85,7 @@ def trace_figures(
 @kernel
 def _read_sides(pixels: Array, lab: Array, points: Array, normals: Array, height: Array, sides: Array) -> Array:
     """Fill in the first four fields of each `Side`, and return the contrast."""
-    contrast = np.empty(pixels.shape[1:], f32)
+    contrast = empty(pixels.shape[1:], f32)
     for k in range(pixels.shape[1]):
         for element in range(ELEMENTS):
             for side in range(2):

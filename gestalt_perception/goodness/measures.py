@@ -10,7 +10,9 @@ import numpy as np
 
 from gestalt_perception.geometry.color import COLOR_BINS, color_bin
 from gestalt_perception.goodness.figures import ELEMENTS, MEAN, Figures
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, kernel
+from gestalt_perception.kernels.lanes import LANES, counting, each, load_within, total, where
 from gestalt_perception.types import Array
 
 _PAIR_DISTANCES = (0.2, 3.0)  # r1 and r2 of the slides, in units of the square root of the area
@@ -18,7 +20,7 @@ _EDGE_MARGIN = 2  # pixels
 
 
 def _dot(first: Array, second: Array) -> Array:
-    return np.einsum("kce,kce->ce", first, second)
+    return (first * second).sum(axis=0)
 
 
 def good_continuation(figures: Figures) -> Array:
@@ -53,21 +55,21 @@ def parallelism(figures: Figures) -> Array:
 @kernel
 def _pair_sum(positions: Array, tangents: Array, strength: Array, area: Array, mirrored: bool) -> Array:
     """The mean of ξ·λ, with ξ = cos²(γi ± γj) sin²γi sin²γj for the tangents' angles γ to the line between them."""
-    out = np.empty(area.size, f32)
-    sign = f32(-1) if mirrored else f32(1)
+    out, sign = empty(area.shape, f32), f32(-1) if mirrored else f32(1)
     for k in range(area.size):
-        x, y, tx, ty, weight = positions[0, k], positions[1, k], tangents[0, k], tangents[1, k], strength[k]
-        near, far = f32(_PAIR_DISTANCES[0] ** 2) * area[k], f32(_PAIR_DISTANCES[1] ** 2) * area[k]
-        total = f32(0)
-        for i in range(ELEMENTS):
-            for j in range(ELEMENTS):
-                dx, dy = x[j] - x[i], y[j] - y[i]
+        near, far, sums = _PAIR_DISTANCES[0] ** 2 * area[k], _PAIR_DISTANCES[1] ** 2 * area[k], each(0)
+        for j in range(0, ELEMENTS, LANES):
+            x, y = load_within(positions, (0, k, j)), load_within(positions, (1, k, j))
+            tx, ty = load_within(tangents, (0, k, j)), load_within(tangents, (1, k, j))
+            weight = load_within(strength, (k, j))
+            for i in range(min(j + LANES, ELEMENTS)):  # each pair once
+                dx, dy, ux, uy = x - positions[0, k, i], y - positions[1, k, i], tangents[0, k, i], tangents[1, k, i]
+                cos_i, sin_i, cos_j, sin_j = dx * ux + dy * uy, dx * uy - dy * ux, tx * dx + ty * dy, ty * dx - tx * dy
                 square = dx * dx + dy * dy
-                cos_i, sin_i = tx[i] * dx + ty[i] * dy, ty[i] * dx - tx[i] * dy
-                cos_j, sin_j = tx[j] * dx + ty[j] * dy, ty[j] * dx - tx[j] * dy
-                root = (cos_i * cos_j + sign * sin_i * sin_j) * sin_i * sin_j / (square * square + f32(1e-6))
-                total += root * root * weight[i] * weight[j] * f32((square > near) & (square < far))
-        out[k] = total / (total + 2 * ELEMENTS**2)
+                root = (cos_i * cos_j + sin_i * sin_j * sign) * sin_i * sin_j / (square * square + 1e-6)
+                counts = (square > near) & (square < far) & (counting(j) > i)
+                sums += where(counts, root * root * weight * strength[k, i], 0)
+        out[k] = total(sums) / (total(sums) + ELEMENTS**2)
     return out
 
 
@@ -78,13 +80,13 @@ def color_uniqueness(figures: Figures) -> Array:
 
 @kernel
 def _image_histogram(lab: Array) -> Array:
-    counts, total = np.zeros(COLOR_BINS, f32), 0
+    counts, samples = full((COLOR_BINS,), 0, f32), 0
     for y in range(0, lab.shape[1], 6):
         for x in range(0, lab.shape[2], 6):
             counts[color_bin(lab[0, y, x], lab[1, y, x], lab[2, y, x])] += 1
-            total += 1
+            samples += 1
     for k in range(COLOR_BINS):
-        counts[k] /= total
+        counts[k] /= samples
     return counts
 
 

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from gestalt_perception.geometry.places import true_places
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import i32, kernel, unsigned
 from gestalt_perception.kernels.rows import put
 from gestalt_perception.types import Array
@@ -55,24 +56,23 @@ def label_runs(image: Array, count: int) -> LabelRuns:
 
 def unite(image: LabelRuns, members: Array) -> Masks:
     """The (c, n) unions of an image's labels from 1."""
-    most = members @ np.bincount(image.labels, minlength=len(image.sizes))[1:]
-    bounds = (most.cumsum() - most).repeat(2).reshape(-1, 2)
-    runs, holders = np.empty((most.sum(), 3), i32), np.empty((len(image.sizes), len(members) + 1), i32)
-    _deal_runs(image.starts, image.labels, image.width, members, holders, bounds, runs)
-    return Masks(runs, bounds)
+    return Masks(*_deal_runs(image.starts, image.labels, image.width, members))
 
 
 @kernel
-def _deal_runs(
-    starts: Array, labels: Array, width: int, members: Array, holders: Array, bounds: Array, runs: Array
-) -> None:
+def _deal_runs(starts: Array, labels: Array, width: int, members: Array) -> tuple[Array, Array]:
     """Hand each run to the unions that hold its label. A row of `holders` has their number, and then those."""
-    for label in range(len(holders)):
-        count = 0
-        for k in range(len(members) if label else 0):
-            holders[label, count + 1] = k
-            count += members[k, label - 1]
-        holders[label, 0] = count
+    holders, bounds = full((members.shape[1] + 1, len(members) + 1), 0, i32), empty((len(members), 2), np.int64)
+    counts, most = full((len(holders),), 0, i32), 0
+    for i in range(labels.size):
+        counts[labels[i]] += 1
+    for k in range(len(members)):
+        bounds[k, 0] = bounds[k, 1] = most
+        for label in range(1, len(holders)):
+            if members[k, label - 1]:
+                holders[label, 0] += 1
+                holders[label, holders[label, 0]], most = k, most + counts[label]
+    runs = empty((most, 3), i32)
     y = 0
     for i in range(labels.size):
         y += starts[i] == (y + 1) * width
@@ -84,6 +84,7 @@ def _deal_runs(
             goes_on = (end > bounds[k, 0]) & (runs[last, 0] == y) & (runs[last, 2] == left)
             put(runs, unsigned(end - goes_on), 0, (y, runs[last, 1] if goes_on else left, right))
             bounds[k, 1] = end + 1 - goes_on
+    return runs, bounds
 
 
 def patch_masks(patches: Sequence[Patch]) -> Masks:

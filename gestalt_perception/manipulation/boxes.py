@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, helper, kernel, loop_helper
 from gestalt_perception.kernels.lanes import LANES, bits, each, load, lowest_bit, most, total, where
 from gestalt_perception.kernels.vectors import Vector, column, cross, dot, norm, row, times
@@ -30,8 +31,9 @@ _DEPTH_OF_FACE = 0.012  # how far beyond a face noise may put the outermost poin
 def fit_boxes(samples: Array, has_support: bool) -> tuple[Array, Array, Array]:
     """For each object its upright box, its best box, and whether that is a tilted one."""
     count = len(samples)
-    upright, best, tilted = np.empty((count, 3, 5)), np.empty((count, 3, 5)), np.zeros(count, np.bool_)
-    sample = np.empty(samples.shape[1:], f32)
+    upright, best = empty((count, 3, 5), np.float64), empty((count, 3, 5), np.float64)
+    tilted = full((count,), 0, np.bool_)
+    sample = empty(samples.shape[1:], f32)
     for k in range(count):
         face = trim_to_faces(samples[k], sample)
         volume, flatness = _fit_about(sample, (0.0, 0.0, 1.0), upright[k])
@@ -135,7 +137,7 @@ def _side(sample: Array, outward: Vector) -> float:
 @kernel
 def to_poses(boxes: Array, level: Array) -> Array:
     """(k, 10) centre, quaternion and size in the camera's frame, with z nearest to up and x the longer other axis."""
-    poses = np.empty((len(boxes), 10))
+    poses = empty((len(boxes), 10), np.float64)
     for k in range(len(boxes)):
         box, z = boxes[k], 0
         for i in range(3):

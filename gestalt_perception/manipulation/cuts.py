@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import full
 from gestalt_perception.kernels.jit import helper, kernel
 from gestalt_perception.kernels.vectors import column, dot, minus
 from gestalt_perception.types import Array
@@ -20,11 +21,11 @@ _CREASE = 0.003  # rise over the tangent plane from which another thing begins
 def cut_by_border(labels: Array, count: int, depth: Array) -> Array:
     """Whether each segment reaches the image's border, or a band without depth that runs along it."""
     height, width = labels.shape
-    flat, is_cut = labels.ravel(), np.zeros(count + 1, np.bool_)
+    flat, is_cut = labels.ravel(), full((count + 1,), 0, np.bool_)
     for side in range(4):
         lines, line_step, length, step = (height, width, width, 1) if side < 2 else (width, 1, height, width)
         first, inward = ((length - 1) * step, -step) if side % 2 else (0, step)
-        outermost, at_edge, begun = np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64), 0
+        outermost, at_edge, begun = full((count + 1,), 0, np.int64), full((count + 1,), 0, np.int64), 0
         for line in range(lines):
             for distance in range(int(_BLIND_MARGIN * length)):
                 i = line * line_step + first + distance * inward
@@ -49,7 +50,7 @@ def cut_by_exclusion(
     A wall that an object leans on makes a crease with it, and the support is too low to count.
     """
     width = labels.shape[1]
-    flat, votes = labels.ravel(), np.zeros(count + 1, np.int64)
+    flat, votes = labels.ravel(), full((count + 1,), 0, np.int64)
     for step in (1, width):
         for start in range(_BEYOND * step, flat.size - (_BEYOND + 1) * step, width):
             stop, changes = min(start + width, flat.size - (_BEYOND + 1) * step), 0
@@ -63,7 +64,7 @@ def cut_by_exclusion(
                     inner, outer = last - (_EDGE - 1) * out, last + _BEYOND * out
                     if flat[inner] and height[outer] > _RAISED and _runs_on(points, normals, inner, outer, out, focal):
                         votes[min(flat[inner], count)] += 1
-    is_cut = np.zeros(count, np.bool_)
+    is_cut = full((count,), 0, np.bool_)
     for k in range(count):
         is_cut[k] = votes[k + 1] >= _LEAST_AT_CUT
     return is_cut

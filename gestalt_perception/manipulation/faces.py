@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import full
 from gestalt_perception.kernels.jit import f32, kernel, loop_helper, signed
 from gestalt_perception.kernels.lanes import LANES, Lanes, each, load, store, total
 from gestalt_perception.kernels.vectors import Vector, column, dot, norm, times
@@ -28,7 +29,7 @@ def lanes_at(sample: Array, first: int, j: int) -> tuple[Lanes, Lanes, Lanes]:
 def trim_to_faces(sample: Array, trimmed: Array) -> Vector:
     """Copy the samples and return the largest face's normal. Of a box, points off its faces are replaced by others."""
     size = sample.shape[1]
-    free, faces, taken = np.ones(size, f32), np.zeros((3, 3)), 0.0
+    free, faces, taken = full((size,), 1, f32), full((3, 3), 0, np.float64), 0.0
     for k in range(3):
         normal, offset, votes = _largest_face(sample, free)
         slant = max(abs(dot(normal, column(faces, 0))), abs(dot(normal, column(faces, 1))))

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, kernel, loop_helper, signed
 from gestalt_perception.kernels.vectors import Vector, column, cross, dot, minus, norm, row, times
 from gestalt_perception.manipulation import trials as tr
@@ -36,8 +37,8 @@ def search_fingers(
     The first of those is tested just as it is. Of the others, only the pose is taken.
     """
     count = len(given) + search.last - search.first
-    trials, profile = np.zeros((len(subjects.wanted), count + 2, tr.COLUMNS)), np.empty((PROFILE_ROWS, MOST_BINS), f32)
-    scratch, is_served = make_scratch(around), False
+    trials = full((len(subjects.wanted), count + 2, tr.COLUMNS), 0, np.float64)
+    profile, scratch, is_served = empty((PROFILE_ROWS, MOST_BINS), f32), make_scratch(around), False
     for k in range(len(subjects.wanted)):
         table, sample, box = trials[k], subjects.samples[subjects.wanted[k]], subjects.boxes[subjects.wanted[k]]
         site, best, blocked = tr.site_of(subjects, subjects.wanted[k], around.level), signed(0), signed(0)

@@ -58,11 +58,11 @@ def plan_grasps(
         trials = np.concatenate([trials, _search(cloud, around, subjects, params, range(first, last))], axis=1)
         poses, chosen, counts = tr.choose_distinct(trials, avoided, around.level, has_fingers)
 
-    plans, numbers, shape = [], chosen[..., tr.WIDTH : tr.OUTCOME].tolist(), params.shape
+    plans, numbers, shape = [], chosen[..., tr.WIDTH : tr.OUTCOME], params.shape
     for k, found in enumerate(counts.tolist()):
         grasps = [
             Grasp(poses[k, i, :3], poses[k, i, 3:], width, clearance, math.exp(-risk) * (found > 0), shape)
-            for i, (width, clearance, risk) in enumerate(numbers[k][: found or 1])
+            for i, (width, clearance, risk) in enumerate(numbers[k, : found or 1].tolist())
         ]
         plans.append(Plan(tuple(grasps)) if found else _refuse(grasps[0], chosen[k, 0], around.level))
     return plans

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, i32, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.lanes import (
     LANES,
@@ -40,8 +41,8 @@ def gather_points(
     all that have depth.
     """
     flat, width, n = labels.ravel(), labels.shape[1], 0
-    pieces = np.empty((flat.size, 4), i32)  # of lanes: first pixel, segment, bits of those with depth and those trusted
-    sizes, margin = np.zeros((count, 2), i32), (_FRINGE + 1) * width
+    pieces = empty((flat.size, 4), i32)  # of lanes: first pixel, segment, bits of those with depth and those trusted
+    sizes, margin = full((count, 2), 0, i32), (_FRINGE + 1) * width
     for i in range(margin, flat.size - margin - LANES + 1, LANES):
         label = load(flat, (i,))
         is_left = (label > skipped) & (label <= skipped + count)
@@ -56,10 +57,10 @@ def gather_points(
                 pieces[n, 0], pieces[n, 1], pieces[n, 2 + kind] = i, k, bits(is_in)
                 sizes[k, kind] += int(total(is_in))
             n += 1
-    starts, ends = np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64)
+    starts, ends = full((count + 1,), 0, np.int64), full((count + 1,), 0, np.int64)
     for k in range(count):
         ends[k + 1] = starts[k + 1] = starts[k] + sizes[k, int(3 * sizes[k, 1] > sizes[k, 0])]
-    pixels = np.empty(starts[count], i32)
+    pixels = empty((starts[count],), i32)
     for piece in range(n):
         k = pieces[piece, 1]
         end, chosen = ends[k], pieces[piece, 2 + (3 * sizes[k, 1] > sizes[k, 0])] + 0
@@ -100,8 +101,8 @@ def sample_points(
     Any leading part of the samples is spread evenly too. Last comes the share of them whose depth was measured.
     """
     count = len(starts) - 1
-    gathered, centroids = np.empty((len(pixels), 3), np.float32), np.zeros((count, 3), np.float32)
-    samples, measured = np.zeros((count, 6, SAMPLES), np.float32), np.zeros(count)
+    gathered, centroids = empty((len(pixels), 3), np.float32), full((count, 3), 0, np.float32)
+    samples, measured = full((count, 6, SAMPLES), 0, np.float32), full((count,), 0, np.float64)
     for k in range(count):
         size, x, y, z = starts[k + 1] - starts[k], 0.0, 0.0, 0.0
         if size == 0:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, helper, i32, kernel
 from gestalt_perception.kernels.vectors import Vector, column, dot, fixed, norm, row
 from gestalt_perception.manipulation.boxes import HIGH, LOW, middle, place
@@ -29,8 +30,8 @@ def stack(samples: Array, upright: Array, levels: Array, boxes: Array, tilted: A
     Those of `boxes` that are not tilted are extended down to what they stand on.
     """
     count = len(upright)
-    ground, covered = np.empty(count), np.zeros(count, np.int64)
-    circles = np.empty((count, 3))  # around the footprints
+    ground, covered = empty((count,), np.float64), full((count,), 0, np.int64)
+    circles = empty((count, 3), np.float64)  # around the footprints
     for i in range(count):
         box = upright[i]
         x, y, _ = place(box, (middle(box, 0), middle(box, 1), 0.0))

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import full
 from gestalt_perception.kernels.jit import kernel, loop_helper
 from gestalt_perception.kernels.lanes import LANES, bits, counting
 from gestalt_perception.kernels.rows import put
@@ -51,7 +52,7 @@ def search_suction(
 ) -> Array:
     """The (k, t) trials of each object, laid out as those of `search_fingers`."""
     count = len(given) + min(search.last - search.first, subjects.samples.shape[2])
-    trials, scratch = np.zeros((len(subjects.wanted), count + 1, tr.COLUMNS)), make_scratch(around)
+    trials, scratch = full((len(subjects.wanted), count + 1, tr.COLUMNS), 0, np.float64), make_scratch(around)
     for k in range(len(subjects.wanted)):
         table, sample, least = trials[k], subjects.samples[subjects.wanted[k]], search.most_risk
         label, mass, _, ground = tr.site_of(subjects, subjects.wanted[k], around.level)

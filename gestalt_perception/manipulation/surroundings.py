@@ -3,9 +3,8 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from gestalt_perception.geometry.sight import lens_of, pixel_of
+from gestalt_perception.kernels.arrays import empty
 from gestalt_perception.kernels.jit import helper, i32, loop_helper, signed
 from gestalt_perception.kernels.lanes import (
     LANES,
@@ -66,9 +65,7 @@ def survey(cloud: Cloud, labels: Array, level: Array, floor: float, farthest: fl
 
 @helper
 def make_scratch(around: Surroundings) -> Scratch:
-    return Scratch(
-        np.empty(len(around.starts), i32), np.empty((2, around.starts[-1] + LANES * len(around.starts)), i32)
-    )
+    return Scratch(empty((len(around.starts),), i32), empty((2, around.starts[-1] + LANES * len(around.starts)), i32))
 
 
 @loop_helper

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, i32, kernel, loop_helper, signed, unsigned
 from gestalt_perception.kernels.lanes import LANES, Lanes, bits, counting, each, load, lowest_bit, padded, store, where
 from gestalt_perception.kernels.vectors import column
@@ -26,10 +27,10 @@ def thin(
 ) -> tuple[Array, Array, Array, Array]:
     """The points over the height `floor` and before the depth `farthest`, as the first fields of `Surroundings`."""
     height, width = labels.shape
-    points, owners = np.empty((3, labels.size + LANES), f32), np.empty(labels.size + LANES, i32)
-    most, chosen = (height // TILE + 1) * (width // TILE + 1), np.empty(TILE * TILE, i32)
-    balls, starts = np.zeros((4, padded(most + 1)), f32), np.zeros(most + 1, i32)
-    voxels, marks = np.zeros((2, width + 2 * LANES), f32), np.empty((TILE, width + LANES), np.uint8)
+    points, owners = empty((3, labels.size + LANES), f32), empty((labels.size + LANES,), i32)
+    most, chosen = (height // TILE + 1) * (width // TILE + 1), empty((TILE * TILE,), i32)
+    balls, starts = full((4, padded(most + 1)), 0, f32), full((most + 1,), 0, i32)
+    voxels, marks = full((2, width + 2 * LANES), 0, f32), empty((TILE, width + LANES), np.uint8)
     flat, limits, n, m = labels.reshape(-1), (floor, 2.5 * noise, farthest, _FLYING_JUMP / focal), signed(0), signed(0)
     for top in range(1, height - 1, TILE):
         marks[:], start, stop = 0, width, 0

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import kernel, loop_helper, signed
 from gestalt_perception.kernels.rows import put
 from gestalt_perception.kernels.vectors import Vector, cross, dot, minus, norm, row, times
@@ -106,8 +107,9 @@ def choose_distinct(trials: Array, failed: Array, level: Array, has_fingers: boo
     Return their poses in the camera's frame, their columns before `TERMS` with their index after those, and how many
     each object has. For an object with none, the first place holds its trial 0, which says why.
     """
-    chosen, poses = np.zeros((len(trials), MOST_GRASPS, TERMS + 1)), np.zeros((len(trials), MOST_GRASPS, 7))
-    counts, is_open = np.zeros(len(trials), np.int64), np.empty(trials.shape[1], np.bool_)
+    chosen = full((len(trials), MOST_GRASPS, TERMS + 1), 0, np.float64)
+    poses = full((len(trials), MOST_GRASPS, 7), 0, np.float64)
+    counts, is_open = full((len(trials),), 0, np.int64), empty((trials.shape[1],), np.bool_)
     for k in range(len(trials)):
         table = trials[k]
         for t in range(len(table)):

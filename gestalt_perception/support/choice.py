@@ -7,6 +7,7 @@ import numpy as np
 
 from gestalt_perception.geometry.heights import DOUBTED, MIN_STEP, RAISED, SUNKEN, is_doubted, lay_support
 from gestalt_perception.geometry.level import level_frame
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, kernel
 from gestalt_perception.kernels.vectors import column, dot, row
 from gestalt_perception.models.network import run_graph_network
@@ -47,12 +48,13 @@ def choose_support(cloud: Cloud, found: Planes, log_odds: Array, params: Support
         log_odds[upward < math.cos(math.radians(params.up_tolerance_deg))] = least = -math.inf
     chosen: list[int] = []
     outlines = []
-    for index in np.argsort(-log_odds, kind="stable"):
+    for index in (-log_odds).argsort(kind="stable").tolist():
         if log_odds[index] <= (_FURTHER_LOG_ODDS if chosen else least):
             break
         if chosen and planes[index, :3] @ planes[chosen[0], :3] < _PARALLEL:
             continue
-        index = _beneath(found, index)
+        if (index := _beneath(found, index)) in chosen:
+            continue
         outline = _outline(found, index)
         if all(abs(outline.mean(axis=0) @ planes[k, :3] + planes[k, 3]) > MIN_STEP for k in chosen):
             chosen.append(index)
@@ -92,22 +94,19 @@ def _outline(found: Planes, index: int) -> Array:
 @kernel
 def _rim(pieces: Array, count: int, points: Array, axes: Array) -> Array:
     """(n, 2) along the axes: the samples on the rims of the larger pieces of a plane."""
-    (rows, columns), sizes, largest = pieces.shape, np.zeros(count, np.int64), 0
+    (rows, columns), sizes, largest = pieces.shape, full((count,), 0, np.int64), 0
     for piece in pieces.flat:
         sizes[piece] += piece > 0
         largest = max(largest, sizes[piece])
-    rim, found = np.empty((pieces.size, 2), f32), 0
+    rim, found = empty((pieces.size, 2), f32), 0
     for y in range(rows):
         for x in range(columns):
             is_inner = 0 < y < rows - 1 and 0 < x < columns - 1
             is_inner = is_inner and min(pieces[y - 1, x], pieces[y + 1, x], pieces[y, x - 1], pieces[y, x + 1]) > 0
             if not is_inner and sizes[pieces[y, x]] >= _MIN_PIECE * largest:
                 point = column(points, y * columns + x)
-                rim[found, 0], rim[found, 1], found = (
-                    dot(row(axes, 0, 0), point),
-                    dot(row(axes, 1, 0), point),
-                    found + 1,
-                )
+                rim[found, 0], rim[found, 1] = dot(row(axes, 0, 0), point), dot(row(axes, 1, 0), point)
+                found += 1
     return rim[:found]
 
 

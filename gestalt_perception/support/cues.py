@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, i32, kernel, loop_helper
 from gestalt_perception.kernels.rows import put_cues
 from gestalt_perception.kernels.vectors import Vector, column, dot, minus, norm, row, single, squash, times
@@ -45,7 +46,7 @@ def describe_planes(found: Planes) -> CueGraph:
 def _describe_rims(planes: Array, owner: Array, points: Array, lab: Array, out: Array) -> None:
     """Around a floor things rise, and around the top of the goods they fall away. Goods are printed, too."""
     rows, columns = owner.shape
-    sums = np.full((len(planes), 8), 1e-3)  # above, below, hole, edge; then samples, lightness, change, sharp change
+    sums = full((len(planes), 8), 1e-3, f32)  # above, below, hole, edge; then samples, lightness, change, sharp change
     for i in range(owner.size):
         y, x = divmod(i, columns)
         k = owner[y, x]
@@ -74,7 +75,7 @@ def _describe(
     pairs: Array, scratch: Array, kinds: Array, own: Array, counts: Array, edges: Array,
 ) -> None:  # fmt: skip
     rows, columns = owner.shape
-    over = np.empty((len(planes), len(planes)))
+    over = empty((len(planes), len(planes)), np.float64)
     flat, centrality, is_over, loose = owner.ravel(), scratch[0], scratch[1], scratch[2]
     valid = central = 1e-6
     for y in range(rows):

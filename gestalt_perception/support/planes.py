@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gestalt_perception.kernels.arrays import empty
 from gestalt_perception.kernels.jit import f32, helper, kernel, unsigned
 from gestalt_perception.kernels.vectors import Vector, column, cross, dot, minus, norm, times
 from gestalt_perception.types import Array, Cloud
@@ -66,8 +67,8 @@ def _sample(
 
 @kernel
 def _extract(points: Array, normals: Array, tolerance: Array, owner: Array, columns: int, planes: Array) -> int:
-    free, inlier = np.empty(owner.size, np.int64), np.empty(owner.size, np.bool_)
-    left = np.empty((7, owner.size), f32)  # the point, normal and tolerance of each free sample
+    free, inlier = empty((owner.size,), np.int64), empty((owner.size,), np.bool_)
+    left = empty((7, owner.size), f32)  # the point, normal and tolerance of each free sample
     smallest, state = 12.0, 1
     for index in range(len(planes)):
         count = 0

@@ -18,6 +18,7 @@ from gestalt_perception.geometry.heights import (
     lay_support,
     least_height,
 )
+from gestalt_perception.kernels.arrays import empty
 from gestalt_perception.kernels.jit import f32, helper, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.lanes import LANES, Lanes, each, load_within, put_lanes
 from gestalt_perception.support.smoothing import smoothed
@@ -74,7 +75,7 @@ def _blind(cloud: Cloud) -> Array:
 @kernel
 def _measure_blocks(lab: Array, height: Array, depth: Array, usable: Array, out: Array) -> None:
     """(7, rows, columns): L, a, b, the height, its spread, the depth, and the texture; 0 if there is too little."""
-    sums = np.empty((8, height.shape[1] + LANES), f32)
+    sums = empty((8, height.shape[1] + LANES), f32)
     for row in range(out.shape[1]):
         top = row * height.shape[0] // out.shape[1]
         for x in range(0, height.shape[1], LANES):
@@ -117,8 +118,11 @@ def _level(blocks: Array, noise: float) -> tuple[Array, Array]:
     tolerance = f32(_LEVEL_TOLERANCE) + f32(1.5) * noise * depth
     is_even, level = (depth > 0) & (spread < tolerance), np.zeros_like(blocks[:1])
     lowest, highest = height - tolerance, height + f32(_SAG) * tolerance
+    is_surface = np.zeros_like(is_even)
     for _ in range(_ROUNDS):
-        is_surface = is_even & (level[0] > lowest) & (level[0] < highest)
+        before, is_surface = is_surface, is_even & (level[0] > lowest) & (level[0] < highest)
+        if is_surface.tobytes() == before.tobytes():  # the quickest comparison
+            break
         level = smoothed(blocks[3:4], is_surface.astype(f32))
     return level, is_surface
 

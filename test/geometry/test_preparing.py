@@ -4,7 +4,7 @@ import pytest
 from skimage.color import rgb2lab
 
 from gestalt_perception import Camera, Frame, Pipeline
-from gestalt_perception.geometry.borders import refine_labels
+from gestalt_perception.geometry.borders import _enlarge, refine_labels
 from gestalt_perception.geometry.cloud import shrink
 from gestalt_perception.geometry.color import to_lab
 from gestalt_perception.geometry.holes import bridge_holes
@@ -55,3 +55,11 @@ def test_borders_are_refined_at_any_size(size):
     disc = np.hypot(u - 30, v - 200) < 77
     cloud = Pipeline().prepare(frame_of(np.where(disc, 0.8, 1.0)))
     np.testing.assert_array_equal(refine_labels(cloud, np.uint16(40000) * (cloud.points[2] < 0.9)), 40000 * disc)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 2), (9, 70)])
+def test_a_border_pixel_has_another_label_among_its_neighbours(shape):
+    labels, around = (np.random.default_rng(0).random(shape) < 0.08).astype(np.uint16), np.ones((3, 3), np.uint8)
+    rows, columns, is_border = *(np.arange(size + 1, dtype=np.uint64) for size in shape), np.empty(shape, bool)
+    _enlarge(labels, rows, columns, labels.copy(), is_border)
+    np.testing.assert_array_equal(is_border, cv2.dilate(labels, around) != cv2.erode(labels, around))
