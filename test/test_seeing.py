@@ -48,6 +48,17 @@ def test_twelve_low_parts_stand_on_the_table_and_are_all_found(distance, height,
     assert (len(result.objects), scores.well_found) == (12, 1)
 
 
+@pytest.mark.parametrize("distance", [0.8, 0.9, 1.05])
+def test_hundreds_of_parts_that_fill_the_view_are_not_taken_for_noise(distance):
+    table = Table(distance, (1280, 720), focal=1100)
+    for k in range(400):
+        at = 0.04 * (k % 25 - 12), 0.037 * (k // 25 - 7.5)
+        table.add(at, (0.022, 0.016), (25 * (k % 7), 60, 160), 0.012, 57 * k)
+    result, scores = table.look(noise=0.0002)
+    assert result.cloud.noise < 0.002
+    assert scores.well_found > 0.9
+
+
 def test_a_pen_within_the_depth_noise_is_found_by_its_colour():
     table = Table(1.2)
     for k in range(3):

@@ -10,7 +10,7 @@ from gestalt_perception.params import AttentionParams
 from gestalt_perception.types import Array, Cloud, Fixations, InputError, Support
 
 _SPREAD_FIXATIONS, _WIDE_INHIBITION = 12, 2.0  # the first ones keep this many times their scale apart
-_INHIBITION = (2.0, 3.0)  # cells; small enough that a thing beside a larger one gets a fixation of its own
+_INHIBITION = (1.5, 2.0)  # cells; small enough that a thing beside a larger one gets a fixation of its own
 _REQUEST_REACH = 3  # working pixels within which a request on a hole moves to the nearest depth
 
 

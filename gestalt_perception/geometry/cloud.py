@@ -18,7 +18,9 @@ from gestalt_perception.types import Array, Camera, Cloud, Frame
 _FOCAL = 262.5  # pixels; the working resolution aims at this, so that a cell covers one angle on any camera
 _PIXELS = (320 * 240, 480 * 270)  # but it stays within these bounds
 _MIN_NOISE = 0.0003
-_THIRD_OF_HALF_NORMAL = 0.431
+_HIGH_NOISE = 0.003  # or else the edges of many small things, which bend most samples
+_SAME_COLOR = 8  # in each of L, a and b
+_THIRD_OF_HALF_NORMAL, _MEDIAN_OF_HALF_NORMAL = 0.431, 0.674
 _JUMP_SLOPE = 8.0  # a step in depth of this many pixel widths is an occlusion, not a slanted surface
 
 
@@ -46,8 +48,8 @@ def make_cloud(frame: Frame, params: WorkspaceParams, excluded: Array | None = N
     normals, ruled_out = _find_normals(depth, rays, camera), lift_points(points, rays, frame, params)
     if excluded is not None:
         ruled_out |= cv2.resize(excluded, (width, height), interpolation=cv2.INTER_NEAREST_EXACT) > 0
-    allowed, noise = (depth > 0) > ruled_out, _estimate_noise(depth)
-    return Cloud(frame, camera, to_lab(color()), points, normals, seen, ruled_out, allowed, noise)
+    allowed, lab = (depth > 0) > ruled_out, to_lab(color())
+    return Cloud(frame, camera, lab, points, normals, seen, ruled_out, allowed, _estimate_noise(depth, lab))
 
 
 def _working_shape(frame: Frame) -> tuple[int, int]:
@@ -150,7 +152,7 @@ def _slopes_to_normals(depth: Array, rays: Array, slopes: Array, rows: Array, no
             normals[0, v, u], normals[1, v, u], normals[2, v, u] = x * scale, y * scale, z * scale
 
 
-def _estimate_noise(depth: Array) -> float:
+def _estimate_noise(depth: Array, lab: Array) -> float:
     """From second differences of 1/z, which vanish on planes. The baseline is long, as stereo noise is smooth."""
     sparse = depth[::12, ::5].copy()
     left, middle, right = sparse[:, :-2], sparse[:, 1:-1], sparse[:, 2:]
@@ -159,5 +161,10 @@ def _estimate_noise(depth: Array) -> float:
     bends = np.abs(middle * (left + right) - 2 * left * right)[has_depth] / product[has_depth]
     if bends.size == 0:
         return _MIN_NOISE
-    bends.partition(third := bends.size // 3)  # the rest may be curved things and edges
-    return max(float(bends[third]) / _THIRD_OF_HALF_NORMAL / math.sqrt(6), _MIN_NOISE)
+    third = np.partition(bends, bends.size // 3)[bends.size // 3]  # the rest may be curved things and edges
+    noise = float(third) / _THIRD_OF_HALF_NORMAL / math.sqrt(6)
+    if noise > _HIGH_NOISE:
+        is_even = np.abs(np.diff(lab[:, ::12, ::5])).max(axis=0) < _SAME_COLOR
+        if (plain := bends[(is_even[:, :-1] & is_even[:, 1:])[has_depth]]).size > bends.size / 20:
+            noise = min(noise, 2 * float(np.median(plain)) / _MEDIAN_OF_HALF_NORMAL / math.sqrt(6))
+    return max(noise, _MIN_NOISE)

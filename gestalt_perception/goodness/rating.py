@@ -21,7 +21,7 @@ GOODNESS_CUES = Cues.of(measures=" ".join(measure.__name__ for measure in MEASUR
 GOODNESS = Schema("goodness", (GOODNESS_CUES,), (64, 32))
 LINEAR_GOODNESS = Schema("linear_goodness", (Cues.of(measures=" ".join(m.__name__ for m in SLIDE_MEASURES)),), ())
 
-_MIN_PIXELS = 30  # of a 320×240 image or a larger one; less cannot be told from noise
+_MIN_PIXELS = 20  # of a 320×240 image or a larger one; less cannot be told from noise
 _MIN_BELIEF = -2.0  # mean log-odds of being object; a candidate below this is not worth the time to rate it
 _MIN_REQUESTED = 0.2  # goodness that is enough where somebody points, which is evidence of an object too
 _SMALL, _LARGE = 300, 3000  # working pixels

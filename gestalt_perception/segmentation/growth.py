@@ -18,7 +18,7 @@ from gestalt_perception.types import Array, Candidates, Cloud, Fixations
 _BIASES = np.array([0.0, -2.0, 1.5])  # log-odds in favour of the figure; each setting gives a candidate
 _NEUTRAL, _TIGHT, _GENEROUS = range(3)
 _CRUMB = 0.08  # share of a figure that is too little to be worth growing from
-_MIN_SEED_PIXELS = 14
+_MIN_SEED_PIXELS = 10
 _PAIRWISE = 0.15  # weight of the edges against the unary terms, which have heard the edges once already
 _MANY_NODES = 50  # from which the cuts take longer than finding the arms
 _REMEMBERED = 32  # figures whose unary terms are kept: the three biases mostly pass through the same ones

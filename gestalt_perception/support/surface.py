@@ -34,7 +34,7 @@ _CORE = 1.5  # and its core by this factor more
 _EDGE_SHARE = 0.3  # of the contrast nearby, which leaves out soft shadows
 _DEEPEST = 0.45  # metres below the support, as far as a lower shelf or a drawer
 # A plane may be the top of the goods, and is searched too, unless it is rated this well. A wide one needs less.
-_SURE_LOG_ODDS, _WIDE_LOG_ODDS, _WIDE = 7.0, 1.0, 0.35
+_SURE_LOG_ODDS, _WIDE_LOG_ODDS, _WIDE = 5.0, 1.0, 0.35
 _NEAR = np.ones((5, 5), np.uint8)
 
 
