@@ -60,6 +60,7 @@ def test_a_block_is_transposed_in_place():
     assert table.ctypes.data % 64 == 0
 
 
+@pytest.mark.skipif(numba.config.BOUNDSCHECK == 0, reason="NUMBA_BOUNDSCHECK=0 overrides a kernel's own option")
 def test_indices_are_checked_on_request():
     with pytest.raises(IndexError):
         numba.njit(boundscheck=True)(lambda values: v.total(v.load(values, (1,))))(A)
