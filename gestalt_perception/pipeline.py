@@ -171,7 +171,7 @@ class Pipeline:
         return find_fixations(cloud, support, self.params.attention, at)
 
     def describe(self, cloud: Cloud, support: Support) -> Scene:
-        """The superpixels and their MRF. They need no fixations, so the nodes make both at once."""
+        """The superpixels and their MRF. They need no fixations, so `Stages` makes both at once."""
         return describe_scene(cloud, support, self.params.segmentation, self._weights)
 
     def segment(self, cloud: Cloud, scene: Scene, fixations: Fixations) -> Candidates:

@@ -11,7 +11,7 @@ from gestalt_perception.simulation.meshes import arc, ball, block, cylinder, den
 from gestalt_perception.simulation.world import Body, Material, Part, Rng, Vector, heading, log_uniform, turn
 
 _ON_SIDE = turn(x=math.pi / 2)
-_ALONG_X = turn(y=math.pi / 2)
+ALONG_X = turn(y=math.pi / 2)
 
 
 def _trim(rng: Rng, main: Material, chance: float = 0.6) -> Material:
@@ -170,7 +170,7 @@ def _pen(rng: Rng, main: Material) -> list[Part]:
     ]
     if rng.random() < 0.2:
         parts.append(block((0.02, rng.uniform(0.04, 0.1), 0.025), tip, (0, 0, end), bevel=0.004))
-    return [part.at((0, 0, 0), _ALONG_X) for part in parts]
+    return [part.at((0, 0, 0), ALONG_X) for part in parts]
 
 
 def _toy(rng: Rng, main: Material) -> list[Part]:
@@ -214,7 +214,7 @@ def make_object(rng: Rng, name: str, base: Vector | None = None, upright: bool =
     parts = build(rng, finish(rng, None if base is None else np.asarray(base)))
     rotation = np.eye(3)
     if not upright and rng.random() < tip_chance:
-        rotation = _ALONG_X if name == "box" and rng.random() < 0.4 else _ON_SIDE
+        rotation = ALONG_X if name == "box" and rng.random() < 0.4 else _ON_SIDE
         rotation = turn(x=math.pi) if name in ("bowl", "pot") else rotation
     return replace(centred(name, parts), rotation=rotation)
 

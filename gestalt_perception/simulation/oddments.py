@@ -8,10 +8,8 @@ import numpy as np
 
 from gestalt_perception.simulation.materials import MOTTLES, cardboard, color, paint, plain, printed, steel
 from gestalt_perception.simulation.meshes import arc, ball, block, cylinder, dented, lathe, tube
-from gestalt_perception.simulation.objects import vessel
+from gestalt_perception.simulation.objects import ALONG_X, vessel
 from gestalt_perception.simulation.world import Part, Rng, log_uniform, turn
-
-_ALONG_X = turn(y=math.pi / 2)
 
 
 def _tool(rng: Rng) -> list[Part]:
@@ -19,7 +17,7 @@ def _tool(rng: Rng) -> list[Part]:
     length, radius, kind = rng.uniform(0.1, 0.28), rng.uniform(0.006, 0.015), rng.integers(5)
     grip = plain(rng, cardboard(rng) if rng.random() < 0.35 else None)
     head, size = (grip, plain(rng), steel(rng))[rng.integers(3)], rng.uniform(0.8, 1.6)
-    parts = [cylinder(radius, -length, 0, grip, 10).at((0, 0, 0), _ALONG_X)]
+    parts = [cylinder(radius, -length, 0, grip, 10).at((0, 0, 0), ALONG_X)]
     if kind == 0:
         return [*parts, cylinder(0.018 * size, -0.04 * size, 0.04 * size, head, 14).at((0, 0, 0), turn(x=math.pi / 2))]
     if kind == 1:

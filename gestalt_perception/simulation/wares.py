@@ -1,6 +1,5 @@
 """Things to pick that depth shows badly: flat, thin, black or clear ones, and machined parts. Each lies as it would."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -10,12 +9,10 @@ from gestalt_perception.simulation import furniture
 from gestalt_perception.simulation.cartons import carton
 from gestalt_perception.simulation.materials import black, cardboard, color, glass, paint, plain, printed, steel
 from gestalt_perception.simulation.meshes import arc, ball, block, cylinder, dented, lathe, prism, shell, tube
-from gestalt_perception.simulation.objects import centred, vessel
+from gestalt_perception.simulation.objects import ALONG_X, centred, vessel
 from gestalt_perception.simulation.oddments import ODDMENTS
 from gestalt_perception.simulation.world import Body, Material, Part, Rng, heading, log_uniform, turn
 from gestalt_perception.types import Array
-
-_ALONG_X = turn(y=math.pi / 2)
 
 
 def _casing(rng: Rng) -> Material:
@@ -30,7 +27,7 @@ def _biro(rng: Rng) -> list[Part]:
         lathe([(0, 0), (radius, length * rng.uniform(0, 0.12)), (radius, joint * length)], barrel, sides=8),
         cylinder(1.12 * radius, joint * length, length, cap, 8),
     ]
-    return [part.at((0, 0, 0), _ALONG_X) for part in parts]
+    return [part.at((0, 0, 0), ALONG_X) for part in parts]
 
 
 def _cutlery(rng: Rng) -> list[Part]:
@@ -176,7 +173,7 @@ def _rod(rng: Rng) -> list[Part]:
     parts = [cylinder(radius, 0, length, replace(finish, wrap=True), 14)]
     if kind > 0.8:
         parts.append(block((2 * radius, rng.uniform(0.05, 0.12), 0.05), plain(rng), (0, 0, length), 0.005))
-    return [part.at((0, 0, 0), _ALONG_X) for part in parts]
+    return [part.at((0, 0, 0), ALONG_X) for part in parts]
 
 
 WARES: dict[str, tuple[Callable[[Rng], list[Part]], float]] = {  # builder, and how common it is
@@ -229,7 +226,7 @@ def machined(rng: Rng, length: float, thickness: float, finish: Material) -> Bod
             cylinder(shank, 0, length, finish, 10),
             cylinder(shank * rng.choice([1, 1.7]), 0, shank * 1.4, finish, 6),
         ]
-        parts = [part.at((0, 0, 0), _ALONG_X) for part in bolt]
+        parts = [part.at((0, 0, 0), ALONG_X) for part in bolt]
     elif kind == 5:
         parts = [cylinder(radius, 0, thickness, finish, int(rng.choice([3, 6, 20, 20])))]
     else:

@@ -10,14 +10,15 @@ from gestalt_perception.types import Array
 
 _MOMENTUM, _MEMORY = 0.05, 100  # share of each gradient in the mean, and steps that the squares are taken over
 _RENEWAL = 40  # steps between two eigendecompositions
+_DECAY = 0.1  # of the weights, at a rate of 1
 _TINY = 1e-12
 
 
 class Descent:
     """Changes one layer in place."""
 
-    def __init__(self, layer: Array, decay: float) -> None:
-        self._layer, self._decay, self._steps = layer, f32(decay), 0
+    def __init__(self, layer: Array) -> None:
+        self._layer, self._steps = layer, 0
         self._mean, self._square = np.zeros_like(layer), np.zeros_like(layer)
         self._covariances = [np.zeros((size, size), f32) for size in layer.shape]
         self._bases = [np.eye(size, dtype=f32) for size in layer.shape]
@@ -34,4 +35,4 @@ class Descent:
         self._mean += f32(_MOMENTUM) * (gradient + f32(_TINY) - self._mean)
         self._square += share * ((left.T @ gradient @ right) ** 2 + f32(_TINY) - self._square)
         turned = (left.T @ self._mean @ right) / np.sqrt(self._square + f32(1e-6) * self._square.mean())
-        self._layer -= f32(rate) * (left @ turned @ right.T + self._decay * self._layer)
+        self._layer -= f32(rate) * (left @ turned @ right.T + f32(_DECAY) * self._layer)

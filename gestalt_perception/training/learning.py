@@ -33,7 +33,6 @@ class Course(NamedTuple):
     rate: float
     progress: Progress
     report: Callable[[str], None]
-    decay: float = 0.1  # of the weights, at a rate of 1
 
 
 class Rows(NamedTuple):
@@ -134,7 +133,7 @@ def _descend(
     `gradients` gives the weight of a batch, its loss, and the gradient of that.
     """
     layers, losses, usual = _first_layers(course, scalings), np.zeros((course.steps, 2)), 0.0
-    descents = [Descent(layer, course.decay) for layer in layers]
+    descents = [Descent(layer) for layer in layers]
     warm_up = min(_WARM_UP, course.steps / 10)
     for step in course.progress(range(course.steps), course.schema.name):
         losses[step, 0], losses[step, 1], parts = gradients(layers)
