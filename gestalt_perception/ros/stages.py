@@ -43,9 +43,18 @@ class LivePipeline:
 
     def parcel(self, stages: Stages, header: Message, names: Sequence[str], ticket: str = "") -> Parcel:
         """Run the stages with these names, for the next node. `ticket` is the one that the earlier ones came with."""
-        return Parcel(
-            header, stages.pipeline.params.base_frame, {name: getattr(stages, name) for name in names}, ticket
-        )
+        return Parcel(header, self._declared, {name: getattr(stages, name) for name in names}, ticket)
+
+    def resume(self, parcel: Parcel) -> Stages | None:
+        """The stages of a parcel; None if they were made with other parameters than this node has."""
+        if not parcel.made_with.items() <= self._values.items():
+            return None
+        stages = self.start(parcel.stages["frame"])
+        for name, value in parcel.stages.items():
+            setattr(stages, name, value)
+        return stages
 
     def _configure(self, params: NodeParams) -> None:
         self.pipeline = Pipeline(params)
+        self._values = {name: value for name, value, _ in params.items()}
+        self._declared = {name: self._values[name] for name in self._node.declared}

@@ -7,7 +7,7 @@ import pytest
 
 from gestalt_perception.io.documents import read_parameters
 from gestalt_perception.io.tables import read_table
-from gestalt_perception.params.nodes import NodeParams, owner
+from gestalt_perception.params.nodes import NodeParams, owned_by, owner
 
 services = pytest.importorskip("rcl_interfaces.srv")
 
@@ -111,3 +111,26 @@ def test_the_shipped_file_changes_no_default_and_its_examples_are_valid(tmp_path
     assert NodeParams().override(read_parameters(SHIPPED)) == NodeParams()
     (tmp_path / "examples.yaml").write_text(re.sub(r"(?m)^(    )# ", r"\1", SHIPPED.read_text()))
     assert NodeParams().override(read_parameters(tmp_path / "examples.yaml")).gripper.model == "panda"
+
+
+def test_stages_that_were_made_with_other_parameters_are_not_resumed(ros_context, two_boxes):
+    from gestalt_perception.ros.node import BaseNode
+    from gestalt_perception.ros.stages import LivePipeline
+
+    nodes = [BaseNode(role, NodeParams(), owned_by(role), context=ros_context) for role in ("attention", "evaluator")]
+    try:
+        first, last = (LivePipeline(node, lambda: None) for node in nodes)
+
+        def parcel():
+            return first.parcel(first.start(two_boxes.frame), {}, ["frame", "cloud"])
+
+        wide, narrow = parcel(), NodeParams().override({"workspace.high": [0.0, 10.0, 4.0]})
+        nodes[1].configure(NodeParams().override({"gripper.opening": 0.1}))
+        assert last.resume(wide).cloud is wide.stages["cloud"]
+        nodes[1].configure(narrow)
+        assert last.resume(wide) is None
+        nodes[0].configure(narrow)
+        assert len(last.resume(parcel()).result.objects) == 1
+    finally:
+        for node in nodes:
+            node.destroy_node()

@@ -21,7 +21,7 @@ class Parcel(NamedTuple):
     """Attributes of a frame's `Stages`, and the ticket of the parcel with the rest, if there is one."""
 
     header: Message
-    base_frame: str
+    made_with: dict[str, Any]  # the parameters that its makers declare
     stages: dict[str, Any]
     ticket: str = ""
 
@@ -90,7 +90,7 @@ class Receiver:
             return None
         if not parcel or not (earlier := self.fetch(parcel.ticket) if parcel.ticket else parcel):
             return None
-        return Parcel(parcel.header, earlier.base_frame, earlier.stages | parcel.stages, ticket)
+        return Parcel(parcel.header, earlier.made_with | parcel.made_with, earlier.stages | parcel.stages, ticket)
 
     def _connect(self, offer: str) -> None:
         wiring, path = self._reader.fetch(offer)

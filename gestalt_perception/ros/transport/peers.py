@@ -1,7 +1,7 @@
 """What makes three processes one pipeline: the parameters and orders that they share."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from rclpy.parameter import Parameter
@@ -36,13 +36,12 @@ class Peers:
         self._share_parameters(node.params)
         node.on_params.append(self._share_parameters)
 
-    @property
-    def all_met(self) -> bool:
-        """Whether those that run have been heard. Until then this node may have the wrong parameters."""
+    def have_met(self, roles: Iterable[str]) -> bool:
+        """Whether these, and all that are seen to run, have been heard. Until then the parameters may be wrong."""
         if not self._all_met:
             running = self._node.count_publishers(self._node.resolve_topic_name("state")) - 1
             self._all_met = len(self._met) >= max(min(running, _OTHERS), 1)
-        return self._all_met
+        return self._all_met and self._met.issuperset(roles)
 
     def share(self, **values: Any) -> None:
         """Tell the other nodes these values, if they are new."""

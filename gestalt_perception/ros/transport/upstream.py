@@ -11,7 +11,7 @@ from gestalt_perception.params.nodes import NodeParams
 from gestalt_perception.pipeline import Stages
 from gestalt_perception.ros.node import BaseNode
 from gestalt_perception.ros.stages import LivePipeline
-from gestalt_perception.ros.transport.handover import Parcel, Receiver
+from gestalt_perception.ros.transport.handover import Receiver
 from gestalt_perception.ros.transport.join import Join
 from gestalt_perception.ros.transport.peers import Peers
 from gestalt_perception.types import InputError
@@ -89,39 +89,28 @@ class Upstream:
             self._join = None
 
     def _wake(self) -> None:
-        if not self.peers.all_met:
+        if not self.peers.have_met(self._links if self._receiver.is_connected else ()):
             return
         health, tickets = self._node.health, self._receiver.tickets()
         health.dropped += len(tickets)
         for ticket in self._node.backlog.choose(tickets):
-            if parcel := self._receiver.fetch(ticket):
+            if (parcel := self._receiver.fetch(ticket)) and (stages := self._pipeline.resume(parcel)):
                 health.dropped -= 1
                 with health.guard():
-                    self._on_whole(self._unpack(parcel), parcel.header, ticket)
+                    self._on_whole(stages, parcel.header, ticket)
         while self._join and (messages := self._join.due()):
             color = messages["frame/color"]
             health.dropped += self._join.release(stamp_ns(color))
             self._on_whole(self._read(messages), fields.header(stamp_ns(color), color.header.frame_id), "")
 
-    def _unpack(self, parcel: Parcel) -> Stages:
-        self._check_base_frame(parcel.base_frame)
-        stages = self._pipeline.start(parcel.stages["frame"])
-        for name, value in parcel.stages.items():
-            setattr(stages, name, value)
-        return stages
-
     def _read(self, messages: dict[str, Any]) -> Stages:
-        if placed := messages.get("frame/pose"):
-            self._check_base_frame(placed.header.frame_id)
+        if (placed := messages.get("frame/pose")) and placed.header.frame_id != self._node.params.base_frame:
+            raise InputError(f"base_frame has changed from {placed.header.frame_id!r} since this frame was taken")
         stages = self._pipeline.start(*read_frame(messages))
         for links in self._links.values():
             for link in links:
                 link.read(messages, stages)
         return stages
-
-    def _check_base_frame(self, name: str) -> None:
-        if name != self._node.params.base_frame:
-            raise InputError(f"base_frame has changed from {name!r} since this frame was taken")
 
 
 def _earlier_links(role: str, params: NodeParams) -> dict[str, list[Link]]:
