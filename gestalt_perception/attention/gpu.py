@@ -1,13 +1,12 @@
 """One level of symmetry on an NVIDIA GPU, through Numba's CUDA target: a thread for each pixel."""
 
 import math
-from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from gestalt_perception.attention.symmetry import pair_term
+from gestalt_perception.attention.symmetry import Channels, pair_term
 from gestalt_perception.kernels.jit import f32
 from gestalt_perception.types import Array, InputError
 
@@ -18,7 +17,7 @@ _BLOCK = (32, 8)
 _pair_term = cuda.jit(device=True)(pair_term)
 
 
-def gpu_symmetry(channels: Sequence[Array], offsets: Array) -> tuple[Array, Array]:
+def gpu_symmetry(channels: Channels, offsets: Array) -> tuple[Array, Array]:
     """The same as `symmetry`."""
     if not cuda.is_available():
         raise InputError("no CUDA GPU can be used: it needs an NVIDIA driver and the extra [gpu]; or leave the GPU out")
@@ -28,7 +27,7 @@ def gpu_symmetry(channels: Sequence[Array], offsets: Array) -> tuple[Array, Arra
     padded = -(-(width + 2 * margin) // _BLOCK[0]), -(-(height + 2 * margin) // _BLOCK[1])
     fields = cuda.device_array((len(channels), 3, height + 2 * margin, width + 2 * margin), f32)
     out = cuda.device_array((2, height, width), f32)
-    _gradient_fields[padded, _BLOCK](cuda.to_device(np.stack(channels)), margin, fields)
+    _gradient_fields[padded, _BLOCK](cuda.to_device(np.array(channels)), margin, fields)
     _vote[grid, _BLOCK](fields, cuda.to_device(offsets), margin, out)
     total, radius = out.copy_to_host()
     return total, radius

@@ -18,10 +18,10 @@ def pick_peaks(saliency: Array, depth: Array, *passes: tuple[Array, int], focal:
     """
     keys = _keys(saliency.astype(f32, copy=False).ravel().view(np.int32))
     keys.sort()
-    picked, found = np.empty(len(keys), np.int64), []
+    picked, is_picked, count = np.empty(len(keys) + 1, np.int64), np.zeros(saliency.size, np.bool_), 0
     for radius, limit in passes:
-        found += picked[: _pick(keys, radius, depth, f32(focal), limit, picked)].tolist()
-    return np.array(list(dict.fromkeys(found)), int)
+        count += _pick(keys, radius, depth, f32(focal), limit, is_picked, picked[count:])
+    return picked[:count]
 
 
 @kernel
@@ -35,14 +35,16 @@ def _keys(saliency_bits: Array) -> Array:
 
 
 @kernel
-def _pick(keys: Array, radius: Array, depth: Array, focal: float, limit: int, picked: Array) -> int:
+def _pick(keys: Array, radius: Array, depth: Array, focal: float, limit: int, is_picked: Array, picked: Array) -> int:
+    """Write and count the places that no earlier pass has picked."""
     (height, width), inhibited, count = radius.shape, full(radius.shape, 0, f32), 0
     for key in keys:
         place = key & 0xFFFFFFFF
         if inhibited.flat[place]:
             continue
-        picked[count], count = place, count + 1
-        if count == limit:
+        picked[count], count, limit = place, count + (not is_picked[place]), limit - 1
+        is_picked[place] = True
+        if limit == 0:
             break
         y, x = divmod(place, width)
         reach, own = radius[y, x], depth[y, x]

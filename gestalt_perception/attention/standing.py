@@ -1,18 +1,16 @@
-"""The saliency of what stands on the support, on a coarse map.
-
-It is made beside other work, in a few long kernels, since each call hands the interpreter's lock over.
-"""
+"""The saliency of what stands on the support, on a coarse map."""
 
 import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from gestalt_perception.attention.symmetry import find_symmetry, ring_offsets
+from gestalt_perception.attention.symmetry import multiscale_symmetry, ring_offsets
 from gestalt_perception.geometry.heights import distance_outside
 from gestalt_perception.kernels.arrays import empty, full
-from gestalt_perception.kernels.jit import f32, helper, kernel, loop_helper, signed, unsigned
-from gestalt_perception.kernels.lanes import LANES, Lanes, counting, each, load_within, put_lanes, store_within, where
+from gestalt_perception.kernels.jit import f32, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.lanes import LANES, Lanes, counting, each, load_within, put_lanes, where
 from gestalt_perception.types import Array, Cloud, Support
 
 CELL = 4  # working pixels to one cell of the map
@@ -42,9 +40,11 @@ def make_map(cloud: Cloud, support: Support) -> Map:
     pixel = np.empty((support.height.shape[0] // CELL, support.height.shape[1] // CELL), np.int64)
     cells = np.zeros((_POINT + 3, *pixel.shape), f32)
     _pool(support.height, cloud.lab[0], cloud.points, support.standing, cloud.allowed, cells, pixel)
-    corner, channels, halved = _busy_part(cells)
+    x, y, width, height = cv2.boundingRect((cells[_MASS] > 0).view(np.uint8))
+    top, left = max(y - _MARGIN, 0), max(x - _MARGIN, 0)
+    channels = cells[:_MASS, top : y + height + _MARGIN, left : x + width + _MARGIN]
     outside = distance_outside(support, cells[_POINT:].reshape(3, -1)).reshape(pixel.shape)
-    maps = _rate(cells, outside, *corner, find_symmetry(channels, _OFFSETS), find_symmetry(halved, _OFFSETS))
+    maps = _rate(cells, outside, top, left, *multiscale_symmetry(channels, _OFFSETS, (1, 1)))
     return Map(maps[0], maps[1], pixel, cells[-1])
 
 
@@ -92,59 +92,16 @@ def _sum_columns(
 
 
 @kernel
-def _busy_part(cells: Array) -> tuple[tuple[int, int], Array, Array]:
-    """The first row and column of a box around all that stands, and the channels in it at full and at half size."""
-    top, left, bottom, right = cells.shape[1], cells.shape[2], 0, 0
-    for y in range(cells.shape[1]):
-        for x in range(cells.shape[2]):
-            if cells[_MASS, y, x] > 0:
-                top, left, bottom, right = min(top, y), min(left, x), y, max(right, x)
-    top, left = max(min(top, bottom) - _MARGIN, 0), max(min(left, right) - _MARGIN, 0)
-    rows, columns = min(bottom + 1 + _MARGIN, cells.shape[1]) - top, min(right + 1 + _MARGIN, cells.shape[2]) - left
-    channels, halved = empty((2, rows, columns), f32), empty((2, (rows + 1) // 2, (columns + 1) // 2), f32)
-    for k in range(2):
-        for y in range(rows):
-            for x in range(0, columns, LANES):
-                store_within(channels, (k, y, x), load_within(cells, (k, top + y, left + x)))
-        for y in range(halved.shape[1]):
-            for x in range(halved.shape[2]):
-                halved[k, y, x] = _resized(channels, k, y, x, halved.shape)
-    return (top, left), channels, halved
-
-
-@kernel
-def _rate(cells: Array, outside: Array, top: int, left: int, fine: Array, coarse: Array) -> Array:
+def _rate(cells: Array, outside: Array, top: int, left: int, votes: Array, scale: Array) -> Array:
     """(2, rows, columns): the saliency and the scale. `outside` is each cell's distance beyond the support."""
     maps, highest = full((2, cells.shape[1], cells.shape[2]), 0, f32), f32(1e-9)
-    for y in range(fine.shape[1]):
-        for x in range(fine.shape[2]):
-            v, u, votes = unsigned(top + y), unsigned(left + x), _resized(coarse, signed(0), y, x, fine.shape)
+    for y in range(votes.shape[0]):
+        for x in range(votes.shape[1]):
+            v, u = unsigned(top + y), unsigned(left + x)
             beyond = max(outside[v, u], cells[_OWN_HEIGHT, v, u] - f32(_TALLEST), f32(0)) / f32(_FADE)
-            maps[0, v, u] = (fine[0, y, x] + votes + f32(1e-3)) * cells[_MASS, v, u] / (f32(1) + beyond * beyond)
-            maps[1, v, u] = (
-                f32(2) * _resized(coarse, signed(1), y, x, fine.shape) if votes >= fine[0, y, x] else fine[1, y, x]
-            )
-            highest = max(highest, maps[0, v, u])
+            maps[0, v, u] = (votes[y, x] + f32(1e-3)) * cells[_MASS, v, u] / (f32(1) + beyond * beyond)
+            maps[1, v, u], highest = scale[y, x], max(highest, maps[0, v, u])
     for y in range(maps.shape[1]):
         for x in range(maps.shape[2]):
             maps[0, y, x] = maps[0, y, x] / highest if maps[0, y, x] < highest else f32(1)
     return maps
-
-
-@loop_helper
-def _resized(images: Array, k: int, y: int, x: int, shape: tuple[int, ...]) -> float:
-    """One pixel of the images at another shape, by linear interpolation."""
-    (upper, lower, down), (left, right, across) = (
-        _between(y, shape[1], images.shape[1]),
-        _between(x, shape[2], images.shape[2]),
-    )
-    above = images[k, upper, left] + across * (images[k, upper, right] - images[k, upper, left])
-    below = images[k, lower, left] + across * (images[k, lower, right] - images[k, lower, left])
-    return above + down * (below - above)
-
-
-@helper
-def _between(i: int, count: int, size: int) -> tuple[int, int, float]:
-    """The two of `size` pixels between which the i-th of `count` lies, and its share of the way."""
-    at = max((f32(i) + f32(0.5)) * f32(size / count) - f32(0.5), f32(0))
-    return unsigned(int(at)), unsigned(min(int(at) + 1, size - 1)), at - f32(int(at))

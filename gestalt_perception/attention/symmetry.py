@@ -21,7 +21,8 @@ from gestalt_perception.kernels.lanes import (
 )
 from gestalt_perception.types import Array
 
-Symmetry = Callable[[Sequence[Array], Array], tuple[Array, Array]]
+Channels = Sequence[Array] | Array
+Symmetry = Callable[[Channels, Array], tuple[Array, Array]]
 
 _SIGMA = 16.0  # pixels; of the Gaussian that weighs a pair by its distance
 
@@ -51,15 +52,14 @@ def ring_offsets(radii: tuple[int, int]) -> Array:
     )
 
 
-def symmetry(channels: Sequence[Array], offsets: Array) -> tuple[Array, Array]:
+def symmetry(channels: Channels, offsets: Array) -> tuple[Array, Array]:
     """The symmetry at each pixel, summed over float32 channels, and the radius of the ring that gives the most."""
-    votes = find_symmetry(np.array(channels), offsets)
+    votes = _find_symmetry(np.array(channels), offsets)
     return votes[0], votes[1]
 
 
 @kernel
-def find_symmetry(channels: Array, offsets: Array) -> Array:
-    """`symmetry` for kernels: (2, h, w) of (c, h, w)."""
+def _find_symmetry(channels: Array, offsets: Array) -> Array:
     (count, height, width), margin = channels.shape, int(offsets[-1, 5])
     fields = full((height + 2 * margin, 3 * count, width + 2 * margin + LANES), 0, f32)
     out = empty((2, height, width), f32)
@@ -123,7 +123,7 @@ def _gradient(fields: Array, y: int, c: int, x: int) -> tuple[Lanes, Lanes, Lane
 
 
 def multiscale_symmetry(
-    channels: Sequence[Array], offsets: Array, gains: Sequence[float], one_level: Symmetry = symmetry
+    channels: Channels, offsets: Array, gains: Sequence[float], one_level: Symmetry = symmetry
 ) -> tuple[Array, Array]:
     """The symmetry summed over a pyramid with one gain a level, and the pattern's radius, at the channels' size."""
     size = channels[0].shape[::-1]
@@ -131,7 +131,7 @@ def multiscale_symmetry(
     total = best = best * f32(gains[0])
     for level, gain in enumerate(gains[1:], 1):
         half = (channels[0].shape[1] + 1) // 2, (channels[0].shape[0] + 1) // 2
-        channels = [cv2.resize(channel, half, interpolation=cv2.INTER_AREA) for channel in channels]
+        channels = [cv2.resize(channel, half) for channel in channels]
         votes, radius = one_level(channels, offsets)
         votes, radius = cv2.resize(votes * f32(gain), size), cv2.resize(radius * f32(2**level), size)
         total, best, scale = total + votes, np.maximum(best, votes), np.where(votes >= best, radius, scale)

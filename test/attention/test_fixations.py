@@ -25,6 +25,9 @@ def test_each_peak_is_the_most_salient_place_that_is_near_no_earlier_one():
         left[np.hypot(v - v.flat[place], u - u.flat[place]) <= radius.flat[place]] = 0
     assert pick_peaks(saliency, np.zeros_like(radius), (radius, 999)).tolist() == expected
     assert pick_peaks(saliency, np.zeros_like(radius), (radius, 3)).tolist() == expected[:3]
+    wide = pick_peaks(saliency, np.zeros_like(radius), (2 * radius, 4)).tolist()
+    both = pick_peaks(saliency, np.zeros_like(radius), (2 * radius, 4), (radius, 999)).tolist()
+    assert both == wide + [place for place in expected if place not in wide]
 
 
 def test_what_lies_far_behind_a_fixation_is_not_inhibited():
