@@ -37,7 +37,7 @@ def make_cloud(frame: Frame, params: WorkspaceParams, excluded: Array | None = N
     `excluded` is a uint8 image of any size that is non-zero where nothing may be found.
     """
     height, width = shape = _working_shape(frame)
-    color = beside(_shrink_color, frame.color, shape)
+    colored = beside(lambda: to_lab(_shrink_color(frame.color, shape)))
     camera = frame.camera.scaled(width / frame.depth.shape[1], height / frame.depth.shape[0])
     rays, points = pixel_rays(camera, width, height), np.empty((3, height, width), f32)
     depth = points[2]
@@ -48,7 +48,7 @@ def make_cloud(frame: Frame, params: WorkspaceParams, excluded: Array | None = N
     normals, ruled_out = _find_normals(depth, rays, camera), lift_points(points, rays, frame, params)
     if excluded is not None:
         ruled_out |= cv2.resize(excluded, (width, height), interpolation=cv2.INTER_NEAREST_EXACT) > 0
-    allowed, lab = (depth > 0) > ruled_out, to_lab(color())
+    allowed, lab = (depth > 0) > ruled_out, colored()
     return Cloud(frame, camera, lab, points, normals, seen, ruled_out, allowed, _estimate_noise(depth, lab))
 
 

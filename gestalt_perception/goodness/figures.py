@@ -136,13 +136,8 @@ def _element(chain: Array, start: int, end: int, index: int) -> tuple[float, ...
     ax, ay, bx, by = chain[ahead, 0] - x, chain[ahead, 1] - y, x - chain[behind, 0], y - chain[behind, 1]
     dx, dy = ax + bx + 1e-3, float(ay + by)
     length, turn = math.sqrt(dx * dx + dy * dy), abs(_heading(ax, ay) - _heading(bx, by))
-    return (
-        float(x),
-        float(y),
-        dx / length,
-        dy / length,
-        min(turn, 2 * math.pi - turn) * ((ax | ay != 0) & (bx | by != 0)),
-    )
+    has_turn = (ax | ay != 0) & (bx | by != 0)
+    return float(x), float(y), dx / length, dy / length, min(turn, 2 * math.pi - turn) * has_turn
 
 
 @helper

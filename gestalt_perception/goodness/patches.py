@@ -6,9 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gestalt_perception.geometry.places import true_places
 from gestalt_perception.kernels.arrays import empty, full
-from gestalt_perception.kernels.jit import i32, kernel, unsigned
+from gestalt_perception.kernels.jit import f32, i32, kernel, unsigned
+from gestalt_perception.kernels.lanes import LANES, bits, counting, load_within, lowest_bit
 from gestalt_perception.kernels.rows import put
 from gestalt_perception.types import Array
 
@@ -31,9 +31,9 @@ class Masks(NamedTuple):
 class LabelRuns(NamedTuple):
     """An image of the labels 0 to n as runs of one label within a row."""
 
-    starts: Array  # (r + 1,) flat index of each run's first pixel, and then the image's size
+    rows: Array  # (h + 1,) the first run of each row, and then the number of runs
+    ends: Array  # (r,) the column after each run
     labels: Array  # (r,)
-    width: int
     sizes: Array  # (n + 1,) float32 pixels of each label
 
 
@@ -45,22 +45,34 @@ def crop(mask: Array) -> Patch:
 
 def label_runs(image: Array, count: int) -> LabelRuns:
     """The runs of a uint16 image with the labels 0 to `count`."""
-    flat, is_start = image.ravel(), np.empty(image.size + 1, np.bool_)
-    np.not_equal(flat[1:], flat[:-1], out=is_start[1:-1])
-    is_start[:: image.shape[1]] = True
-    starts = true_places(is_start)
-    labels = flat[starts[:-1]]
-    sizes = np.bincount(labels, starts[1:] - starts[:-1], count + 1)
-    return LabelRuns(starts, labels, image.shape[1], sizes.astype(np.float32))
+    return LabelRuns(*_find_runs(image, count))
+
+
+@kernel
+def _find_runs(image: Array, count: int) -> tuple[Array, ...]:
+    (height, width), found, sizes = image.shape, 0, full((count + 1,), 0, f32)
+    rows, (ends, labels) = full((height + 1,), 0, i32), empty((2, image.size), i32)
+    for y in range(height):
+        left = 0
+        for x in range(0, width, LANES):
+            differs = load_within(image, (y, x)) != load_within(image, (y, x + 1))
+            lasts = bits((differs & (counting(x) < width)) | (counting(x) == width - 1))
+            while lasts:
+                right, lasts = x + lowest_bit(lasts) + 1, lasts & lasts - 1
+                label = image[y, unsigned(left)]
+                ends[unsigned(found)], labels[unsigned(found)], found = right, label, found + 1
+                sizes[label], left = sizes[label] + (right - left), right
+        rows[y + 1] = found
+    return rows, ends[:found], labels[:found], sizes
 
 
 def unite(image: LabelRuns, members: Array) -> Masks:
     """The (c, n) unions of an image's labels from 1."""
-    return Masks(*_deal_runs(image.starts, image.labels, image.width, members))
+    return Masks(*_deal_runs(*image[:3], members))
 
 
 @kernel
-def _deal_runs(starts: Array, labels: Array, width: int, members: Array) -> tuple[Array, Array]:
+def _deal_runs(rows: Array, ends: Array, labels: Array, members: Array) -> tuple[Array, Array]:
     """Hand each run to the unions that hold its label. A row of `holders` has their number, and then those."""
     holders, bounds = full((members.shape[1] + 1, len(members) + 1), 0, i32), empty((len(members), 2), np.int64)
     counts, most = full((len(holders),), 0, i32), 0
@@ -73,17 +85,17 @@ def _deal_runs(starts: Array, labels: Array, width: int, members: Array) -> tupl
                 holders[label, 0] += 1
                 holders[label, holders[label, 0]], most = k, most + counts[label]
     runs = empty((most, 3), i32)
-    y = 0
-    for i in range(labels.size):
-        y += starts[i] == (y + 1) * width
-        left, right = starts[i] - y * width, starts[i + 1] - y * width
-        for holder in range(holders[labels[i], 0]):
-            k = unsigned(holders[labels[i], holder + 1])
-            end = bounds[k, 1]
-            last = unsigned(max(end - 1, 0))
-            goes_on = (end > bounds[k, 0]) & (runs[last, 0] == y) & (runs[last, 2] == left)
-            put(runs, unsigned(end - goes_on), 0, (y, runs[last, 1] if goes_on else left, right))
-            bounds[k, 1] = end + 1 - goes_on
+    for y in range(len(rows) - 1):
+        right = 0
+        for i in range(rows[y], rows[y + 1]):
+            left, right, label = right, ends[unsigned(i)], unsigned(labels[unsigned(i)])
+            for holder in range(holders[label, 0]):
+                k = unsigned(holders[label, holder + 1])
+                end = bounds[k, 1]
+                last = unsigned(max(end - 1, 0))
+                goes_on = (end > bounds[k, 0]) & (runs[last, 0] == y) & (runs[last, 2] == left)
+                put(runs, unsigned(end - goes_on), 0, (y, runs[last, 1] if goes_on else left, right))
+                bounds[k, 1] = end + 1 - goes_on
     return runs, bounds
 
 

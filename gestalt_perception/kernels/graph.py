@@ -6,19 +6,20 @@ import numpy as np
 
 from gestalt_perception.kernels import Array
 from gestalt_perception.kernels.arrays import empty, full
-from gestalt_perception.kernels.jit import f32, helper, i32, kernel, signed, unsigned
+from gestalt_perception.kernels.jit import f32, helper, i32, kernel, loop_helper, signed, unsigned
 
 _SCRAMBLE = unsigned(0x9E3779B97F4A7C15)  # Fibonacci hashing
 _FREE = 2**32 - 1
 
 
-@helper
+@loop_helper
 def find_root(parent: Array, node: int) -> int:
     """The representative of a node's set in a union-find forest."""
-    while parent[node] != node:
-        parent[node] = parent[parent[node]]
-        node = parent[node]
-    return node
+    root = unsigned(parent[unsigned(parent[unsigned(node)])])  # nearly always, so that the loop's end is foreseen
+    while unsigned(parent[root]) != root:
+        parent[root] = parent[unsigned(parent[root])]
+        root = unsigned(parent[root])
+    return signed(root)
 
 
 @kernel

@@ -294,34 +294,18 @@ def gather(_: Any, array: Any, place: Any, offsets: Any) -> Any:
 
 
 @intrinsic
-def gather_colors(_: Any, image: Any, rows: Any, columns: Any) -> Any:
-    """The three colours of pixels in an (h, w, 3) uint8 image, then those of the pixels after them."""
+def load_bytes(_: Any, words: Any, place: Any) -> Any:
+    """The eight bytes, in the order of memory, of the 16 uint64 items from a place on."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        array = context.make_array(image)(context, builder, values[0])
-        longs = ir.VectorType(_LONG, LANES)
-        ints = ir.VectorType(_INT, LANES)
-        width, size = (
-            _repeat(builder, builder.trunc(n, _INT)) for n in (builder.extract_value(array.shape, 1), array.nitems)
-        )
-        pixels = builder.add(builder.mul(builder.fptosi(values[1], ints), width), builder.fptosi(values[2], ints))
-        wanted, last = builder.mul(pixels, ints([3] * LANES)), builder.sub(size, ints([8] * LANES))
-        starts, words = builder.select(builder.icmp_unsigned("<", wanted, last), wanted, last), longs(None)
-        for k in map(_INT, range(LANES)):  # eight bytes at once, but none past the image's end
-            first = builder.gep(array.data, [builder.zext(builder.extract_element(starts, k), _LONG)])
-            words = builder.insert_element(words, builder.load(builder.bitcast(first, _LONG.as_pointer()), align=1), k)
-        words = builder.lshr(words, builder.zext(builder.mul(builder.sub(wanted, starts), ints([8] * LANES)), longs))
-        both = [builder.trunc(builder.lshr(words, longs([shift] * LANES)), ints) for shift in (0, 24)]
-        colors = [
-            builder.and_(builder.lshr(word, ints([k] * LANES)), ints([255] * LANES))
-            for word in both
-            for k in (0, 8, 16)
-        ]
-        return context.make_tuple(builder, signature.return_type, [builder.sitofp(color, _VECTOR) for color in colors])
+        at = _Place(context, builder, signature.args, values, LANES)
+        whole, ints = builder.bitcast(at.read(at.first), ir.VectorType(_INT, 2 * LANES)), ir.VectorType(_INT, LANES)
+        halves = [_shuffle(builder, whole, whole, [*range(k, 2 * LANES, 2)]) for k in (0, 1)]
+        shifted = [builder.lshr(half, ints([k] * LANES)) for half in halves for k in (0, 8, 16, 24)]
+        parts = [builder.sitofp(builder.and_(part, ints([255] * LANES)), _VECTOR) for part in shifted]
+        return context.make_tuple(builder, signature.return_type, parts)
 
-    if (image.dtype, image.ndim, image.layout) != (types.uint8, 3, "C"):
-        raise errors.TypingError("colours are gathered from a contiguous uint8 image")
-    return types.UniTuple(_LANES, 6)(image, rows, columns), generate
+    return types.UniTuple(_LANES, 8)(words, place), generate
 
 
 @intrinsic

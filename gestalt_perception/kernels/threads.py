@@ -1,11 +1,12 @@
 """A second core for work within a frame. Kernels, OpenCV and BLAS release the interpreter's lock, and so overlap.
 
-Handing work over costs about 40 µs, as much again whenever both threads want the lock, and more where they do not
-share a cache. So it pays for one long kernel beside another. Results never depend on which thread ran it.
+Handing work over costs about 25 µs, and as much again whenever both threads want the lock. Where the two cores share
+no cache, each megabyte that the second thread reads also costs the caller 0.1 ms when it next writes there, which can
+undo the gain. So only long work goes there, beside a long kernel. Results never depend on which thread ran it.
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from functools import cache, partial
 from queue import SimpleQueue
 from threading import Lock, Thread
@@ -13,7 +14,6 @@ from typing import Any, TypeVar
 
 import cv2
 
-S = TypeVar("S")
 T = TypeVar("T")
 
 
@@ -29,14 +29,6 @@ def beside(function: Callable[..., T], *arguments: Any, when: bool = True) -> Ca
     job = _Job(call)
     _queue(os.getpid()).put(job)
     return job.result
-
-
-def share(function: Callable[[S], T], items: Sequence[S]) -> Iterator[T]:
-    """`map(function, items)`, while the second thread works towards the caller from the last item."""
-    later = [beside(function, item) for item in reversed(items[1:])]
-    yield from map(function, items[:1])
-    while later:
-        yield later.pop()()
 
 
 @cache

@@ -15,16 +15,8 @@ from gestalt_perception.models.network import Layers, layer_shapes
 from gestalt_perception.types import Array, InputError
 
 FORMAT_VERSION = 2
-MODELS = (
-    "support",
-    "cells",
-    "seams",
-    "pairwise",
-    "arms",
-    "unary",
-    "goodness",
-    "linear_goodness",
-)  # as a frame meets them
+# In the order in which a frame meets them
+MODELS = "support", "cells", "seams", "pairwise", "arms", "unary", "goodness", "linear_goodness"
 
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, RuntimeError, SyntaxError, TokenError)
 

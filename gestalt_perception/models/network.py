@@ -57,14 +57,12 @@ def run_graph_network(layers: Layers, graph: CueGraph, tape: list[Array] | None 
     its edges. `layers` holds the node encoder, three matrices a round, and the node's and the edge's read-out.
     """
     nodes, edges = _rectified(layers[0], _checked(layers[0], graph.nodes)), _checked(layers[2], graph.edges)
+    ends = graph.pairs.ravel()
     for k in range(1, len(layers) - 2, 3):
-        from_nodes, from_edge, update = layers[k : k + 3]
-        before, in_place = edges, tape is None and k > 1
-        edges, pooled = _pass_messages(from_nodes, from_edge, nodes, before, graph.pairs.ravel(), in_place)
-        change = _rectified(update, pooled)
+        (from_nodes, from_edge, update), before, in_place = layers[k : k + 3], (nodes, edges), tape is None and k > 1
+        edges, pooled, change, nodes = _pass_messages(from_nodes, from_edge, update, *before, ends, in_place)
         if tape is not None:
-            tape += [nodes, before, edges, pooled, change]
-        nodes = nodes + change
+            tape += [*before, edges, pooled, change]
     if tape is not None:
         tape.append(nodes)
     directed = _read_out(layers[-1], edges)
@@ -99,9 +97,9 @@ def _read_out(layer: Array, values: Array) -> Array:
 
 @kernel
 def _pass_messages(
-    from_nodes: Array, from_edge: Array, nodes: Array, before: Array, ends: Array, in_place: bool
-) -> tuple[Array, Array]:
-    """The new edges, and each node's state beside the mean and the maximum of its edges."""
+    from_nodes: Array, from_edge: Array, update: Array, nodes: Array, before: Array, ends: Array, in_place: bool
+) -> tuple[Array, ...]:
+    """The new edges; each node's state beside the mean and the maximum of its edges; its change; and its new state."""
     count, width = nodes.shape
     edges, block = before if in_place else new_table(len(before), width), new_table(_BLOCK, padded(width))
     node_weights, edge_weights, terms = in_lanes(from_nodes), in_lanes(from_edge), new_table(count, 2 * width)
@@ -127,4 +125,8 @@ def _pass_messages(
         for k in range(0, width, LANES):
             store_within(pooled, (3 * node, k), load_within(nodes, (node, k)))
             store_within(pooled, (3 * node + 1, k), load_within(pooled, (3 * node + 1, k)) / max(degree[node], f32(1)))
-    return edges, pooled.reshape(count, 3 * width)
+    pooled, after = pooled.reshape(count, 3 * width), new_table(count, width)
+    change = _rectified(update, pooled)
+    for i in range(after.size):
+        after.flat[i] = nodes.flat[i] + change.flat[i]
+    return edges, pooled, change, after

@@ -106,6 +106,5 @@ def _follow(
 def _seen_at(image: Array, u: Lanes, v: Lanes) -> Lanes:
     """-1 outside the image."""
     is_inside = (u >= 0) & (u < image.shape[1]) & (v >= 0) & (v < image.shape[0])
-    return where(
-        is_inside, gather(image, (0, 0), where(is_inside, math.floor(v) * image.shape[1] + math.floor(u), 0)), -1
-    )
+    pixel = where(is_inside, math.floor(v) * image.shape[1] + math.floor(u), 0)
+    return where(is_inside, gather(image, (0, 0), pixel), -1)

@@ -51,16 +51,9 @@ def _perimeters(s: Array, pairs: Array, borders: Array) -> Array:
 
 @kernel
 def _describe_nodes(
-    s: Array,
-    maxima: Array,
-    perimeters: Array,
-    up: Vector,
-    belief: float,
-    noise: float,
-    focal: float,
-    shape: tuple[int, int],
-    out: Array,
-) -> None:
+    s: Array, maxima: Array, perimeters: Array, up: Vector, belief: float, noise: float, focal: float,
+    shape: tuple[int, int], out: Array,
+) -> None:  # fmt: skip
     for i in range(len(s)):
         point, normal, count = row(s, i, r.POINT), row(s, i, r.NORMAL), s[i, r.COUNT]
         outline, pixel = count / perimeters[i], point[2] / focal

@@ -10,22 +10,14 @@ _EMPTY = 1e-9
 
 
 @kernel
-def graph_cut(gains: Array, weights: Array) -> Array:
-    """The smallest figure that maximises the sum of its `gains` less the `weights` of the edges that it cuts.
+def graph_cut(excess: Array, residual: Array) -> Array:
+    """The smallest figure that maximises the sum of its gains less the weights of the edges that it cuts.
 
-    `weights` is a symmetric (n, n) float64 matrix without negative entries. Flow runs along shortest paths from
-    nodes with gain left over to nodes with loss left over; what the former can still reach is the figure.
+    `excess` starts as the gains, and `residual` as the symmetric (n, n) weights, none negative; both are used up. Flow
+    runs along shortest paths from gain left over to loss left over. What the former can still reach is the figure.
     """
-    count = gains.size
-    excess, residual = gains.copy(), weights.copy()
-    queue, came_from, figure = empty((count,), np.int64), empty((count,), np.int64), empty((count,), np.bool_)
-    for node in range(count):  # most paths are one edge long, and need no search
-        for other in range(count if excess[node] > _EMPTY else 0):
-            flow = max(min(min(excess[node], -excess[other]), residual[node, other]), 0.0)
-            if flow > 0:
-                excess[node], excess[other] = excess[node] - flow, excess[other] + flow
-                residual[node, other] -= flow
-                residual[other, node] += flow
+    count = excess.size
+    (queue, came_from), figure = empty((2, count), np.int64), empty((count,), np.bool_)
     while True:
         head = tail = 0
         for node in range(count):

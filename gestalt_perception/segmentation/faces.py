@@ -6,14 +6,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from gestalt_perception.geometry.level import axes_across
 from gestalt_perception.geometry.projection import project
-from gestalt_perception.kernels.arrays import empty, full
+from gestalt_perception.kernels.arrays import empty
 from gestalt_perception.kernels.graph import merge
-from gestalt_perception.kernels.jit import f32, i32, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.jit import f32, helper, i32, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.lanes import LANES, counting, each, gather, load_within, total, where
 from gestalt_perception.kernels.rows import put
 from gestalt_perception.kernels.vectors import Vector, cross, dot, minus, norm, row, times
 from gestalt_perception.segmentation import regions as r
+from gestalt_perception.segmentation.summary import SUMMARY_COLUMNS, summarise_row
 from gestalt_perception.types import Array, Cloud
 
 _MIN_PIXELS = 800  # working pixels; less is no room for two cartons
@@ -27,6 +29,8 @@ _MARGIN = 12  # of those, around the centres of its cells
 _MAX_SIDE = 1400
 _SHARP = 100.0  # square of the gradient of L above which an edge counts no more
 _CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], f32)
+
+_axes_across = helper(axes_across)
 
 
 class Face(NamedTuple):
@@ -47,9 +51,9 @@ def find_faces(
     pairs, lengths, evidence = _coplanar_pairs(summary, belief, regions.pairs, regions.borders, cloud.camera.fx)
     normals = np.ascontiguousarray(regions.sums[:, r.NORMAL : r.NORMAL + 3])
     groups, count = merge(pairs, evidence, lengths, normals, 0.0, math.cos(_MAX_FACE_TURN))
-    frames, placings, corners = _frame_faces(
-        groups, count, regions.sums, summary, cells, cloud.lab[0], cloud.points, cloud.camera.fx
-    )
+    sums, _ = r.join_nodes(regions.sums, regions.maxima, groups, count)
+    images = cells, cloud.lab[0], cloud.points
+    frames, placings, corners = _frame_faces(groups, sums, summary, *images, cloud.camera.fx)
     faces, pixels = [], project(cloud.camera, corners).astype(f32).reshape(-1, 4, 2)
     for (number, columns, rows, pitch, facing), placing, seen in zip(
         frames.tolist(), placings.reshape(-1, 3, 4), pixels, strict=True
@@ -78,20 +82,16 @@ def _coplanar_pairs(s: Array, belief: Array, pairs: Array, borders: Array, focal
 
 @kernel
 def _frame_faces(
-    groups: Array, count: int, sums: Array, s: Array, cells: Array, light: Array, points: Array, focal: float
+    groups: Array, sums: Array, s: Array, cells: Array, light: Array, points: Array, focal: float
 ) -> tuple[Array, Array, Array]:
     """For each face: its number, columns, rows, pitch and facing; its placing; and its picture's corners in space."""
-    wholes, found = full((count, r.SQUARES + 6), 0, np.float64), 0
-    for i in range(len(groups)):
-        for k in range(r.SQUARES + 6):
-            wholes[unsigned(groups[i]), k] += sums[i, k]
-    most = cells.size // _MIN_PIXELS
-    frames = empty((most, 5), np.float64)
-    placings = empty((3 * most, 4), np.float64)
-    corners = empty((4 * most, 3), np.float64)
-    for number in range(count):
-        if wholes[number, r.COUNT] < _MIN_PIXELS:
+    most, found = cells.size // _MIN_PIXELS, 0
+    frames, placings = empty((most, 5), np.float64), empty((3 * most, 4), np.float64)
+    corners, wholes = empty((4 * most, 3), np.float64), empty((len(sums), SUMMARY_COLUMNS), np.float64)
+    for number in range(len(sums)):
+        if sums[number, r.COUNT] < _MIN_PIXELS:
             continue
+        summarise_row(sums, number, wholes)
         centre, normal = _fit_plane(wholes, number)
         facing, pitch = -dot(normal, centre) / norm(centre), centre[2] / (focal * _ZOOM)
         if not facing > _MIN_FACING:
@@ -114,13 +114,11 @@ def _frame_faces(
 
 
 @loop_helper
-def _fit_plane(sums: Array, i: int) -> tuple[Vector, Vector]:
+def _fit_plane(s: Array, i: int) -> tuple[Vector, Vector]:
     """The mean point, and the direction of least variance towards the camera, by inverse iteration."""
-    share = 1 / sums[i, r.COUNT]
-    centre, normal = times(row(sums, i, r.POINT), share), row(sums, i, r.NORMAL)
-    (xx, xy, xz), (yy, yz, zz) = times(row(sums, i, r.SQUARES), share), times(row(sums, i, r.SQUARES + 3), share)
-    a, b = minus((xx, xy, xz), times(centre, centre[0])), minus((xy, yy, yz), times(centre, centre[1]))
-    c = minus((xz, yz, zz), times(centre, centre[2]))
+    centre, normal, a = row(s, i, r.POINT), row(s, i, r.NORMAL), row(s, i, r.SQUARES)
+    yy, yz, zz = row(s, i, r.SQUARES + 3)
+    b, c = (a[1], yy, yz), (a[2], yz, zz)
     for _ in range(12):
         normal = dot(cross(b, c), normal), dot(cross(c, a), normal), dot(cross(a, b), normal)
         normal = times(normal, 1 / norm(normal))
@@ -143,10 +141,7 @@ def _axes(
     normal: Vector, groups: Array, number: int, s: Array, cells: Array, light: Array, points: Array
 ) -> tuple[Vector, Vector]:
     """Two directions on the face, from the mean direction of its gradients, where a quarter turn is no difference."""
-    x = (1.0, 0.0, 0.0) if abs(normal[0]) < 0.9 else (0.0, 1.0, 0.0)
-    x = minus(x, times(normal, dot(normal, x)))
-    x = times(x, 1 / norm(x))
-    y, real, imaginary = cross(normal, x), each(0), each(0)
+    (x, y), real, imaginary = _axes_across(*normal), each(0), each(0)
     left, right = _span(groups, number, s, r.U, (1.0, 0.0, 0.0))
     top, bottom = _span(groups, number, s, r.U, (0.0, 1.0, 0.0))
     stop = min(int(right) + 5, cells.shape[1] - 1)

@@ -1,16 +1,26 @@
 """Kootstra's segmentation: from each fixation, graph cuts that refit the figure's model until it is stable."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.dense import in_lanes, multiply, read_out
-from gestalt_perception.kernels.jit import f32, helper, i32, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.jit import f32, helper, i32, kernel, loop_helper, signed, unsigned
 from gestalt_perception.kernels.lanes import new_table
 from gestalt_perception.kernels.threads import beside
 from gestalt_perception.models.weights import Weights
 from gestalt_perception.params import SegmentationParams
 from gestalt_perception.segmentation.cut import graph_cut
-from gestalt_perception.segmentation.likeness import LIKENESS_CUES, UNARY, Field, describe_likeness, make_field
+from gestalt_perception.segmentation.likeness import (
+    LIKENESS_COUNT,
+    LIKENESS_CUES,
+    UNARY,
+    Field,
+    make_field,
+    new_room,
+    write_likeness,
+)
 from gestalt_perception.segmentation.regions import COUNT
 from gestalt_perception.segmentation.summary import Scene
 from gestalt_perception.types import Array, Candidates, Cloud, Fixations
@@ -23,9 +33,19 @@ _PAIRWISE = 0.15  # weight of the edges against the unary terms, which have hear
 _MANY_NODES = 50  # from which the cuts take longer than finding the arms
 _REMEMBERED = 32  # figures whose unary terms are kept: the three biases mostly pass through the same ones
 
-# The unary model's two layers; the latest figures, each with the nodes near it and their log-odds; and the counts of
-# those nodes, followed by the slot that was written last.
-Judge = tuple[Array, Array, Array, Array, Array, Array]
+
+class _Judge(NamedTuple):
+    """The unary model, and what it said of the latest figures."""
+
+    hidden: Array
+    output: Array
+    figures: Array  # (slots, n)
+    near: Array  # (slots, n) the nodes in or next to each figure
+    log_odds: Array  # (slots, n) of each of those to belong to it
+    counts: Array  # (slots + 1,) of those nodes, and then the slot that was written last
+    room: tuple[Array, ...]
+    cues: Array
+    units: Array
 
 
 def grow_segments(
@@ -53,7 +73,10 @@ def _grow_all(
     explained, spanned = full((size,), 0, np.bool_), full((size,), 0, np.bool_)  # the latter by generous figures
     nothing, seeds, pixels = full((size,), 0, np.bool_), full((superpixels + 1,), -1, np.int64), empty((size,), f32)
     slots, counts = (_REMEMBERED, size), full((_REMEMBERED + 1,), 0, np.int64)
-    judge = in_lanes(hidden), output, full(slots, 0, np.bool_), empty(slots, np.uint64), empty(slots, f32), counts
+    judge = _Judge(
+        in_lanes(hidden), output, full(slots, 0, np.bool_), empty(slots, np.uint64), empty(slots, f32), counts,
+        new_room(size), new_table(size, LIKENESS_COUNT), new_table(size, output.size - 1),
+    )  # fmt: skip
     for node in range(size):
         seeds[field.nodes[node] + 1], pixels[node] = node, field.summary[node, COUNT]
     for fixation in range(labels.size):
@@ -86,22 +109,14 @@ def _grow_all(
 
 @helper
 def _grow(
-    field: Field, pixels: Array, seed: int, bias: float, explained: Array, judge: Judge, iterations: int
+    field: Field, pixels: Array, seed: int, bias: float, explained: Array, judge: _Judge, iterations: int
 ) -> Array:
     """Each cut decides on the figure's nodes and their neighbours; the seed stays figure."""
     steps = full((iterations + 1, pixels.size), 0, np.bool_)
     steps[0, seed] = True
     for step in range(iterations):
-        near, log_odds = _unary(field, steps[step], seed, judge)
-        count = near.size
-        gains, weights, grown = empty((count,), np.float64), empty((count, count), np.float64), steps[step + 1]
-        for a in range(count):
-            gains[a] = 1e6 if near[a] == seed else log_odds[a] + bias
-            for b in range(count):
-                weights[a, b] = _PAIRWISE * max(field.affinity[near[a], near[b]], 0.0)
-        chosen = graph_cut(gains, weights)
-        for a in range(count):
-            grown[near[a]] = chosen[a]
+        slot, grown = _unary(field, steps[step], seed, judge), steps[step + 1]
+        _cut(field, judge.near[slot, : judge.counts[slot]], judge.log_odds[slot], seed, bias, grown)
         grown[seed] = True
         if _find(steps[max(step - 1, 0) :], min(step + 1, 2), grown, seed) >= 0:  # stable, or swinging between two
             return steps[step]
@@ -111,20 +126,38 @@ def _grow(
 
 
 @helper
-def _unary(field: Field, figure: Array, seed: int, judge: Judge) -> tuple[Array, Array]:
-    """The nodes in or next to a figure, and the log-odds of each to belong to it."""
-    hidden, output, figures, nodes, log_odds, counts = judge
-    slot = _find(figures, len(figures), figure, seed)
+def _cut(field: Field, near: Array, log_odds: Array, seed: int, bias: float, figure: Array) -> None:
+    """Most nodes gain or lose more than all their edges weigh. Only the rest need the flow."""
+    (sides, rest), count = empty((2, near.size), i32), 0  # a side is 1 for figure, -1 for ground, and 0 if open
+    for a in range(near.size):
+        gain, most = 1e6 if near[a] == seed else log_odds[a] + bias, _PAIRWISE * field.pull[near[a]]
+        sides[a], figure[near[a]] = signed(gain > most) - signed(gain < -most), gain > most
+        rest[unsigned(count)], count = a, count + (sides[a] == 0)
+    if count:
+        gains, weights = empty((count,), np.float64), empty((count, count), np.float64)
+        for a in range(count):
+            node, gains[a] = near[rest[a]], log_odds[rest[a]] + bias
+            for b in range(near.size):
+                gains[a] += sides[b] * _PAIRWISE * max(field.affinity[node, near[b]], 0.0)
+            for b in range(count):
+                weights[a, b] = _PAIRWISE * max(field.affinity[node, near[rest[b]]], 0.0)
+        for a, is_figure in enumerate(graph_cut(gains, weights)):
+            figure[near[rest[a]]] = is_figure
+
+
+@loop_helper
+def _unary(field: Field, figure: Array, seed: int, judge: _Judge) -> int:
+    """The judge's slot for a figure."""
+    slot = _find(judge.figures, _REMEMBERED, figure, seed)
     if slot < 0:
-        near, cues = describe_likeness(field, figure)
-        slot, units = (counts[-1] + 1) % _REMEMBERED, new_table(near.size, output.size - 1)
-        multiply(cues, 0, near.size, hidden, f32(0), units)
-        counts[slot], counts[-1] = near.size, slot
+        slot = judge.counts[-1] = (judge.counts[-1] + 1) % _REMEMBERED
+        count = judge.counts[slot] = write_likeness(field, figure, judge.room, judge.near[slot], judge.cues)
+        multiply(judge.cues, 0, count, judge.hidden, f32(0), judge.units)
         for node in range(figure.size):
-            figures[slot, node] = figure[node]
-        for k in range(near.size):
-            nodes[slot, k], log_odds[slot, k] = near[k], read_out(units, k, output)
-    return nodes[slot][: counts[slot]], log_odds[slot]
+            judge.figures[slot, node] = figure[node]
+        for k in range(count):
+            judge.log_odds[slot, k] = read_out(judge.units, k, judge.output)
+    return slot
 
 
 @loop_helper

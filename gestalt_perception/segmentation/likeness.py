@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gestalt_perception.kernels.arrays import empty, full
-from gestalt_perception.kernels.jit import f32, helper, kernel, loop_helper, unsigned
+from gestalt_perception.kernels.jit import f32, helper, kernel, loop_helper, signed, unsigned
 from gestalt_perception.kernels.lanes import (
     LANES,
     bits,
@@ -16,7 +16,6 @@ from gestalt_perception.kernels.lanes import (
     load_within,
     lowest_bit,
     most,
-    padded,
     total,
     where,
 )
@@ -24,7 +23,16 @@ from gestalt_perception.kernels.rows import put_cues
 from gestalt_perception.kernels.vectors import dot, minus, norm, row, squash, times
 from gestalt_perception.models.cues import Cues, Schema
 from gestalt_perception.segmentation import regions as r
-from gestalt_perception.segmentation.summary import MAX_NODES, RADIUS, Scene, shared_color, spread, summarise
+from gestalt_perception.segmentation.summary import (
+    MAX_NODES,
+    RADIUS,
+    SUMMARY_COLUMNS,
+    Scene,
+    shared_color,
+    spread,
+    summarise,
+    summarise_row,
+)
 from gestalt_perception.types import Array
 
 LIKENESS_CUES = Cues.of(
@@ -48,11 +56,12 @@ class Field(NamedTuple):
     sums: Array
     summary: Array
     objectness: Array
+    ground: Array  # (1, SUMMARY_COLUMNS) of the whole scene
     lengths: Array  # (n, n) of the shared border; -1 where there is no edge
     affinity: Array  # (n, n) log-odds; 0 where there is no edge
+    pull: Array  # (n,) sum of each node's affinities above 0
     starts: Array  # (n + 1,) where each node's part of `neighbours` begins
     neighbours: Array
-    ground: Array  # (1, SUMMARY_COLUMNS) of the whole scene
 
 
 def make_field(scene: Scene) -> Field:
@@ -60,31 +69,27 @@ def make_field(scene: Scene) -> Field:
     free = scene.objectness > _MIN_OBJECTNESS
     if np.count_nonzero(free) > MAX_NODES:
         free[np.argsort(-scene.sums[:, r.COUNT] * free, kind="stable")[MAX_NODES:]] = False
-    nodes, lengths, affinity, starts, neighbours, whole = _edge_tables(
-        free, scene.pairs, scene.lengths, scene.affinity, scene.sums
-    )
+    nodes, tables, whole = _edge_tables(free, scene.pairs, scene.lengths, scene.affinity, scene.sums)
     own = scene.sums[nodes], scene.summary[nodes], scene.objectness[nodes]
-    return Field(nodes, *own, lengths, affinity, starts, neighbours, summarise(whole))
+    return Field(nodes, *own, summarise(whole), *tables)
 
 
 @kernel
-def _edge_tables(free: Array, pairs: Array, borders: Array, log_odds: Array, sums: Array) -> tuple[Array, ...]:
-    nodes = empty((free.size,), np.int64)
-    places = empty((free.size,), np.int64)
-    whole = full((1, r.COLUMNS), 0, np.float64)
-    count = 0
+def _edge_tables(free: Array, pairs: Array, borders: Array, log_odds: Array, sums: Array) -> tuple:
+    nodes, places = empty((free.size,), np.int64), empty((free.size,), np.int64)
+    whole, count = full((1, r.COLUMNS), 0, np.float64), 0
     for i in range(free.size):
         nodes[count], places[i], count = i, count, count + free[i]
         for k in range(r.COLUMNS):
             whole[0, k] += sums[i, k]
-    lengths = full((count, count), -1, f32)
-    affinity = full((count, count), 0, f32)
-    starts = full((count + 2,), 0, np.int64)
+    lengths, affinity = full((count, count), -1, f32), full((count, count), 0, f32)
+    starts, pull = full((count + 2,), 0, np.int64), full((count,), 0, f32)
     for k in range(len(pairs)):
         if free[pairs[k, 0]] and free[pairs[k, 1]]:
             i, j = places[pairs[k, 0]], places[pairs[k, 1]]
             lengths[i, j] = lengths[j, i] = borders[k]
             affinity[i, j] = affinity[j, i] = log_odds[k]
+            pull[i], pull[j] = pull[i] + max(log_odds[k], 0), pull[j] + max(log_odds[k], 0)
             starts[i + 2], starts[j + 2] = starts[i + 2] + 1, starts[j + 2] + 1
     for i in range(count):
         starts[i + 2] += starts[i + 1]
@@ -94,50 +99,63 @@ def _edge_tables(free: Array, pairs: Array, borders: Array, log_odds: Array, sum
         if free[i] and free[j]:
             neighbours[starts[places[i] + 1]] = places[j]
             starts[places[i] + 1] += 1
-    return nodes[:count], lengths, affinity, starts[:-1], neighbours, whole
+    return nodes[:count], (lengths, affinity, pull, starts[:-1], neighbours), whole
 
 
 @kernel
 def describe_likeness(field: Field, figure: Array) -> tuple[Array, Array]:
     """The nodes in or next to a figure of one or more, and the cues of each against the rest of that figure."""
-    members, linked, s, belief = _listed(figure), full(figure.shape, 0, np.bool_), field.summary, 0.0
-    whole, planes = full((r.COLUMNS,), 0, np.float64), full((7, padded(members.size)), 0, f32)
-    for m in range(members.size):
-        i = members[m]
+    room, near, cues = new_room(figure.size), empty(figure.shape, np.uint64), empty((figure.size, LIKENESS_COUNT), f32)
+    count = write_likeness(field, figure, room, near, cues)
+    return near[:count].view(np.int64), cues[:count].copy()
+
+
+@helper
+def new_room(size: int) -> tuple[Array, ...]:
+    """What `write_likeness` works in. Making it for each figure would take as long as the cues."""
+    sums, models = empty((2, r.COLUMNS), np.float64), empty((2, SUMMARY_COLUMNS), np.float64)
+    return full((size,), 0, np.bool_), full((8, size + LANES), 0, f32), sums, models
+
+
+@loop_helper
+def write_likeness(field: Field, figure: Array, room: tuple[Array, ...], near: Array, cues: Array) -> int:
+    """`describe_likeness` into given arrays. Returns the number of nodes."""
+    (linked, planes, sums, models), s, belief, members = room, field.summary, 0.0, _list(figure, near)
+    for k in range(r.COLUMNS):
+        sums[0, k] = 0
+    for m in range(members):
+        i = near[m]
         for k in range(r.COLUMNS):
-            whole[k] += field.sums[i, k]
+            sums[0, k] += field.sums[i, k]
         for edge in range(field.starts[i], field.starts[i + unsigned(1)]):
             j = unsigned(field.neighbours[unsigned(edge)])
             linked[j] |= field.affinity[i, j] > _MIN_AFFINITY
         for axis in range(3):
             planes[axis, m], planes[3 + axis, m] = s[i, r.POINT + axis], s[i, r.NORMAL + axis]
-        planes[6, m], belief = s[i, r.COUNT], belief + field.objectness[i] * s[i, r.COUNT]
-    # The last of the rests is the whole figure, which serves for the nodes outside it.
-    rests, places = empty((members.size + 1, r.COLUMNS), np.float64), empty(figure.shape, np.uint64)
-    for m in range(len(rests)):
-        i, share = members[min(m, members.size - 1)], np.float64(m < members.size)
-        for k in range(r.COLUMNS):
-            rests[m, k] = whole[k] - share * field.sums[i, k]
-        places[i] = min(m, members.size - 1)
-    near, models = _listed(linked), summarise(rests)
-    cues = empty((near.size, LIKENESS_COUNT), f32)
-    for place in range(near.size):
+        planes[6, m], planes[7, m], belief = s[i, r.COUNT], i, belief + field.objectness[i] * s[i, r.COUNT]
+    summarise_row(sums, 0, models)
+    count = _list(linked, near)
+    for place in range(count):
         i = near[place]
-        n = places[i] if figure[i] else unsigned(members.size)
-        links = _links(field, figure, i, models[n, r.COUNT], belief - figure[i] * field.objectness[i] * s[i, r.COUNT])
-        put_cues(cues, place, 0, links + _likeness(s, i, models, n, field.ground) + _planes(s, i, planes, n))
-    return near.view(np.int64), cues
+        n, linked[i] = signed(figure[i]), False  # model 0 is the whole figure, and 1 the rest of it
+        if n:
+            for k in range(r.COLUMNS):
+                sums[1, k] = sums[0, k] - field.sums[i, k]
+            summarise_row(sums, 1, models)
+        links = _links(field, figure, i, models[n, r.COUNT], belief - n * field.objectness[i] * s[i, r.COUNT])
+        put_cues(cues, place, 0, links + _likeness(s, i, models, n, field.ground) + _planes(s, i, planes, members))
+    return count
 
 
-@helper
-def _listed(mask: Array) -> Array:
-    """`np.flatnonzero` of a mask that is mostly false."""
-    places, count = empty(mask.shape, np.uint64), 0
+@loop_helper
+def _list(mask: Array, places: Array) -> int:
+    """Write and count the places where a mask is true. It is mostly false."""
+    count = 0
     for first in range(0, mask.size, LANES):
         found = bits(load_within(mask, (first,)))
         while found:
             places[count], count, found = first + lowest_bit(found), count + 1, found & found - 1
-    return places[:count]
+    return count
 
 
 @loop_helper
@@ -176,16 +194,17 @@ def _links(field: Field, figure: Array, i: int, pixels: float, belief: float) ->
 
 
 @loop_helper
-def _planes(s: Array, i: int, members: Array, own: int) -> tuple[float, ...]:
+def _planes(s: Array, i: int, members: Array, count: int) -> tuple[float, ...]:
     """How far node i and the planes of the other `members` stand out of each other: in a convex thing, not at all."""
     point, normal = row(s, i, r.POINT), row(s, i, r.NORMAL)
     above = below = parallel = pixels = each(0)
     highest, nearest = each(-1), each(1)
-    for j in range(0, members.shape[1], LANES):
+    for j in range(0, count, LANES):
         across = minus(point, (load(members, (0, j)), load(members, (1, j)), load(members, (2, j))))
         other = load(members, (3, j)), load(members, (4, j)), load(members, (5, j))
         over, under, facing = dot(other, across), -dot(normal, across), dot(normal, other)
-        size, apart = load(members, (6, j)) * (counting(j) != own), abs(over) + abs(under) + 0.1 * (1 - facing)
+        size = where((counting(j) < count) & (load(members, (7, j)) != i), load(members, (6, j)), 0)
+        apart = abs(over) + abs(under) + 0.1 * (1 - facing)
         above, below = above + size * squash(over, 0.01), below + size * squash(under, 0.01)
         parallel, pixels = parallel + size * facing, pixels + size
         highest, nearest = max(highest, where(size, min(over, under), -1)), min(nearest, where(size, apart, 1))

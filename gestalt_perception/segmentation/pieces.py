@@ -4,6 +4,7 @@ import numpy as np
 
 from gestalt_perception.geometry.cloud import is_continuous
 from gestalt_perception.kernels.arrays import empty, full
+from gestalt_perception.kernels.graph import find_root
 from gestalt_perception.kernels.jit import f32, helper, i32, kernel, loop_helper, unsigned
 from gestalt_perception.kernels.lanes import LANES, bits, counting, load, load_within, lowest_bit, padded, store
 from gestalt_perception.types import Array
@@ -70,18 +71,10 @@ def _join_runs(clusters: Array, depth: Array, focal: float) -> tuple[Array, Arra
             links &= ~(links << 1 & bits(both_go_on))  # once for each two runs
             while links:
                 u, links = unsigned(x + lowest_bit(links)), links & links - 1
-                a, b = _root(parent, runs[this, u]), _root(parent, runs[last, u])
-                parent[max(a, b)] = min(a, b)
+                a, b = find_root(parent, runs[this, u]), find_root(parent, runs[last, u])
+                parent[unsigned(max(a, b))] = min(a, b)
     starts[count] = depth.size
     return starts, parent[:count]
-
-
-@loop_helper
-def _root(parent: Array, run: int) -> int:
-    root = unsigned(parent[unsigned(parent[unsigned(run)])])  # nearly always, so that the loop's end is foreseen
-    while unsigned(parent[root]) != root:
-        root = unsigned(parent[root])
-    return root
 
 
 @loop_helper

@@ -8,7 +8,18 @@ import numpy as np
 from gestalt_perception.geometry.heights import LOW, is_doubted
 from gestalt_perception.kernels.arrays import full
 from gestalt_perception.kernels.jit import f32, kernel, loop_helper, unsigned
-from gestalt_perception.kernels.threads import share
+from gestalt_perception.kernels.lanes import (
+    LANES,
+    Lanes,
+    bits,
+    counting,
+    each,
+    gather,
+    load_within,
+    lowest_bit,
+    most,
+    where,
+)
 from gestalt_perception.kernels.vectors import Vector, dot, row
 from gestalt_perception.models.cues import Schema
 from gestalt_perception.segmentation import regions as r
@@ -40,18 +51,16 @@ def find_seams(
     if is_doubted(support):  # its plane may be the top of the goods, which only the seams can show
         belief = np.where(np.abs(summary[:, r.HEIGHT]) < LOW, f32(0), belief)
     groups, faces = find_faces(cloud, cells, regions, summary, belief)
-    strips = share(lambda face: measure_strips(cloud.frame.color, cloud.points, cells, groups, *face[:4]), faces)
-    trees = [_cut(face, own, judge) for face, own in zip(faces, strips, strict=True)]
+    seen = cloud.frame.color, cloud.points, cells, groups
+    trees = [_cut(face, measure_strips(*seen, *face[:4]), judge) for face in faces]
     seams = np.full(len(regions.pairs), np.nan, f32)
     is_small = np.ones(len(groups), np.bool_)
     is_small[[face.number for face in faces]] = False
     is_free = is_small[groups]
     for face, cuts in zip(faces, trees, strict=True):
         if cuts:
-            member = groups == face.number
-            _part_cells(
-                np.array(cuts), face.placing, member, is_free, summary, regions.pairs, cloud.points, cells, seams
-            )
+            member, tree = groups == face.number, np.array(cuts)
+            _part_cells(tree, face.placing, member, is_free, summary, regions.pairs, cloud.points, cells, seams)
     return seams
 
 
@@ -73,12 +82,9 @@ def _cut(face: Face, strips: tuple[Array, Array], judge: Judge) -> list[list[flo
             cuts[parent][_SIDES + side] = len(cuts)
         at = int(start + slope * (low + high) / 2)
         at = min(max(at, top), bottom) if axis else min(max(at, left), right)
-        halves = (
-            ((left, top, right, at), (left, at, right, bottom))
-            if axis
-            else ((left, top, at, bottom), (at, top, right, bottom))
-        )
-        pieces += [(box, depth + 1, len(cuts), side) for side, box in enumerate(halves)]
+        first = (left, top, right, at) if axis else (left, top, at, bottom)
+        second = (left, at, right, bottom) if axis else (at, top, right, bottom)
+        pieces += [(box, depth + 1, len(cuts), side) for side, box in enumerate((first, second))]
         cuts.append([axis, start, slope, log_odds[best], 0, 0])
     return cuts
 
@@ -99,15 +105,17 @@ def _beyond(cuts: Array, cut: int, placing: Array, point: Vector) -> float:
 
 
 @loop_helper
-def _piece(cuts: Array, placing: Array, point: Vector) -> tuple[int, float]:
-    """A number for the piece that a point lies in, and how near the point comes to a cut."""
-    cut, nearest = 0, np.inf
-    while True:
-        beyond = _beyond(cuts, cut, placing, point)
-        nearest, following = min(nearest, abs(beyond)), int(cuts[cut, _SIDES + (beyond > 0)])
-        if not following:
-            return 2 * cut + (beyond > 0), nearest
-        cut = following
+def _piece(cuts: Array, placing: Array, point: Vector) -> tuple[Lanes, Lanes]:
+    """A number for the piece that each point lies in, and how near it comes to a cut."""
+    reached, piece, nearest = each(0), each(0), each(np.inf)
+    for cut in range(len(cuts)):
+        is_here = reached == cut
+        if bits(is_here):
+            beyond = _beyond(cuts, cut, placing, point)
+            reached = where(is_here, where(beyond > 0, cuts[cut, _SIDES + 1], cuts[cut, _SIDES]), reached)
+            piece = where(is_here, 2 * cut + (beyond > 0), piece)
+            nearest = where(is_here, min(nearest, abs(beyond)), nearest)
+    return piece, nearest
 
 
 @kernel
@@ -122,14 +130,14 @@ def _part_cells(
             other = j if member[i] else i
             height = dot(row(placing, 2, 0), row(summary, other, r.POINT)) + placing[2, 3]
             taken[other] = is_free[other] and abs(height) < _NEAR_FACE
-    pieces = full((len(summary) + 1,), -1, np.int64)  # the first serves the cell -1
-    spare = full(pieces.shape, 0, f32)
+    pieces, spare = full((len(summary) + 1,), -1, f32), full((len(summary) + 1,), 0, f32)  # the first serve the cell -1
     left, top, right, bottom = cells.shape[1], cells.shape[0], 0, 0
     for i in range(len(summary)):
         if taken[i]:
             is_free[i] = False  # a second face could take its last pixel
-            pieces[i + 1], nearest = _piece(cuts, placing, row(summary, i, r.POINT))
-            if nearest < _REPAINT:
+            piece, nearest = _piece(cuts, placing, row(summary, i, r.POINT))
+            pieces[i + 1] = most(piece)
+            if most(nearest) < _REPAINT:
                 spare[i + 1], u, v = summary[i, r.COUNT] - 1, int(summary[i, r.U]), int(summary[i, r.V])
                 left, top, right, bottom = min(left, u), min(top, v), max(right, u), max(bottom, v)
     for edge in range(len(pairs)):
@@ -141,19 +149,24 @@ def _part_cells(
                 if side != (_beyond(cuts, cut, placing, row(summary, j, r.POINT)) > 0):
                     seams[edge] = cuts[cut, _LOG_ODDS]
                 cut = int(cuts[cut, _SIDES + side])
+    stop = min(right + _CELL, cells.shape[1])
     for y in range(max(top - _CELL, 0), min(bottom + _CELL, cells.shape[0])):
-        for x in range(max(left - _CELL, 0), min(right + _CELL, cells.shape[1])):
-            own = unsigned(cells[unsigned(y), unsigned(x)] + 1)
-            if spare[own] > 0:
-                point = points[0, y, x], points[1, y, x], points[2, y, x]
+        for x in range(max(left - _CELL, 0), stop, LANES):
+            own = where(counting(x) < stop, load_within(cells, (y, x)) + 1, 0)
+            may_move = bits(gather(spare, (0,), own))
+            if may_move:
+                point = load_within(points, (0, y, x)), load_within(points, (1, y, x)), load_within(points, (2, y, x))
                 piece, _ = _piece(cuts, placing, point)
-                if piece != pieces[own]:
-                    cells[y, x] = _nearest_cell(cells, pieces, piece, x, y)
-                    spare[own] -= 1
+                strays = may_move & bits(piece != gather(pieces, (0,), own))
+                while strays:
+                    u, strays = x + lowest_bit(strays), strays & strays - 1
+                    if spare[cells[y, u] + 1] > 0:
+                        spare[cells[y, u] + 1] -= 1
+                        cells[y, u] = _nearest_cell(cells, pieces, most(piece * (counting(x) == u)), u, y)
 
 
 @loop_helper
-def _nearest_cell(cells: Array, pieces: Array, piece: int, x: int, y: int) -> int:
+def _nearest_cell(cells: Array, pieces: Array, piece: float, x: int, y: int) -> int:
     """A cell of this piece near a pixel, or else the pixel's own."""
     for reach in range(1, 6):
         for k in range(9):

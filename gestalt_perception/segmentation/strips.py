@@ -5,24 +5,29 @@ Each strip gives an edgel at every place across.
 
 import math
 
+import numpy as np
+
 from gestalt_perception.kernels.arrays import empty, full
-from gestalt_perception.kernels.jit import f32, kernel, loop_helper
+from gestalt_perception.kernels.jit import f32, i32, kernel, loop_helper
 from gestalt_perception.kernels.lanes import (
     LANES,
     Lanes,
     counting,
     each,
     gather,
-    gather_colors,
     load,
+    load_bytes,
     padded,
     put_lanes,
     store,
     transpose,
     where,
 )
-from gestalt_perception.kernels.vectors import dot, row, squash
+from gestalt_perception.kernels.memory import prefetch, read_word
+from gestalt_perception.kernels.vectors import Vector, dot, minus, row, single, squash, times
 from gestalt_perception.types import Array
+
+View = tuple[Vector, Vector, Vector]  # the rows of a homography
 
 STRIP = 8  # pixels of the picture
 MIN_WIDTH = 12  # between a line and the outline, or another seam
@@ -43,10 +48,12 @@ def measure_strips(
     widths = padded(size[0]) + LANES, padded(size[1]) + LANES
     sums = full((widths[1] // STRIP, 3, widths[0]), 1, f32), full((widths[0] // STRIP, 3, widths[1]), 1, f32)
     both = empty((size[1] // STRIP, _CHANNELS, widths[0]), f32), empty((size[0] // STRIP, _CHANNELS, widths[1]), f32)
-    zoom, block = (color.shape[1] / cells.shape[1], color.shape[0] / cells.shape[0]), empty((3, LANES, LANES), f32)
+    to_frame = _zoomed(view, color.shape[1] / cells.shape[1], color.shape[0] / cells.shape[0])
+    to_cells, block = _zoomed(view, 1.0, 1.0), empty((3, LANES, LANES), f32)
+    room = empty((2, LANES**2), i32), empty((2, LANES**2), f32), empty((2, LANES**2), np.uint64)
     for top in range(0, size[1], LANES):
         for left in range(0, size[0], LANES):
-            _take_block(color, view, zoom, left, top, block)
+            _take_block(color, to_frame, left, top, room, block)
             for k in range(3):
                 _add_rows(block, k, sums[0], top, left)
                 transpose(block, (k, 0, 0))
@@ -59,7 +66,7 @@ def measure_strips(
             for x in range(0, widths[axis], LANES):
                 red, green, blue = load(sums[axis], (s, 0, x)), load(sums[axis], (s, 1, x)), load(sums[axis], (s, 2, x))
                 put_lanes(seen, (_COLOR, x + _REACH), (red, green, blue, max(max(red, green), blue)))
-            _look_up((s + 0.5) * STRIP - 0.5, axis, view, placing, points, cells, groups, number, seen)
+            _look_up((s + 0.5) * STRIP - 0.5, axis, to_cells, placing, points, cells, groups, number, seen)
             running = before = f32(0)
             for x in range(columns):
                 out[s, BEFORE, x], before = before, before + seen[_ON, x + _REACH]
@@ -73,23 +80,39 @@ def measure_strips(
 
 
 @loop_helper
-def _to_pixels(view: Array, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
-    scale = 1 / (x * view[2, 0] + y * view[2, 1] + view[2, 2])
-    return (x * view[0, 0] + y * view[0, 1] + view[0, 2]) * scale, (
-        x * view[1, 0] + y * view[1, 1] + view[1, 2]
-    ) * scale
+def _zoomed(view: Array, across: float, down: float) -> View:
+    """The homography onto an image that is so many times larger."""
+    x, y, w = row(view, 0, 0), row(view, 1, 0), row(view, 2, 0)
+    x, y = minus(times(x, across), times(w, (1 - across) / 2)), minus(times(y, down), times(w, (1 - down) / 2))
+    return single(x), single(y), single(w)
 
 
 @loop_helper
-def _take_block(color: Array, view: Array, zoom: tuple[float, float], left: int, top: int, block: Array) -> None:
+def _to_pixels(view: View, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
+    place = x, y, f32(1)
+    scale = f32(1) / dot(view[2], place)
+    return dot(view[0], place) * scale, dot(view[1], place) * scale
+
+
+@loop_helper
+def _take_block(color: Array, view: View, left: int, top: int, room: tuple[Array, ...], block: Array) -> None:
     """A square of the picture, each pixel interpolated from four of the frame. Beyond the frame, its edge goes on."""
-    for dy in range(LANES):
+    (height, width, _), (corners, shares, words) = color.shape, room
+    for dy in range(LANES):  # three short loops, whose rounds overlap as those of one long loop would not
+        column, line = _to_pixels(view, f32(left), f32(top + dy + LANES))
+        prefetch(color, 3 * (int(line) * width + int(column)))
         u, v = _to_pixels(view, counting(left), each(top + dy))
-        u = min(max((u + 0.5) * zoom[0] - 0.5, 0), color.shape[1] - 1)
-        v = min(max((v + 0.5) * zoom[1] - 0.5, 0), color.shape[0] - 1)
-        x, y = min(math.floor(u), color.shape[1] - 2), min(math.floor(v), color.shape[0] - 2)
-        upper, lower = _blend(gather_colors(color, y, x), u - x), _blend(gather_colors(color, y + 1, x), u - x)
-        colors = _blend(upper + lower, v - y)
+        u, v = min(max(u, 0), width - 1), min(max(v, 0), height - 1)
+        x, y = min(math.floor(u), width - 2), min(math.floor(v), height - 2)
+        put_lanes(corners, (0, dy * LANES), (3 * x, 3 * y))
+        put_lanes(shares, (0, dy * LANES), (u - x, v - y))
+    for i in range(LANES**2):  # the lower word starts two bytes early, and so never ends past the frame
+        first = corners[1, i] * width + corners[0, i]
+        words[0, i], words[1, i] = read_word(color, first), read_word(color, first + 3 * width - 2)
+    for dy in range(LANES):
+        across, down = load(shares, (0, dy * LANES)), load(shares, (1, dy * LANES))
+        upper, lower = load_bytes(words, (0, dy * LANES)), load_bytes(words, (1, dy * LANES))[2:]
+        colors = _blend(_blend(upper, across) + _blend(lower, across), down)
         for k in range(3):
             store(block, (k, dy, 0), colors[k])
 
@@ -110,16 +133,9 @@ def _add_rows(block: Array, k: int, sums: Array, top: int, left: int) -> None:
 
 @loop_helper
 def _look_up(
-    y: float,
-    axis: int,
-    view: Array,
-    placing: Array,
-    points: Array,
-    cells: Array,
-    groups: Array,
-    number: int,
+    y: float, axis: int, view: View, placing: Array, points: Array, cells: Array, groups: Array, number: int,
     seen: Array,
-) -> None:
+) -> None:  # fmt: skip
     """Where the middle of a strip is on the face, and how far it stands out of the face's plane there."""
     for x in range(_REACH, seen.shape[1] - 3 * _REACH, 2 * LANES):
         along = 2 * counting(0) + (x - _REACH)

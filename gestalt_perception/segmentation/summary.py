@@ -64,20 +64,26 @@ def summarise(sums: Array) -> Array:
     """
     out = empty((len(sums), SUMMARY_COLUMNS), np.float64)
     for i in range(len(sums)):
-        share = 1 / sums[i, COUNT]
-        for k in range(COLUMNS):
-            out[i, k] = sums[i, k] * share
-        out[i, COUNT] = sums[i, COUNT]
-        out[i, FLATNESS] = flatness = norm(row(out, i, NORMAL)) + 1e-9
-        out[i, NORMAL], out[i, NORMAL + 1], out[i, NORMAL + 2] = times(row(out, i, NORMAL), 1 / flatness)
-        x, y, z = row(out, i, POINT)
-        add_to(out, i, SQUARES, (-x * x, -x * y, -x * z, -y * y, -y * z, -z * z))
-        out[i, RADIUS] = math.sqrt(max(out[i, SQUARES] + out[i, SQUARES + 3] + out[i, SQUARES + 5], 1e-8))
-        light, a, b = row(out, i, LAB)
-        out[i, LIGHTNESS_SQUARE] = math.sqrt(max(out[i, LIGHTNESS_SQUARE] - light * light, 0.0))
-        out[i, CHROMA_SQUARE] = math.sqrt(max(out[i, CHROMA_SQUARE] - a * a - b * b, 0.0))
-        out[i, HEIGHT_SQUARE] = math.sqrt(max(out[i, HEIGHT_SQUARE] - out[i, HEIGHT] ** 2, 0.0))
+        summarise_row(sums, i, out)
     return out
+
+
+@loop_helper
+def summarise_row(sums: Array, i: int, out: Array) -> None:
+    """Make `out[i]` the summary of `sums[i]`."""
+    share = 1 / sums[i, COUNT]
+    for k in range(COLUMNS):
+        out[i, k] = sums[i, k] * share
+    out[i, COUNT] = sums[i, COUNT]
+    out[i, FLATNESS] = flatness = norm(row(out, i, NORMAL)) + 1e-9
+    out[i, NORMAL], out[i, NORMAL + 1], out[i, NORMAL + 2] = times(row(out, i, NORMAL), 1 / flatness)
+    x, y, z = row(out, i, POINT)
+    add_to(out, i, SQUARES, (-x * x, -x * y, -x * z, -y * y, -y * z, -z * z))
+    out[i, RADIUS] = math.sqrt(max(out[i, SQUARES] + out[i, SQUARES + 3] + out[i, SQUARES + 5], 1e-8))
+    light, a, b = row(out, i, LAB)
+    out[i, LIGHTNESS_SQUARE] = math.sqrt(max(out[i, LIGHTNESS_SQUARE] - light * light, 0.0))
+    out[i, CHROMA_SQUARE] = math.sqrt(max(out[i, CHROMA_SQUARE] - a * a - b * b, 0.0))
+    out[i, HEIGHT_SQUARE] = math.sqrt(max(out[i, HEIGHT_SQUARE] - out[i, HEIGHT] ** 2, 0.0))
 
 
 @loop_helper

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from gestalt_perception.kernels import lanes as v
+from gestalt_perception.kernels.memory import read_word
 
 A, B = np.random.default_rng(0).standard_normal((2, 16), np.float32)
 
@@ -66,12 +67,13 @@ def test_indices_are_checked_on_request():
         numba.njit(boundscheck=True)(lambda values: v.total(v.load(values, (1,))))(A)
 
 
-def test_colours_are_gathered_up_to_the_last_pixel():
+def test_bytes_are_read_from_any_place_up_to_the_last():
     @numba.njit
-    def work(image, rows, columns, out):
-        v.put_lanes(out, (0, 0), v.gather_colors(image, v.load(rows, (0,)), v.load(columns, (0,))))
+    def work(image, words, out):
+        for i in range(16):
+            words[i] = read_word(image, 7 + 3 * i)
+        v.put_lanes(out, (0, 0), v.load_bytes(words, (0,)))
 
-    image, out = np.random.default_rng(0).integers(256, size=(4, 5, 3), dtype=np.uint8), np.empty((6, 16))
-    rows, columns = np.divmod(np.arange(16), 4)
-    work(image, rows, columns, out)
-    np.testing.assert_array_equal(out.T, np.hstack([image[rows, columns], image[rows, columns + 1]]))
+    image, out = np.random.default_rng(0).integers(256, size=(4, 5, 3), dtype=np.uint8), np.empty((8, 16))
+    work(image, np.empty(16, np.uint64), out)
+    np.testing.assert_array_equal(out.T, np.lib.stride_tricks.sliding_window_view(image.ravel(), 8)[7::3])

@@ -3,7 +3,7 @@ import threading
 import cv2
 import pytest
 
-from gestalt_perception.kernels.threads import beside, share
+from gestalt_perception.kernels.threads import beside
 
 
 @pytest.fixture(autouse=True)
@@ -35,20 +35,6 @@ def test_an_error_on_the_second_thread_reaches_the_caller():
     meeting.wait()
     with pytest.raises(ZeroDivisionError):
         result()
-
-
-def test_shared_items_come_back_in_order_from_both_threads():
-    meeting = threading.Barrier(2, timeout=20)
-
-    def work(item):
-        if item in (0, 5):
-            meeting.wait()
-        return item, threading.get_ident()
-
-    items, threads = zip(*share(work, range(6)), strict=True)
-    assert items == tuple(range(6))
-    assert threads[0] == threading.get_ident() != threads[5]
-    assert not list(share(work, []))
 
 
 @pytest.mark.parametrize(("threads", "when"), [(1, True), (2, False)])
