@@ -35,10 +35,8 @@ _SAME_LINE, _SAME_DIRECTION = 5.0, 0.7  # working pixels, and the cosine of twic
 def registration_problem(cloud: Cloud) -> str:
     """Compare the steps in depth with the edges in colour."""
     some = find_steps(cloud, _QUICK_STRIDE)
-    if (
-        2 * len(some) >= _MIN_STEPS
-        and share_on_edges(cloud, some[:: len(some) // _QUICK_STEPS + 1]) > _PLAINLY_FITS + _DOUBT
-    ):
+    few = some[:: len(some) // _QUICK_STEPS + 1]
+    if 2 * len(some) >= _MIN_STEPS and share_on_edges(cloud, few) > _PLAINLY_FITS + _DOUBT:
         return ""
     if np.ptp(cloud.lab[0, ::8, ::8]) == 0:  # there is no colour image
         return ""

@@ -17,10 +17,8 @@ _STANDS_OUT, _MIN_CONTRAST = 1.3, 1.0
 
 def find_steps(cloud: Cloud, stride: int) -> Array:
     """(n, 2) x and y of the near side of steps, along one in `stride` of the rows and of the columns."""
-    found, at = (
-        np.empty((2 * cloud.seen.size // stride + sum(cloud.seen.shape), 2), f32),
-        np.empty(max(cloud.seen.shape), i32),
-    )
+    found = np.empty((2 * cloud.seen.size // stride + sum(cloud.seen.shape), 2), f32)
+    at = np.empty(max(cloud.seen.shape), i32)
     return found[: _scan(cloud.points[2], cloud.seen, stride, f32(cloud.noise), at, np.empty(at.size, f32), found)]
 
 
@@ -49,11 +47,8 @@ def _scan(depth: Array, seen: Array, stride: int, noise: float, at: Array, w: Ar
             for j in range(n - 9):
                 k = j + 4
                 if _is_step(at, w, k, noise):
-                    found[count, axis], found[count, 1 - axis] = (
-                        at[k] + 0.5 if w[k] > w[k + 1] else at[k + 1] - 0.5,
-                        line,
-                    )
-                    count += 1
+                    found[count, axis] = at[k] + 0.5 if w[k] > w[k + 1] else at[k + 1] - 0.5
+                    found[count, 1 - axis], count = line, count + 1
     return count
 
 

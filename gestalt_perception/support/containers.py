@@ -22,10 +22,8 @@ def find_walls(found: Planes, floor: Array) -> Array:
 
     Two walls must be seen facing each other. The others are taken to close a rectangle with all that are seen.
     """
-    upright, none = (
-        np.flatnonzero(np.abs(found.planes[:, :3] @ floor[:3]) < _UPRIGHT).tolist(),
-        np.zeros((0, 4, 3), f32),
-    )
+    upright = np.flatnonzero(np.abs(found.planes[:, :3] @ floor[:3]) < _UPRIGHT).tolist()
+    none = np.zeros((0, 4, 3), f32)
     if len(upright) < 2:
         return none
     level = level_frame(floor[None]).astype(f32)
@@ -39,12 +37,8 @@ def find_walls(found: Planes, floor: Array) -> Array:
     }
     rims = {k: points[:, 2].max() for k, points in walls.items()}
     kept = [k for k in upright if _HEIGHTS[0] < rims[k] < _HEIGHTS[1] and walls[k][:, 2].min() < _MAX_FOOT * rims[k]]
-    twins = [
-        (i, j)
-        for i in kept
-        for j in kept
-        if i < j and faces[i, j] and min(rims[i], rims[j]) > _ALIKE * max(rims[i], rims[j])
-    ]
+    facing = [(i, j) for i in kept for j in kept if i < j and faces[i, j]]
+    twins = [(i, j) for i, j in facing if min(rims[i], rims[j]) > _ALIKE * max(rims[i], rims[j])]
     pairs = [(_gap(walls[i], walls[j], normals[i]), i, j) for i, j in twins]
     gap, i, j = max(pairs, default=(0.0, 0, 0))
     if gap < _WIDTHS[0]:

@@ -55,11 +55,8 @@ def _sample(
 ) -> None:
     for y in range(owner.shape[0]):
         for x in range(owner.shape[1]):
-            v, u, i = (
-                unsigned(y * stride + stride // 2),
-                unsigned(x * stride + stride // 2),
-                unsigned(y * owner.shape[1] + x),
-            )
+            v, u = unsigned(y * stride + stride // 2), unsigned(x * stride + stride // 2)
+            i = unsigned(y * owner.shape[1] + x)
             owner[y, x] = (allowed[v, u] & seen[v, u]) - 2
             for k in range(3):
                 samples[0, k, i], samples[1, k, i], samples[2, k, i] = points[k, v, u], normals[k, v, u], lab[k, v, u]
@@ -114,13 +111,8 @@ def _sum_planes(owner: Array, points: Array, sizes: Array, centres: Array, sprea
         size = x = y = z = square = 0.0
         for i in range(owner.size):
             point = times(column(points, i), np.float64(owner[i] == k))
-            size, x, y, z, square = (
-                size + (owner[i] == k),
-                x + point[0],
-                y + point[1],
-                z + point[2],
-                square + dot(point, point),
-            )
+            size, square = size + (owner[i] == k), square + dot(point, point)
+            x, y, z = x + point[0], y + point[1], z + point[2]
         centres[k, 0], centres[k, 1], centres[k, 2] = centre = times((x, y, z), 1 / size)
         sizes[k], spreads[k] = size, math.sqrt(max(square / size - dot(centre, centre), 1e-6))
 
