@@ -112,11 +112,11 @@ def _grow(
     field: Field, pixels: Array, seed: int, bias: float, explained: Array, judge: _Judge, iterations: int
 ) -> Array:
     """Each cut decides on the figure's nodes and their neighbours; the seed stays figure."""
-    steps = full((iterations + 1, pixels.size), 0, np.bool_)
+    steps, room = full((iterations + 1, pixels.size), 0, np.bool_), empty((2, pixels.size), i32)
     steps[0, seed] = True
     for step in range(iterations):
         slot, grown = _unary(field, steps[step], seed, judge), steps[step + 1]
-        _cut(field, judge.near[slot, : judge.counts[slot]], judge.log_odds[slot], seed, bias, grown)
+        _cut(field, judge.near[slot, : judge.counts[slot]], judge.log_odds[slot], seed, bias, room, grown)
         grown[seed] = True
         if _find(steps[max(step - 1, 0) :], min(step + 1, 2), grown, seed) >= 0:  # stable, or swinging between two
             return steps[step]
@@ -126,9 +126,9 @@ def _grow(
 
 
 @helper
-def _cut(field: Field, near: Array, log_odds: Array, seed: int, bias: float, figure: Array) -> None:
+def _cut(field: Field, near: Array, log_odds: Array, seed: int, bias: float, room: Array, figure: Array) -> None:
     """Most nodes gain or lose more than all their edges weigh. Only the rest need the flow."""
-    (sides, rest), count = empty((2, near.size), i32), 0  # a side is 1 for figure, -1 for ground, and 0 if open
+    sides, rest, count = room[0], room[1], 0  # a side is 1 for figure, -1 for ground, and 0 if open
     for a in range(near.size):
         gain, most = 1e6 if near[a] == seed else log_odds[a] + bias, _PAIRWISE * field.pull[near[a]]
         sides[a], figure[near[a]] = signed(gain > most) - signed(gain < -most), gain > most

@@ -20,6 +20,7 @@ from gestalt_perception.kernels.lanes import (
     most,
     where,
 )
+from gestalt_perception.kernels.threads import beside
 from gestalt_perception.kernels.vectors import Vector, dot, row
 from gestalt_perception.models.cues import Schema
 from gestalt_perception.segmentation import regions as r
@@ -35,6 +36,7 @@ Judge = Callable[[Array, Callable[[], Array]], Array]
 
 _MIN_LOG_ODDS = -1.0  # a cut only proposes: the MRF may join its two sides again
 _MAX_CUTS = 200  # in a face
+_MANY_FACES = 4  # from which a second thread pays
 _NEAR_FACE = 0.012  # metres; cells this near to a face's plane, as in a groove, are cut with it
 _REPAINT = 12.0  # pixels of the face's picture between a cut and the centre of a cell that it may cross
 _CELL = 12  # working pixels that a cell reaches from its centre
@@ -52,7 +54,8 @@ def find_seams(
         belief = np.where(np.abs(summary[:, r.HEIGHT]) < LOW, f32(0), belief)
     groups, faces = find_faces(cloud, cells, regions, summary, belief)
     seen = cloud.frame.color, cloud.points, cells, groups
-    trees = [_cut(face, measure_strips(*seen, *face[:4]), judge) for face in faces]
+    later = [beside(measure_strips, *seen, *face[:4], when=len(faces) >= _MANY_FACES) for face in reversed(faces)]
+    trees = [_cut(face, later.pop()(), judge) for face in faces]  # the two threads work towards each other
     seams = np.full(len(regions.pairs), np.nan, f32)
     is_small = np.ones(len(groups), np.bool_)
     is_small[[face.number for face in faces]] = False
