@@ -35,7 +35,7 @@ def describe_context(figures: Figures) -> Array:
     graph, sizes, count = figures.superpixels, figures.sizes[1:], len(figures.area)
     ends = graph.pairs.ravel()
     weights, unbent = np.sqrt(np.minimum(sizes[ends[::2]], sizes[ends[1::2]])), np.zeros((len(sizes), 3))
-    groupings = np.array([merge(graph.pairs, graph.affinity, weights, unbent, t, -1.0)[0] for t in _THRESHOLDS])
+    groupings = np.array([merge(graph.pairs, graph.affinity, weights, unbent, (t, t), -1.0)[0] for t in _THRESHOLDS])
     nodes = graph.labels, sizes, graph.objectness, probability(graph.objectness), probability(graph.arm)
     edges = ends, graph.affinity, probability(graph.affinity)
     cues = np.empty((count, len(_GRAPH_CUES)), np.float32)

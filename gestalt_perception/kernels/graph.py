@@ -10,6 +10,7 @@ from gestalt_perception.kernels.jit import f32, helper, i32, kernel, loop_helper
 
 _SCRAMBLE = unsigned(0x9E3779B97F4A7C15)  # Fibonacci hashing
 _FREE = 2**32 - 1
+_HALFWAY = 20.0  # size for each unit of border at which a merge needs the mean of its two thresholds
 
 
 @loop_helper
@@ -47,12 +48,14 @@ def contract(pairs: Array, groups: Array) -> tuple[Array, Array]:
 
 @kernel
 def merge(
-    pairs: Array, log_odds: Array, lengths: Array, directions: Array, threshold: float, min_cosine: float
+    pairs: Array, log_odds: Array, lengths: Array, directions: Array, thresholds: tuple[float, float], min_cosine: float
 ) -> tuple[Array, int]:
-    """Group nodes while the mean log-odds along a border is above `threshold`; return their groups and the count.
+    """Group nodes while the mean log-odds along a border is above a threshold; return their groups and the count.
 
     In each round every group joins its best neighbour only, so that one doubtful node cannot bridge two things.
     Groups whose summed (n, 3) `directions` differ by more than `min_cosine` stay apart. No pair may be given twice.
+    The length of that sum is a group's size. The threshold rises from the first of `thresholds` towards the second with
+    the smaller size for each unit of the border: the more a short border would join, the surer it must be.
     """
     count, totals, evidence = len(directions), directions, empty((len(pairs) + 1, 2), np.float64)
     groups = empty((count,), i32)
@@ -61,7 +64,7 @@ def merge(
     for k in range(len(pairs)):
         evidence[k + 1, 0], evidence[k + 1, 1] = log_odds[k] * lengths[k], lengths[k]
     while True:
-        names, left = _join_partners(_best_partners(pairs, evidence, totals, threshold, min_cosine))
+        names, left = _join_partners(_best_partners(pairs, evidence, totals, thresholds, min_cosine))
         if left == count:
             return groups, count
         for node in range(groups.size):
@@ -78,7 +81,9 @@ def merge(
 
 
 @helper
-def _best_partners(pairs: Array, evidence: Array, totals: Array, threshold: float, min_cosine: float) -> Array:
+def _best_partners(
+    pairs: Array, evidence: Array, totals: Array, thresholds: tuple[float, float], min_cosine: float
+) -> Array:
     """Each group's best neighbour, or else itself. Of equal pairs the first wins, so no two pairs rank the same."""
     best, sizes = empty((len(totals),), np.int64), empty((len(totals),), np.float64)
     for i in range(len(totals)):
@@ -86,8 +91,10 @@ def _best_partners(pairs: Array, evidence: Array, totals: Array, threshold: floa
     for k in range(len(pairs)):
         a, b = unsigned(pairs[k, 0]), unsigned(pairs[k, 1])
         product = totals[a, 0] * totals[b, 0] + totals[a, 1] * totals[b, 1] + totals[a, 2] * totals[b, 2]
-        excess = f32(evidence[k + 1, 0] / evidence[k + 1, 1] - threshold)
-        is_fit = (excess > 0) & (product >= min_cosine * sizes[a] * sizes[b])
+        size, length = min(sizes[a], sizes[b]), evidence[k + 1, 1]
+        excess = f32(evidence[k + 1, 0] / length - thresholds[0])
+        is_sure = excess * (size + _HALFWAY * length) > (thresholds[1] - thresholds[0]) * size
+        is_fit = is_sure & (product >= min_cosine * sizes[a] * sizes[b])
         rank = (
             signed(f32(excess).view(i32)) << 32 | len(pairs) - k
         ) * is_fit  # floats above 0 are in their bits' order

@@ -50,7 +50,7 @@ def find_faces(
     """The group of each cell, and those groups that are flat, large and turned to the camera."""
     pairs, lengths, evidence = _coplanar_pairs(summary, belief, regions.pairs, regions.borders, cloud.camera.fx)
     normals = np.ascontiguousarray(regions.sums[:, r.NORMAL : r.NORMAL + 3])
-    groups, count = merge(pairs, evidence, lengths, normals, 0.0, math.cos(_MAX_FACE_TURN))
+    groups, count = merge(pairs, evidence, lengths, normals, (0.0, 0.0), math.cos(_MAX_FACE_TURN))
     sums, _ = r.join_nodes(regions.sums, regions.maxima, groups, count)
     images = cells, cloud.lab[0], cloud.points
     frames, placings, corners = _frame_faces(groups, sums, summary, *images, cloud.camera.fx)

@@ -29,7 +29,7 @@ from gestalt_perception.types import Array, Cloud, Support
 CELLS = Schema("cells", (NODE_CUES, PAIR_CUES), (16, 16, 16))
 PAIRWISE = Schema("pairwise", (NODE_CUES + SURROUNDING_CUES, PAIR_CUES), (64, 64, 64))
 
-_SAME_SURFACE = 2.0  # log-odds above which cells merge
+_SAME_SURFACE = 1.0, 5.0  # log-odds above which groups of cells merge: crumbs, and large ones that meet in a neck
 _MIN_COSINE = math.cos(math.radians(35))
 _SURE = 6.0  # log-odds are clipped to this before they are averaged
 

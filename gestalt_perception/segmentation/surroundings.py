@@ -28,7 +28,7 @@ def describe_surroundings(regions: r.Regions, summary: Array, image: Array, foca
     lengths, evidences = _evidence(summary, regions.pairs, regions.borders)
     cues, unbent = np.empty((2, len(summary), len(_WHOLE_CUES)), np.float32), np.zeros((len(summary), 3))
     for out, evidence in zip(cues, evidences, strict=True):
-        groups, count = merge(regions.pairs, evidence, lengths, unbent, 0.0, -1.0)
+        groups, count = merge(regions.pairs, evidence, lengths, unbent, (0.0, 0.0), -1.0)
         sums, maxima = r.join_nodes(regions.sums, regions.maxima, groups, count)
         _describe(summarise(sums), maxima, groups, summary, image, focal, out)
     return np.concatenate(cues, axis=1)

@@ -13,6 +13,7 @@ from gestalt_perception.simulation.puzzles import puzzle_world
 from gestalt_perception.simulation.reaching import ARMS, with_arm, with_long_goods
 from gestalt_perception.simulation.rendering import Shot, render
 from gestalt_perception.simulation.totes import boxful_world, pallet_world, tote_world
+from gestalt_perception.simulation.workshops import workshop_world
 from gestalt_perception.simulation.world import Rng, World
 from gestalt_perception.types import InputError, check_size
 
@@ -28,6 +29,7 @@ _BUILDERS: dict[str, tuple[Callable[[Rng, float], World], float]] = {
     "tray": (tray_world, 0.03),
     "rack": (rack_world, 0.02),
     "plain": (plain_world, 0.07),
+    "workshop": (workshop_world, 0.03),
     "puzzle": (puzzle_world, 0.07),
     "corridor": (corridor_world, 0.03),
 }
@@ -35,7 +37,7 @@ _REST = 1 - sum(share for _, share in _BUILDERS.values())
 KINDS = {name: share for name, (_, share) in _BUILDERS.items()} | {name: _REST * s for name, s in SETTINGS.items()}
 _ARM_CHANCE, _HAND_SHARE, _LONG_GOODS_CHANCE = 0.18, 0.72, 0.2
 # Of depth with white noise alone, as other simulators give it.
-_RENDERED_CHANCE = {"plain": 0.7, "parts": 0.25, "puzzle": 0.2}
+_RENDERED_CHANCE = {"plain": 0.7, "workshop": 0.5, "parts": 0.25, "puzzle": 0.2}
 _EMPTY_CHANCE = 0.02
 _WORLDS_TRIED = 20
 

@@ -52,6 +52,6 @@ def test_borders_are_refined_to_the_pixel_along_a_depth_edge():
 def test_one_doubtful_node_does_not_bridge_two_groups():
     pairs = np.array([[0, 1], [2, 3], [1, 4], [2, 4], [1, 2]], np.int32)
     log_odds, lengths = np.array([6, 6, 3, 2.5, -6], np.float32), np.ones(5, np.float32)
-    groups, count = merge(pairs, log_odds, lengths, np.zeros((5, 3)), 2.0, -1.0)
+    groups, count = merge(pairs, log_odds, lengths, np.zeros((5, 3)), (2.0, 2.0), -1.0)
     assert count == 2
     assert groups[0] == groups[1] == groups[4] != groups[2] == groups[3]
