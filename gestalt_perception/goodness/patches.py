@@ -108,16 +108,20 @@ def patch_masks(patches: Sequence[Patch]) -> Masks:
     return Masks(np.concatenate(runs), np.column_stack([ends[:-1], ends[1:]]))
 
 
-def count_overlap(masks: Masks, labels: Array, count: int) -> Array:
-    """(c, count + 1) float32: the pixels that each mask shares with each label of an image."""
-    overlap = np.zeros((len(masks.bounds), count + 1), np.float32)
-    _count_overlap(*masks, labels, overlap)
-    return overlap
+def count_overlap(masks: Masks, image: LabelRuns) -> Array:
+    """(c, n + 1) float32: the pixels that each mask shares with each label of an image."""
+    return _count_overlap(*masks, *image[:3], len(image.sizes))
 
 
 @kernel
-def _count_overlap(runs: Array, bounds: Array, labels: Array, overlap: Array) -> None:
-    for k in range(len(overlap)):
+def _count_overlap(runs: Array, bounds: Array, rows: Array, ends: Array, labels: Array, count: int) -> Array:
+    overlap = full((len(bounds), count), 0, f32)
+    for k in range(len(bounds)):
         for run in range(bounds[k, 0], bounds[k, 1]):
-            for x in range(runs[run, 1], runs[run, 2]):
-                overlap[k, labels[runs[run, 0], x]] += 1
+            i, left, right = rows[runs[run, 0]], runs[run, 1], runs[run, 2]
+            while left < right:
+                while ends[i] <= left:
+                    i += 1
+                overlap[k, labels[i]] += min(ends[i], right) - left
+                left = ends[i]
+    return overlap

@@ -34,9 +34,8 @@ def describe_patches(cloud: Cloud, support: Support, superpixels: Superpixels, p
 
 
 def _describe_any(cloud: Cloud, support: Support, superpixels: Superpixels, masks: Masks) -> Array:
-    image, count = superpixels.labels, len(superpixels.objectness)
-    overlap, sizes = count_overlap(masks, image, count), label_runs(image, count).sizes
-    return _describe(cloud, support, superpixels, masks, overlap, sizes)
+    runs = label_runs(superpixels.labels, len(superpixels.objectness))
+    return _describe(cloud, support, superpixels, masks, count_overlap(masks, runs), runs.sizes)
 
 
 def _describe(

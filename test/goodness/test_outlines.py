@@ -35,5 +35,5 @@ def test_the_outline_and_the_hull_of_a_union_are_opencvs(members):
 
 def test_patches_overlap_the_labels_as_their_masks_do():
     labels, masks = blotches(2), [blotches(seed) == 3 for seed in (3, 4, 5)]
-    overlap = count_overlap(patch_masks([crop(mask) for mask in masks]), labels, 3)
+    overlap = count_overlap(patch_masks([crop(mask) for mask in masks]), label_runs(labels, 3))
     assert overlap.tolist() == [np.bincount(labels[mask], minlength=4).tolist() for mask in masks]
