@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gestalt_perception.manipulation import DOUBTFUL, revise_grasps
+from gestalt_perception.manipulation import DOUBTFUL, revise_grasps, search_again
 from gestalt_perception.pipeline import Pipeline
 from gestalt_perception.placing import Motion
 from gestalt_perception.regrouping import segments_of
@@ -29,7 +29,12 @@ def regrasp(
         elif track.failures or track is target.track:
             objects[i] = revised(i)
     is_awaited = target.is_requested or target.track not in (None, *tracks)
-    if not is_awaited and all(found.passed_over for found in objects):
+    is_stuck = not is_awaited and all(found.passed_over for found in objects)
+    if is_stuck and result.survey and any(found.grasps for found in result.objects):  # those cut the search short
+        rest = [found for found, track in zip(result.objects, tracks, strict=True) if not track.skips]
+        again = search_again(result.cloud, result.survey, rest, pipeline.params.gripper)
+        objects = [again.get(before, found) for before, found in zip(result.objects, objects, strict=True)]
+    if is_stuck and all(found.passed_over for found in objects):
         for i in sorted(skipped, key=lambda i: (tracks[i] is not target.track, tracks[i].skips)):
             if not (found := revised(i)).passed_over:
                 objects[i] = found

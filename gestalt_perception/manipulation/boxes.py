@@ -159,6 +159,11 @@ def middle(box: Array, axis: int) -> float:
 
 
 @helper
+def sides_of(box: Array) -> Vector:
+    return box[0, HIGH] - box[0, LOW], box[1, HIGH] - box[1, LOW], box[2, HIGH] - box[2, LOW]
+
+
+@helper
 def center_of(box: Array) -> Vector:
     return place(box, (middle(box, 0), middle(box, 1), middle(box, 2)))
 

@@ -17,10 +17,10 @@ from gestalt_perception.params import GripperParams
 from gestalt_perception.types import Array, Cloud, Grasp
 from gestalt_perception.types.result import Refusal
 
-_POSES, _ALL_POSES = 90, 400  # for one object and for a frame, at most
+_POSES, _ALL_POSES = 80, 280  # for one object and for a frame, at most
 _CROWD_POSES = 12  # but each of up to a hundred objects gets these, and each of more gets fewer
-_MORE_POSES = 200  # for a frame in which the first search has found no good grasp
-_LAST_POSES = 800  # in all, if it has found none
+_MORE_WORK = 24_000  # for a frame in which those find no good grasp
+_FEW = 5  # objects. A frame with more has less time to spare
 _NUDGES = (0.0, 0.004, -0.004, 0.008, -0.008, 0.012, -0.012)  # of a kept grasp along the object, if it fails as it is
 _KEPT_RISK = 0.4  # by which a grasp that is kept may be riskier than others, and than `min_score` allows
 _SAME = np.eye(3)
@@ -49,14 +49,9 @@ def plan_grasps(
     """
     count, avoided = len(subjects.wanted), _as_trials(failed, around.level)
     first = min(max(_ALL_POSES // (count + others), _CROWD_POSES * 100 // max(count + others, 100), 2), _POSES)
-    trials = _search(cloud, around, subjects, params, range(first))
-    has_fingers = not params.shape.cup_diameter
-    poses, chosen, counts = tr.choose_distinct(trials, avoided, around.level, has_fingers)
-    risks = [risk for risk, found in zip(chosen[:, 0, tr.RISK].tolist(), counts.tolist(), strict=True) if found]
-    last = first + _MORE_POSES // count if risks else _LAST_POSES // count
-    if last > first and not others and min(risks, default=math.inf) >= tr.GOOD_RISK:
-        trials = np.concatenate([trials, _search(cloud, around, subjects, params, range(first, last))], axis=1)
-        poses, chosen, counts = tr.choose_distinct(trials, avoided, around.level, has_fingers)
+    more = 0 if others else int(_MORE_WORK * min(_FEW / len(subjects.ground), 1) ** 3)
+    trials = _search(cloud, around, subjects, params, first, more, avoided[:0], avoided)
+    poses, chosen, counts = tr.choose_distinct(trials, avoided, around.level, not params.shape.cup_diameter)
 
     plans, numbers, shape = [], chosen[..., tr.WIDTH : tr.OUTCOME], params.shape
     for k, found in enumerate(counts.tolist()):
@@ -76,12 +71,17 @@ def try_again(
     None if it is unsafe now, or clearly beaten.
     """
     least, given = max((rival.score for rival in rivals), default=0.0) * math.exp(-_KEPT_RISK), [kept]
-    risk, outcome = _search(cloud, around, subjects, params, range(0), given)[0, 1, tr.RISK : tr.TERMS].tolist()
+
+    def tried() -> Array:
+        trials = _as_trials(given, around.level)
+        return _search(cloud, around, subjects, params, 0, 0, trials, trials[:0])
+
+    risk, outcome = tried()[0, 1, tr.RISK : tr.TERMS].tolist()
     if outcome == tr.FOUND and math.exp(-risk) > least:
         return replace(kept, score=math.exp(-risk))
     across = rotation_matrix(kept.orientation)[:, 0]
     given += [replace(kept, position=kept.position + nudge * across) for nudge in _NUDGES]
-    trials = _search(cloud, around, subjects, params, range(0), given)
+    trials = tried()
     for t in range(2, len(given) + 1):
         width, clearance, risk, outcome = trials[0, t, tr.WIDTH : tr.TERMS].tolist()
         if outcome == tr.FOUND and (score := math.exp(-risk)) > least:
@@ -105,16 +105,18 @@ def _search(
     around: Surroundings,
     subjects: Subjects,
     params: GripperParams,
-    poses: range,
-    given: Sequence[Grasp] = (),
+    poses: int,
+    more: int,
+    given: Array,
+    failed: Array,
 ) -> Array:
-    gripper, trials = params.shape, _as_trials(given, around.level)
+    gripper = params.shape
     weights = _CUP_WEIGHTS if gripper.cup_diameter else _FINGER_WEIGHTS
-    most_risk = -math.log(params.min_score) + _KEPT_RISK * bool(given)
-    search = tr.Search(weights, params.min_clearance, most_risk, poses.start, poses.stop)
+    most_risk = -math.log(params.min_score) + _KEPT_RISK * bool(len(given))
+    search = tr.Search(weights, params.min_clearance, most_risk, poses, more)
     if gripper.cup_diameter:
-        return suction.search_suction(around, cloud.lab[0], subjects, gripper, search, trials)
-    return search_fingers(around, subjects, gripper, search, trials)
+        return suction.search_suction(around, cloud.lab[0], subjects, gripper, search, given)
+    return search_fingers(around, subjects, gripper, search, given, failed)
 
 
 def _as_trials(grasps: Sequence[Grasp], level: Array) -> Array:

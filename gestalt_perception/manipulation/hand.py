@@ -25,6 +25,8 @@ from gestalt_perception.types.gripper import WRIST_LENGTH, Gripper
 
 TIP_GAP = 0.003  # between the fingertips and the support
 _FINGERS, _PALM = range(2)  # the parts that are looked at, before the way in
+_FROM_ABOVE = 0.85  # sine of the line of sight's slope
+_BESIDE = 0.003  # the palm, where it is looked at
 _STEPS = 12  # along the way in
 
 
@@ -74,7 +76,8 @@ def unseen_terms(
             own = total(state == OWN_SHADOW) / 8
             other = total(is_unseen / 8 + (state == DROPOUT) * (1 + 16 * behind * behind * behind) / 48) + 0.0
             holes, is_unseen = total(state >= HOLE) + 0.0, is_unseen | (state >= HOLE)
-        elif part == _PALM:
+        elif part == _PALM:  # what is hidden from above is under something, such as the rim of a wall seen edge-on
+            holes += total(is_unseen & (points[2] * points[2] > _FROM_ABOVE**2 * dot(points, points)))
             palm = (
                 total((is_unseen | (state == HOLE)) / 4 + (state == OWN_SHADOW) / 16 + (state == OUT_OF_VIEW) / 100) / 2
             )
@@ -94,7 +97,7 @@ def _probes(part: int, half: float, bite: float, gripper: Gripper) -> tuple[Lane
         y = half + is_outer * (gripper.finger_thickness + gripper.finger_taper / length * back)
         return ((is_outer != has_flag(i, 4)) - 0.5) * (0.7 * gripper.finger_width), y, -back
     if part == _PALM:  # eight on the rim of its face, twice over
-        y = max(gripper.palm_length / 2, half) * (1 - has_flag(i, 4) / 2)
-        return (has_flag(i, 2) - 0.5) * gripper.palm_width, y, each(-length)
+        y = (max(gripper.palm_length / 2, half) + _BESIDE) * (1 - has_flag(i, 4) / 2)
+        return (has_flag(i, 2) - 0.5) * (gripper.palm_width + 2 * _BESIDE), y, each(-length)
     way_in = gripper.palm_depth + WRIST_LENGTH + APPROACH  # which is hidden under a shelf
     return each(0), each(gripper.wrist_diameter / 2), -length - min(i + 1, _STEPS) * (way_in / _STEPS)

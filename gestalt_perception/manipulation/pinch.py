@@ -4,45 +4,49 @@ import math
 from typing import NamedTuple
 
 from gestalt_perception.kernels.jit import loop_helper
-from gestalt_perception.kernels.lanes import LANES
+from gestalt_perception.kernels.lanes import LANES, each, most, total
 from gestalt_perception.kernels.rows import put
 from gestalt_perception.kernels.vectors import Vector, column, dot, norm, times
 from gestalt_perception.manipulation import profile as pr
 from gestalt_perception.manipulation import trials as tr
+from gestalt_perception.manipulation.faces import NORMALS, lanes_at
 from gestalt_perception.manipulation.hand import TIP_GAP, stop_short, unseen_terms
+from gestalt_perception.manipulation.poses import LOCAL
 from gestalt_perception.manipulation.profile import BIN, MARGIN, MAX_CLEARANCE, NOTHING, OTHER, OWN, Pose
-from gestalt_perception.manipulation.surroundings import Scratch, Surroundings, offset
+from gestalt_perception.manipulation.surroundings import Axes, Scratch, Surroundings, offset, within
 from gestalt_perception.manipulation.trials import Site
 from gestalt_perception.types import Array
 from gestalt_perception.types.gripper import Gripper
 
-# The terms of the risk, in the order in which a trial holds them, and their weights.
+# The terms of the risk, in the order in which a trial holds them, and their weights. The first four and "own shadow"
+# are multiplied by the *strain*: a flaw hardly matters on a small object that is taken from above.
 RISKS = {
-    "shallow": 1.2,  # the fingers hardly reach past the object's front
-    "flare": 1.4,  # it still widens at the fingertips, so they squeeze it out
-    "wedge": 3.5,  # its sides are not parallel across the pads
-    "skew": 0.3,  # its sides are not square to the closing axis
-    "tight": 0.5,  # the open fingers have little play
-    "thin": 0.06,  # they close on next to nothing
-    "lever": 0.12,  # its weight twists it out of them
-    "tilt": 0.15,  # the approach is not from above
-    "guess": 0.05,  # its far side is inferred
-    "own shadow": 0.3,  # a finger goes behind the object
+    "shallow": 7.5,  # the fingers hardly reach past the object's front, above all if it flares
+    "flare": 2.0,  # it still widens at the fingertips, so they squeeze it out
+    "wedge": 11.0,  # its sides are not parallel across the pads
+    "skew": 4.0,  # its sides are not square to the closing axis
+    "tight": 0.35,  # the open fingers have little play
+    "thin": 0.07,  # they close on next to nothing
+    "lever": 0.08,  # its weight twists it out of them
+    "tilt": 0.04,  # the approach is not from above
+    "guess": 0.04,  # its far side is inferred
+    "own shadow": 1.1,  # a finger goes behind the object
     "shadow": 0.8,  # a finger goes behind something else, or where single pixels lack depth
     "blind palm": 0.3,  # the palm goes where the camera does not see
 }
 _SHALLOW, _FLARE, _FIRST_UNSEEN = (list(RISKS).index(name) for name in ("shallow", "flare", "own shadow"))
-LOCAL = 0.005  # the span of a pose on the surface
-GRAZING = 0.35  # least cosine between the approach and the line of sight: the side that the hand meets must be seen
 _PALM_MARGIN = 0.0035  # to which the noise is added twice
 _BITES = 7  # that are tried at most, from the deepest
 _LEAST_BITE = 0.004
 _SLENDER, _LOST_EDGE = 0.04, 0.007  # cameras lose this much of the edge of what is so narrow: the palm stays back
 _BLUR = 0.15  # share of a pixel's width that counts as noise
 _DOUBT = 0.03  # risk from unseen places for which a shallower bite is tried
-_WHOLE = 0.4  # what a shallow bite counts if it takes all of a flat object, down to the support
-_FORESEEN = 2.0  # a bite is not tried if its shallowness alone takes half the risk that would be of use
+_WHOLE = 0.65  # the most that a shallow bite counts if it takes all of a flat object, down to the support
+_PARALLEL, _FLARED = 0.2, 0.004  # what it counts between parallel sides, and the flare from which they are not
+_FORESEEN = 0.6  # a bite is not tried if this much of its shallowness takes all the risk that would be of use
+_OUTLINE = 0.08  # what the skew of the outline counts beside that of the normals, which show no side from above
 _SHELL = 6.0  # what looks like a thin wall may be the face of a solid, so its shadow counts this much more
+_NO_GRASP, _PER_EXCESS = 0.25, 5.0  # what a miss adds to the risk, and for each metre that the palm goes too far
 _FINE = 0.0003  # less than this is rounding
 _SLACK = 0.003  # by which a grasp that is kept from an earlier frame may eat into margins
 
@@ -65,6 +69,7 @@ class _Jaws(NamedTuple):
 def try_pinch(
     around: Surroundings,
     scratch: Scratch,
+    sample: Array,
     site: Site,
     pose: Pose,
     nearest: float,
@@ -73,8 +78,11 @@ def try_pinch(
     profile: Array,
     trials: Array,
     t: int,
-) -> None:
-    """Write the best bite in this pose as trial `t`, or else what stopped the deepest. The next row is scratch."""
+) -> float:
+    """Write the best bite in this pose as trial `t`, or else what stopped the deepest. The next row is scratch.
+
+    Return the *miss*, which guides the search: the least risk of a bite, and more if that is no grasp.
+    """
     origin, axes, is_given, weights = pose.origin, pose.axes, pose.opened > 0, search.weights
     noise = around.lens[12] * dot(origin, origin) + _BLUR * norm(origin) / around.lens[0]
     margin, slack = _PALM_MARGIN + 2 * noise * (not is_given), _SLACK * is_given
@@ -84,11 +92,12 @@ def try_pinch(
     sinking = max(site.ground + TIP_GAP - origin[2] - deepest * axes[2][2], 0.0) / max(-axes[2][2], 0.01)
     tip, flare, sight = 0.0 if is_given else deepest - sinking, NOTHING, tr.unit(offset(origin, axes, 0.0, 0.0, front))
     trials[t, tr.OUTCOME], trials[t, tr.RISK], trials[t, tr.WIDTH] = tr.NO_HOLD, search.most_risk + 1, 0.0
+    strain, miss = _strain(axes, site.volume), NOTHING
 
     for _ in range(1 if is_given else _BITES):
         bite = tip - front
         is_whole = origin[2] + tip * axes[2][2] < site.ground + 4 * TIP_GAP
-        least = _FORESEEN * weights[_SHALLOW] * pr.shallowness(bite) * (_WHOLE if is_whole else 1.0)
+        least = _FORESEEN * weights[_SHALLOW] * strain * pr.shallowness(bite) * (_WHOLE if is_whole else 1.0)
         is_hopeless = least > min(trials[t, tr.RISK], search.most_risk) and trials[t, tr.OUTCOME] != tr.NO_HOLD
         if bite < _LEAST_BITE or is_hopeless:
             break
@@ -104,29 +113,35 @@ def try_pinch(
 
         if outcome == tr.FOUND:  # would they hold?
             hold = pr.hold_terms(profile, jaws.low, jaws.high, 2 * bins[1], tip, gripper.finger_width)
-            shallow = hold[_SHALLOW] * (_WHOLE if position[2] < site.ground + 2 * TIP_GAP else 1.0)
-            put(trials, t + 1, tr.TERMS, (shallow, *hold[1:], *_pose_terms(jaws, position, pose, site, sight, noise)))
+            share = _PARALLEL + (1 - _PARALLEL) * hold[_FLARE] / (hold[_FLARE] + _FLARED)
+            shallow = hold[_SHALLOW] * min(share, _WHOLE if position[2] < site.ground + 2 * TIP_GAP else 1.0)
+            skew = _skew(sample, position, axes, jaws.width, gripper.finger_width) + _OUTLINE * hold[3]
+            flaws = *times((shallow, *hold[1:3]), strain), strain * skew
+            put(trials, t + 1, tr.TERMS, (*flaws, *_pose_terms(jaws, position, pose, site, sight, noise)))
             risk = tr.weigh(trials, t + 1, weights, 0, _FIRST_UNSEEN)
             outcome = tr.WEAK if risk > min(trials[t, tr.RISK], search.most_risk) else outcome
-            cost = weights[_SHALLOW] * (pr.shallowness(bite - retreat) - hold[_SHALLOW])
+            cost = weights[_SHALLOW] * share * (pr.shallowness(bite - retreat) - hold[_SHALLOW])
             is_last, flare = weights[_FLARE] * hold[_FLARE] < cost or hold[_FLARE] > flare, hold[_FLARE]
 
         if outcome == tr.FOUND:  # does the hand get there?
             excess, index = stop_short(around, scratch, position, axes, jaws.half, gripper, site.ground, margin)
             if excess > slack + _FINE:
                 outcome, retreat, is_last = tr.NO_HOLD, excess, False
+                miss = min(miss, risk + _NO_GRASP + _PER_EXCESS * excess)
                 if index >= 0 and around.owners[index] != site.label:
                     outcome, obstacle = tr.BLOCKED, times(column(around.points, index), 1.0)
 
         if outcome == tr.FOUND:  # was its way seen?
             (own, other, palm), obstacle, holes = unseen_terms(around, site, position, axes, jaws.half, bite, gripper)
-            own *= 1 + _SHELL * math.exp(-jaws.width / 0.025)
+            own *= strain * (1 + _SHELL * math.exp(-jaws.width / 0.025))
             put(trials, t + 1, tr.TERMS + _FIRST_UNSEEN, (own, other, palm))
             doubt = tr.weigh(trials, t + 1, weights, _FIRST_UNSEEN, len(weights))
             risk, is_last = NOTHING if holes > 2 * is_given else risk + doubt, is_last and doubt < _DOUBT and not holes
             if risk > search.most_risk:
                 outcome = tr.UNSEEN if holes or doubt > risk / 2 else tr.WEAK
 
+        if outcome >= tr.UNSEEN:
+            miss = min(miss, risk + _NO_GRASP * (outcome != tr.FOUND))
         is_better = 0 < risk < trials[t, tr.RISK] and outcome >= tr.UNSEEN
         if is_better or trials[t, tr.OUTCOME] == tr.NO_HOLD:
             put(trials, t, 0, (*position, *axes[1], *axes[2], *obstacle, jaws.width, 2 * jaws.half - jaws.width))
@@ -138,6 +153,7 @@ def try_pinch(
         if is_last:  # a shallower bite would be no better
             break
         tip -= retreat
+    return miss
 
 
 @loop_helper
@@ -181,6 +197,27 @@ def _open_jaws(
     outcome = tr.BLOCKED if other >= 0 or play < least / 2 - slack else tr.WEAK if has_moved else tr.FOUND
     outcome = tr.TOO_WIDE if width + least > gripper.opening + 2 * slack else outcome
     return _Jaws(outcome, low, high, other, center, width, half, play, abs(beyond))
+
+
+@loop_helper
+def _strain(axes: Axes, volume: float) -> float:
+    """It grows as one finger goes under the other, as the approach leans to 40°, and with volume up to 0.7 litres."""
+    return 0.13 + axes[1][2] ** 2 + 1.6 * min(1 + axes[2][2], 0.25) + 1.1 * min(1000 * volume, 0.7)
+
+
+@loop_helper
+def _skew(sample: Array, tip: Vector, axes: Axes, width: float, pad: float) -> float:
+    """From the normals at the fingers: how far they are turned about the approach, as across a corner, and whether
+    the best of them is oblique to the closing axis, as on one face of a solid whose others are hidden.
+    """
+    count = turned = along = best = each(0)
+    for j in range(0, sample.shape[1], LANES):
+        (x, y, z), normal = within(sample, j, tip, axes), lanes_at(sample, NORMALS, j)
+        is_near = (abs(x) < pad / 2 + pr.AHEAD) & (abs(y) < width / 2 + 2 * MARGIN) & (z < pr.AHEAD)
+        facing = is_near * dot(axes[1], normal)
+        count, turned = count + is_near, turned + facing * dot(axes[0], normal)
+        along, best = along + abs(facing), max(best, abs(facing))
+    return (total(turned) ** 2 + 1.4 * (total(along) * (1 - most(best))) ** 2) / (total(count) + 0.5) ** 2
 
 
 @loop_helper

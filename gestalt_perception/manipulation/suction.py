@@ -51,16 +51,21 @@ def search_suction(
     around: Surroundings, lightness: Array, subjects: tr.Subjects, gripper: Gripper, search: tr.Search, given: Array
 ) -> Array:
     """The (k, t) trials of each object, laid out as those of `search_fingers`."""
-    count = len(given) + min(search.last - search.first, subjects.samples.shape[2])
-    trials, scratch = full((len(subjects.wanted), count + 1, tr.COLUMNS), 0, np.float64), make_scratch(around)
-    for k in range(len(subjects.wanted)):
+    objects, first = len(subjects.wanted), len(given) + search.poses
+    count = min(first + search.more // objects, len(given) + subjects.samples.shape[2])
+    trials, scratch = full((objects, count + 1, tr.COLUMNS), 0, np.float64), make_scratch(around)
+    best = np.inf
+    for turn in range(2 * objects):
+        if turn >= objects and best < tr.GOOD_RISK:
+            break
+        k, (start, stop) = turn % objects, (0, first) if turn < objects else (first, count)
         table, sample, least = trials[k], subjects.samples[subjects.wanted[k]], search.most_risk
-        label, mass, _, ground = tr.site_of(subjects, subjects.wanted[k], around.level)
-        for t in range(1, count + 1):
+        label, mass, _, ground, _ = tr.site_of(subjects, subjects.wanted[k], around.level)
+        for t in range(start + 1, stop + 1):
             if t <= len(given):
                 point, approach = row(given, t - 1, tr.POSITION), row(given, t - 1, tr.APPROACH)
             else:
-                point, approach = _propose(sample, mass, search.first + t - 1 - len(given))
+                point, approach = _propose(sample, mass, t - 1 - len(given))
             lever = ((point[0] - mass[0]) ** 2 + (point[1] - mass[1]) ** 2) / 0.01
             if search.weights[_LEVER] * lever > least + 0.3:
                 continue
@@ -77,7 +82,7 @@ def search_suction(
                 outcome, obstacle = _way_in(around, scratch, label, point, axes, gripper, ground)
             put(table, t, tr.POSITION, (*point, *axes[1], *approach, *obstacle, 0.0, 0.0, risk, float(outcome)))
             if outcome == tr.FOUND:
-                least = min(least, risk)
+                least, best = min(least, risk), min(best, risk)
             elif outcome > tr.NO_HOLD and (table[0, tr.OUTCOME] == tr.NO_HOLD or risk < table[0, tr.RISK]):
                 for i in range(tr.TERMS):
                     table[0, i] = table[t, i]

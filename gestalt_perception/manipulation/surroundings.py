@@ -56,11 +56,11 @@ class Scratch(NamedTuple):
 
 def survey(cloud: Cloud, labels: Array, level: Array, floor: float, farthest: float) -> Surroundings:
     """All that rises over the height `floor`, up to a depth of `farthest`. What is excluded is in the way too."""
-    flat, focal = cloud.points.reshape(3, -1), cloud.camera.fx
-    points, owners, balls, starts = thin(flat, labels, level, focal, cloud.noise, floor, farthest + REACH)
+    flat, lens = cloud.points.reshape(3, -1), lens_of(cloud)
+    points, owners, balls, starts = thin(flat, cloud.seen, labels, level, lens, floor, farthest + REACH)
     used = slice(starts[-1] + LANES)  # a result keeps these
     thinned = points[:, used].copy(), owners[used].copy(), balls, starts
-    return Surroundings(*thinned, cloud.points, cloud.seen, labels, level, lens_of(cloud))
+    return Surroundings(*thinned, cloud.points, cloud.seen, labels, level, lens)
 
 
 @helper

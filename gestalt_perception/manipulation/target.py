@@ -135,6 +135,19 @@ def revise_grasps(
     return replace(found, **plan._asdict())
 
 
+def search_again(
+    cloud: Cloud, known: Survey, objects: Sequence[SceneObject], params: GripperParams
+) -> dict[SceneObject, SceneObject]:
+    """Those of some refused objects that get grasps when the search is for them alone, with these grasps."""
+    for reasons in (_PLANNED, (_UNDER,)):
+        if wanted := [found for found in objects if found in known.indices and found.passed_over in reasons]:
+            subjects = known.subjects._replace(wanted=np.array([known.indices[found] for found in wanted]))
+            plans = zip(wanted, plan_grasps(cloud, known.around, subjects, params), strict=True)
+            if revised := {found: replace(found, **plan._asdict()) for found, plan in plans if plan.grasps}:
+                return revised
+    return {}
+
+
 def _plan(
     cloud: Cloud,
     around: Surroundings,

@@ -1,14 +1,19 @@
-"""The points that a gripper may meet: about one for each voxel, in the level frame, tile by tile of the image."""
+"""The points that a gripper may meet: about one for each voxel, in the level frame, tile by tile of the image.
+
+A wall that is seen edge-on gives points on its rim alone. So *curtains* of points hang from the outline of whatever is
+no segment, down to where the camera sees that nothing is.
+"""
 
 import math
 
 import numpy as np
 
+from gestalt_perception.geometry.sight import pixel_of
 from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import f32, i32, kernel, loop_helper, signed, unsigned
 from gestalt_perception.kernels.lanes import LANES, Lanes, bits, counting, each, load, lowest_bit, padded, store, where
 from gestalt_perception.kernels.vectors import column
-from gestalt_perception.manipulation.boxes import turned
+from gestalt_perception.manipulation.boxes import place, turned
 from gestalt_perception.types import Array
 
 TOLERANCE = 0.004  # of depths and heights, to which the noise is added
@@ -18,20 +23,25 @@ TILE = LANES - 2 * _HALO  # pixels
 _FLYING_JUMP = 5.0  # pixel widths of depth to both neighbours
 _KEPT, _FLYING = 1, 2  # marks of a pixel
 _CELLS = 256  # along an axis, after which the voxels' numbers repeat: they must be exact in float32
+_MESH = 0.012  # between the points of curtains
+_DROP = 0.03  # the least at an outline that has one
+_OUT_OF_REACH = 0.3  # of the last depths: a hand gets there only high up
+_LONGEST, _MOST_HUNG = 25, 16384  # points of one, and of all
 _PAD = 1  # before a row of voxels
 
 
 @kernel
 def thin(
-    cloud: Array, labels: Array, level: Array, focal: float, noise: float, floor: float, farthest: float
+    cloud: Array, seen: Array, labels: Array, level: Array, lens: Array, floor: float, farthest: float
 ) -> tuple[Array, Array, Array, Array]:
     """The points over the height `floor` and before the depth `farthest`, as the first fields of `Surroundings`."""
-    height, width = labels.shape
-    points, owners = empty((3, labels.size + LANES), f32), empty((labels.size + LANES,), i32)
-    most, chosen = (height // TILE + 1) * (width // TILE + 1), empty((TILE * TILE,), i32)
+    (height, width), focal, noise, room = labels.shape, lens[0], lens[12], labels.size + _MOST_HUNG + LANES
+    points, owners = empty((3, room), f32), empty((room,), i32)
+    most, chosen = (height // TILE + 1) * (width // TILE + 1) + _MOST_HUNG // LANES + 1, empty((TILE * TILE,), i32)
     balls, starts = full((4, padded(most + 1)), 0, f32), full((most + 1,), 0, i32)
     voxels, marks = full((2, width + 2 * LANES), 0, f32), empty((TILE, width + LANES), np.uint8)
     flat, limits, n, m = labels.reshape(-1), (floor, 2.5 * noise, farthest, _FLYING_JUMP / focal), signed(0), signed(0)
+    rims, hung, rim = empty((_MOST_HUNG,), i32), signed(0), (f32(0), f32(0), f32(0))
     for top in range(1, height - 1, TILE):
         marks[:], start, stop = 0, width, 0
         for y in range(top, min(top + TILE, height - 1)):
@@ -41,16 +51,21 @@ def thin(
         for left in range(start, min(stop, width), TILE):
             count = _choose(marks, left, chosen)
             is_near = count > 0 and _is_near_segment(flat, (top - _HALO) * width + left - _HALO, width)
-            for place in chosen[:count]:
-                y, x = place >> 16, place & 0xFFFF
-                seen = column(cloud, unsigned((top + y) * width + x))
+            for spot in chosen[:count]:
+                y, x = spot >> 16, spot & 0xFFFF
+                point = column(cloud, unsigned((top + y) * width + x))
                 owners[n] = labels[top + y, x] or (_smeared(labels, cloud, x, top + y, focal) if is_near else 0)
-                points[0, n], points[1, n], points[2, n] = turned(level, seen)
+                points[0, n], points[1, n], points[2, n] = turned(level, point)
+                if owners[n] == 0 and points[2, n] > floor + _DROP and point[2] < farthest - _OUT_OF_REACH:
+                    is_apart = abs(points[0, n] - rim[0]) + abs(points[1, n] - rim[1]) > _MESH
+                    if is_apart and _farthest(cloud, seen, x, top + y) > point[2] + _DROP:
+                        rims[hung], hung, rim = n, min(hung + 1, len(rims) - 1), column(points, n)
                 n += (marks[y, x] == _KEPT) | (owners[n] == 0)
             if n > starts[m]:
                 _enclose(points, starts[m], n, balls, m)
                 m += 1
                 starts[m] = n
+    n, m = _hang(cloud, seen, level, lens, floor, rims[:hung], points, owners, balls, starts, m)
     for j in range(n, n + LANES):  # a loop may read this far
         points[0, j], points[1, j], points[2, j], owners[j] = 0, 0, -1e6, 0
     return points, owners, balls, starts[: m + 1]
@@ -140,6 +155,46 @@ def _smeared(labels: Array, cloud: Array, x: int, y: int, focal: float) -> int:
                 if label and -jump < z - cloud[2, unsigned(v * width + u)] < _HALO * jump:
                     owner = int(label)
     return owner
+
+
+@loop_helper
+def _hang(
+    cloud: Array, seen: Array, level: Array, lens: Array, floor: float, rims: Array, points: Array, owners: Array,
+    balls: Array, starts: Array, m: int,
+) -> tuple[int, int]:  # fmt: skip
+    """Add the curtains of some points as tiles after the first `m`. Return the numbers of points and of tiles.
+
+    A curtain ends where it is seen not to be, or where it is well hidden by a surface that has points of its own.
+    """
+    (height, width), n, end = seen.shape, signed(starts[m]), starts[m] + _MOST_HUNG
+    for j in rims:
+        x, y, z = column(points, j)
+        for step in range(1, min(int((z - max(floor, z - 1)) / _MESH), _LONGEST, end - n) + 1):
+            optical = place(level, (x, y, z - step * _MESH))
+            u, v = pixel_of(lens, optical)
+            if not (0 <= u < width - 1 and 0 <= v < height - 1):
+                break
+            across, down, depth = int(u + 0.5), int(v + 0.5), optical[2] - TOLERANCE
+            is_free = seen[down, across] and cloud[2, down * width + across] > depth + 2 * TOLERANCE
+            if is_free or _farthest(cloud, seen, across, down) < depth + _DROP:
+                break
+            points[0, n], points[1, n], points[2, n], owners[n] = x, y, z - step * _MESH, 0
+            n += 1
+        if n >= starts[m] + (1 if j == rims[-1] else LANES):
+            _enclose(points, starts[m], n, balls, m)
+            m += 1
+            starts[m] = n
+    return n, m
+
+
+@loop_helper
+def _farthest(cloud: Array, seen: Array, x: int, y: int) -> float:
+    """The greatest depth at the four pixels `_HALO` away. One that was not measured is infinitely far."""
+    (height, width), depth = seen.shape, f32(0)
+    for u, v in ((x - _HALO, y), (x + _HALO, y), (x, y - _HALO), (x, y + _HALO)):
+        if 0 <= u < width and 0 <= v < height:
+            depth = max(depth, cloud[2, unsigned(v * width + u)] if seen[unsigned(v), unsigned(u)] else f32(np.inf))
+    return depth
 
 
 @loop_helper

@@ -10,9 +10,11 @@ import numpy as np
 
 from gestalt_perception.kernels.arrays import empty, full
 from gestalt_perception.kernels.jit import kernel, loop_helper, signed
+from gestalt_perception.kernels.lanes import LANES, each, total
 from gestalt_perception.kernels.rows import put
 from gestalt_perception.kernels.vectors import Vector, cross, dot, minus, norm, row, times
-from gestalt_perception.manipulation.boxes import center_of, turned, write_pose
+from gestalt_perception.manipulation.boxes import center_of, sides_of, turned, write_pose
+from gestalt_perception.manipulation.faces import NORMALS, POINTS, lanes_at
 from gestalt_perception.types import Array
 
 POSITION, CLOSING, APPROACH, OBSTACLE = 0, 3, 6, 9  # columns at which vectors start
@@ -28,6 +30,7 @@ CAUSES = {
 MOST_GRASPS = 6  # of one object
 GOOD_SCORE = 0.88
 GOOD_RISK = -math.log(GOOD_SCORE)
+_DISHED, _HOLLOW = 0.003, 0.2  # a surface that sinks this far on average fills this share of its box
 _SAME_PLACE, _SAME_WAY = 0.02, math.cos(math.radians(25))
 
 
@@ -49,6 +52,7 @@ class Site(NamedTuple):
     mass: Vector  # where its centre of mass is taken to be
     sight: Vector  # the line of sight to it
     ground: float  # the height of its support
+    volume: float  # of its box, or a share of that if it is hollow
 
 
 class Search(NamedTuple):
@@ -57,8 +61,8 @@ class Search(NamedTuple):
     weights: Array  # of the terms
     min_clearance: float
     most_risk: float
-    first: int  # the numbers of the poses that are tried
-    last: int
+    poses: int  # that each object gets at first, at most
+    more: int  # the work for all together if those give no good grasp, in poses that are dropped at a glance
 
 
 @loop_helper
@@ -66,7 +70,11 @@ def site_of(subjects: Subjects, i: int, level: Array) -> Site:
     """The centre of mass is put between those of the box and of the seen surface."""
     center, surface = center_of(subjects.boxes[i]), turned(level, row(subjects.centroids, i, 0))
     mass = minus(center, times(minus(center, surface), 1 / 3))
-    return Site(subjects.first_label + i, mass, unit(mass), subjects.ground[i])
+    (x, y, z), sample, bulge = sides_of(subjects.boxes[i]), subjects.samples[i], each(0)
+    for j in range(0, sample.shape[1], LANES):  # the normals of a bowl point towards its middle
+        bulge = bulge + dot(minus(lanes_at(sample, POINTS, j), surface), lanes_at(sample, NORMALS, j))
+    volume = x * y * z * (_HOLLOW if total(bulge) < -_DISHED * sample.shape[1] else 1.0)
+    return Site(subjects.first_label + i, mass, unit(mass), subjects.ground[i], volume)
 
 
 @loop_helper
@@ -129,12 +137,12 @@ def choose_distinct(trials: Array, failed: Array, level: Array, has_fingers: boo
                 counts[k] = turn + 1
             other, index = (table, best) if turn >= 0 else (failed, -1 - turn)
             for t in range(len(table)):
-                is_open[t] = is_open[t] and not _are_alike(table, t, other, index, has_fingers)
+                is_open[t] = is_open[t] and not are_alike(table, t, other, index, has_fingers)
     return poses, chosen, counts
 
 
 @loop_helper
-def _are_alike(one: Array, i: int, other: Array, j: int, has_fingers: bool) -> bool:
+def are_alike(one: Array, i: int, other: Array, j: int, has_fingers: bool) -> bool:
     """Whether two grasps hold the same place in the same way. A deeper or shallower bite makes no other grasp."""
     approach, apart = row(one, i, APPROACH), minus(row(one, i, POSITION), row(other, j, POSITION))
     is_near = dot(apart, apart) - 0.75 * dot(apart, approach) ** 2 < _SAME_PLACE**2

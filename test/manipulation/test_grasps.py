@@ -58,7 +58,7 @@ def test_an_object_has_several_distinct_ranked_grasps_and_the_first_is_deep_and_
 
 
 @pytest.mark.parametrize("sensor", ["clean", "structured_light", "stereo"])
-@pytest.mark.parametrize(("yaw", "height"), [(0.0, 0.6), (0.4, 0.6), (0.8, 0.6), (0.0, 0.2), (1.0, 0.3)])
+@pytest.mark.parametrize(("yaw", "height"), [(0.0, 0.6), (0.4, 0.6), (0.8, 0.6), (0.0, 0.2), (1.0, 0.3), (0.2, 0.9)])
 def test_a_solid_that_is_too_wide_is_not_pinched_at_a_corner_or_an_edge(find, sensor, yaw, height):
     world = replace(table_world([plain_box((0.12, 0.13, 0.12), yaw=yaw)]), pose=look_at((0, -0.6, height)))
     assert find(world, sensor)[0][0].grasps == ()
@@ -81,7 +81,32 @@ def test_a_wide_open_box_is_held_by_its_wall(stages):
     _, (found,), _ = choose_target(cloud, support, whole, GripperParams())
     position, _ = in_world(found.grasp, world)
     assert found.grasp.width < 0.025
+    assert found.grasp.score > 0.88
     assert abs(position[:2]).max() == pytest.approx(0.072, abs=0.008)
+
+
+@pytest.mark.parametrize("yaw", [0.0, 0.9, 2.0])
+def test_a_flask_that_is_too_wide_is_held_by_its_short_neck(stages, judge, yaw):
+    neck = plain_box((0.03, 0.03, 0.04), (0.095 * math.cos(yaw), 0.095 * math.sin(yaw), 0), yaw=yaw)
+    world = from_above([plain_box((0.16, 0.1, 0.045), yaw=yaw), neck])
+    cloud, support, segments = stages(world, "clean")
+    whole = replace(segments, labels=np.minimum(segments.labels, 1), goodness=np.ones(1), held=np.zeros(1, bool))
+    _, (found,), _ = choose_target(cloud, support, whole, GripperParams(model="panda"))
+    assert judge(found.grasp, 1, world) == "good"
+
+
+@pytest.mark.parametrize("x", [0.095, 0.1])
+def test_the_hand_leans_away_from_a_wall_that_a_straight_approach_would_hit(find, judge, x):
+    world = from_above([plain_box((0.035, 0.14, 0.05))], [plain_box((0.008, 0.4, 0.14), (x, 0, 0))])
+    (found,), _ = find(world, "clean", model="panda")
+    assert judge(found.grasp, 0, world) == "good"
+    assert in_world(found.grasp, world)[1][2, 0] > 0.1
+
+
+def test_a_shallow_bite_counts_for_more_on_a_bulky_object(find):
+    small, bulky = (from_above([plain_box((0.04, length, height))]) for length, height in ((0.1, 0.04), (0.2, 0.1)))
+    scores = [find(world, "clean", finger_length=0.015, min_score=0.1)[0][0].grasp.score for world in (small, bulky)]
+    assert scores[0] > scores[1] + 0.05
 
 
 def test_fingers_keep_clear_of_things_that_are_not_objects(find, judge):
@@ -89,8 +114,9 @@ def test_fingers_keep_clear_of_things_that_are_not_objects(find, judge):
     ahead = [plain_box((0.3, 0.04, 0.06), (0, y, 0)) for y in (-0.065, 0.065)]
     worlds = [from_above([plain_box(SMALL)], others) for others in ([], beside, beside + ahead)]
     free, hemmed, boxed = (find(world, model="robotiq_2f140")[0][0] for world in worlds)
-    assert (free.grasp.width, hemmed.grasp.width) == pytest.approx(SMALL[:2], abs=0.008)
-    assert (judge(free.grasp, 0, worlds[1]), judge(hemmed.grasp, 0, worlds[1])) == ("hits another", "good")
+    across = min(free.grasps[:2], key=lambda grasp: grasp.width)  # it is as good as the one along the box
+    assert (across.width, hemmed.grasp.width) == pytest.approx(SMALL[:2], abs=0.008)
+    assert (judge(across, 0, worlds[1]), judge(hemmed.grasp, 0, worlds[1])) == ("hits another", "good")
     assert (boxed.passed_over, boxed.refusal.cause) == ("no free grasp", "something is in the way")
     assert abs((worlds[2].pose @ (*boxed.refusal.obstacle, 1))[0]) == pytest.approx(0.035, abs=0.01)
 
@@ -108,6 +134,14 @@ def test_a_long_palm_keeps_clear_of_a_wall_that_the_fingers_would_clear(find, ju
     short = find(world, model="panda", palm_length=0.1, min_score=0.9)[0][0].grasp
     assert judge(replace(short, gripper=GripperParams(model="panda").shape), 0, world) == "hits another"
     assert {judge(grasp, 0, world) for grasp in find(world, model="panda")[0][0].grasps} <= {"good"}
+
+
+@pytest.mark.parametrize("sensor", ["structured_light", "stereo", "time_of_flight"])
+@pytest.mark.parametrize("eye", [(0.08, -0.05, 0.7), (0.12, -0.05, 0.7), (0.09, -0.4, 0.7)])
+def test_the_hand_does_not_go_under_the_rim_of_a_wall_that_is_seen_edge_on(find, judge, sensor, eye):
+    world = from_above([plain_box((0.04, 0.12, 0.05))], [plain_box((0.008, 0.4, 0.14), (0.075, 0, 0))])
+    world = replace(world, pose=look_at(eye))
+    assert "hits another" not in {judge(grasp, 0, world) for grasp in find(world, sensor, model="panda")[0][0].grasps}
 
 
 def test_fingers_do_not_go_where_neighbours_give_no_depth(find):

@@ -196,3 +196,13 @@ def test_a_doubtful_newcomer_is_listed_only_once_it_has_lasted(film):
     film.show(TRIPLETS, [[0]])
     results = [film.show(TRIPLETS, goodness=[0.95, 0.9, 0.4]) for _ in range(3)]
     assert [(len(result.objects), result.labels.max()) for result in results] == [(2, 2), (2, 2), (3, 3)]
+
+
+def test_what_a_skipped_object_overlaps_is_searched_before_that_one_comes_back(film):
+    bar = plain_box((0.2, 0.03, 0.03), (-0.09, 0.06, 0.04))
+    world, movie = replace(table_world([bar, plain_box((0.04, 0.2, 0.04))]), pose=look_at((0, -0.02, 0.7))), film()
+    assert [found.passed_over for found in movie.show(world).objects] == ["", "under another object"]
+    movie.tracker.skip_target()
+    for _ in range(2):
+        movie.show(world)
+        assert movie.target() == 1
