@@ -21,8 +21,8 @@ from gestalt_perception.types.gripper import Gripper
 _FEWEST, _PER_MISS = 16, 200  # poses of a first turn: the worse the lead, the longer it goes on
 _SPARE = 30  # but no more than these for an object that has no lead, or comes after one with a good grasp
 _MANY_GOOD, _FEW_GOOD = 8, 3  # good grasps that end the first turn that has any, and the others
-_HOPELESS = 1.3  # a miss that makes no lead
-_CLIMB = 90  # poses without a gain that end a later turn, for each unit that the lead is better than hopeless
+_HOPELESS = 1.6  # a miss that makes no lead
+_CLIMB = 150  # poses without a gain that end a later turn, for each unit that the lead is better than hopeless
 _WORK_PER_RISK = 30_000  # for later turns, times the square of the best grasp's risk
 _TRIAL = 6  # its work, in glances
 _MOST_KEPT = 64  # trials of one object
@@ -56,7 +56,7 @@ def search_fingers(
                 )
                 is_over = number >= patience or good >= (_FEW_GOOD if is_served else _MANY_GOOD)
             else:
-                is_over = stale > max(_CLIMB * (_HOPELESS - miss), _FEWEST) or good >= _FEW_GOOD
+                is_over = stale > max(_CLIMB * (_HOPELESS - miss), _FEWEST) or good >= _FEW_GOOD or work >= search.more
             if is_given:
                 pose = _given_pose(given, number)
             elif is_over:

@@ -46,7 +46,8 @@ _PARALLEL, _FLARED = 0.2, 0.004  # what it counts between parallel sides, and th
 _FORESEEN = 0.6  # a bite is not tried if this much of its shallowness takes all the risk that would be of use
 _OUTLINE = 0.08  # what the skew of the outline counts beside that of the normals, which show no side from above
 _SHELL = 6.0  # what looks like a thin wall may be the face of a solid, so its shadow counts this much more
-_NO_GRASP, _PER_EXCESS = 0.25, 5.0  # what a miss adds to the risk, and for each metre that the palm goes too far
+_LENIENCE = 0.25  # risk beyond the most, up to which the hand's way is still tested: the search climbs from there
+_BARRED = 0.55  # what a miss adds to the risk if that way is not known to be free
 _FINE = 0.0003  # less than this is rounding
 _SLACK = 0.003  # by which a grasp that is kept from an earlier frame may eat into margins
 
@@ -81,7 +82,7 @@ def try_pinch(
 ) -> float:
     """Write the best bite in this pose as trial `t`, or else what stopped the deepest. The next row is scratch.
 
-    Return the *miss*, which guides the search: the least risk of a bite, and more if that is no grasp.
+    Return the *miss*, which guides the search: the least risk of a bite, and more if the hand cannot make it.
     """
     origin, axes, is_given, weights = pose.origin, pose.axes, pose.opened > 0, search.weights
     noise = around.lens[12] * dot(origin, origin) + _BLUR * norm(origin) / around.lens[0]
@@ -92,13 +93,13 @@ def try_pinch(
     sinking = max(site.ground + TIP_GAP - origin[2] - deepest * axes[2][2], 0.0) / max(-axes[2][2], 0.01)
     tip, flare, sight = 0.0 if is_given else deepest - sinking, NOTHING, tr.unit(offset(origin, axes, 0.0, 0.0, front))
     trials[t, tr.OUTCOME], trials[t, tr.RISK], trials[t, tr.WIDTH] = tr.NO_HOLD, search.most_risk + 1, 0.0
-    strain, miss = _strain(axes, site.volume), NOTHING
+    strain, miss, most_risk = _strain(axes, site.volume), NOTHING, search.most_risk + _LENIENCE
 
     for _ in range(1 if is_given else _BITES):
         bite = tip - front
         is_whole = origin[2] + tip * axes[2][2] < site.ground + 4 * TIP_GAP
         least = _FORESEEN * weights[_SHALLOW] * strain * pr.shallowness(bite) * (_WHOLE if is_whole else 1.0)
-        is_hopeless = least > min(trials[t, tr.RISK], search.most_risk) and trials[t, tr.OUTCOME] != tr.NO_HOLD
+        is_hopeless = least > min(trials[t, tr.RISK], most_risk) and trials[t, tr.OUTCOME] != tr.NO_HOLD
         if bite < _LEAST_BITE or is_hopeless:
             break
         jaws = _open_jaws(profile, bins, tip, pose, sight, gripper, search.min_clearance)
@@ -119,15 +120,15 @@ def try_pinch(
             flaws = *times((shallow, *hold[1:3]), strain), strain * skew
             put(trials, t + 1, tr.TERMS, (*flaws, *_pose_terms(jaws, position, pose, site, sight, noise)))
             risk = tr.weigh(trials, t + 1, weights, 0, _FIRST_UNSEEN)
-            outcome = tr.WEAK if risk > min(trials[t, tr.RISK], search.most_risk) else outcome
+            outcome = tr.WEAK if risk > min(trials[t, tr.RISK], most_risk) else outcome
             cost = weights[_SHALLOW] * share * (pr.shallowness(bite - retreat) - hold[_SHALLOW])
             is_last, flare = weights[_FLARE] * hold[_FLARE] < cost or hold[_FLARE] > flare, hold[_FLARE]
+            miss = min(miss, risk + _BARRED)
 
         if outcome == tr.FOUND:  # does the hand get there?
             excess, index = stop_short(around, scratch, position, axes, jaws.half, gripper, site.ground, margin)
             if excess > slack + _FINE:
                 outcome, retreat, is_last = tr.NO_HOLD, excess, False
-                miss = min(miss, risk + _NO_GRASP + _PER_EXCESS * excess)
                 if index >= 0 and around.owners[index] != site.label:
                     outcome, obstacle = tr.BLOCKED, times(column(around.points, index), 1.0)
 
@@ -137,11 +138,10 @@ def try_pinch(
             put(trials, t + 1, tr.TERMS + _FIRST_UNSEEN, (own, other, palm))
             doubt = tr.weigh(trials, t + 1, weights, _FIRST_UNSEEN, len(weights))
             risk, is_last = NOTHING if holes > 2 * is_given else risk + doubt, is_last and doubt < _DOUBT and not holes
+            miss = min(miss, risk)
             if risk > search.most_risk:
                 outcome = tr.UNSEEN if holes or doubt > risk / 2 else tr.WEAK
 
-        if outcome >= tr.UNSEEN:
-            miss = min(miss, risk + _NO_GRASP * (outcome != tr.FOUND))
         is_better = 0 < risk < trials[t, tr.RISK] and outcome >= tr.UNSEEN
         if is_better or trials[t, tr.OUTCOME] == tr.NO_HOLD:
             put(trials, t, 0, (*position, *axes[1], *axes[2], *obstacle, jaws.width, 2 * jaws.half - jaws.width))

@@ -84,7 +84,7 @@ def vary(number: int, trials: Array, t: int) -> Pose:
     position, step = row(trials, t, tr.POSITION), 0.05 + 0.45 * _spread(number, 11.0) ** 2
     axes = axes_of(row(trials, t, tr.CLOSING), row(trials, t, tr.APPROACH))
     origin = offset(position, axes, 0.04 * step * _spread(number, 13.0), 0.0, -0.01)
-    closing = unit(offset(axes[1], axes, step * _spread(number, 2.0), 0.0, step * _spread(number, 3.0) / 2))
+    closing = unit(offset(axes[1], axes, step * _spread(number, 2.0), 0.0, step * _spread(number, 3.0)))
     approach = square_to(offset(axes[2], axes, step * _spread(number, 5.0), 0.0, 0.0), closing)
     return Pose(origin, axes_of(closing, approach), trials[t, tr.WIDTH] / 2 + LOCAL, 0.0)
 
