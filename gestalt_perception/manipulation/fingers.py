@@ -23,7 +23,7 @@ _SPARE = 30  # but no more than these for an object that has no lead, or comes a
 _MANY_GOOD, _FEW_GOOD = 8, 3  # good grasps that end the first turn that has any, and the others
 _HOPELESS = 1.6  # a miss that makes no lead
 _CLIMB = 150  # poses without a gain that end a later turn, for each unit that the lead is better than hopeless
-_WORK_PER_RISK = 30_000  # for later turns, times the square of the best grasp's risk
+_WORK_PER_RISK = 15_000  # for later turns, times the square of the best grasp's risk
 _TRIAL = 6  # its work, in glances
 _MOST_KEPT = 64  # trials of one object
 
@@ -43,7 +43,7 @@ def search_fingers(
     tried, kept = full((count,), 0, np.int64), full((count,), 1, np.int64)
     profile, scratch = empty((PROFILE_ROWS, MOST_BINS), f32), make_scratch(around)
     least, work, turn = np.inf, 0, signed(0)
-    while turn < count or (least >= tr.GOOD_RISK and work < min(search.more, _WORK_PER_RISK * least**2)):
+    while turn < count or (least >= tr.GOOD_RISK and work < _budget(search, least)):
         is_first, is_served, k = turn < count, least < tr.GOOD_RISK, turn if turn < count else _most_promising(leads)
         table, sample, box = trials[k], subjects.samples[subjects.wanted[k]], subjects.boxes[subjects.wanted[k]]
         site, good, stale = tr.site_of(subjects, subjects.wanted[k], around.level), 0, 0
@@ -56,7 +56,11 @@ def search_fingers(
                 )
                 is_over = number >= patience or good >= (_FEW_GOOD if is_served else _MANY_GOOD)
             else:
-                is_over = stale > max(_CLIMB * (_HOPELESS - miss), _FEWEST) or good >= _FEW_GOOD or work >= search.more
+                is_over = (
+                    stale > max(_CLIMB * (_HOPELESS - miss), _FEWEST)
+                    or good >= _FEW_GOOD
+                    or work >= _budget(search, least)
+                )
             if is_given:
                 pose = _given_pose(given, number)
             elif is_over:
@@ -80,6 +84,7 @@ def search_fingers(
                 _copy(table, t, leads, k)
                 leads[k, tr.RISK], stale = missed, 0
             if is_found:
+                work *= least < np.inf  # the first grasp has a budget of its own to get better in
                 least, good = min(least, table[t, tr.RISK]), good + (table[t, tr.RISK] < tr.GOOD_RISK)
             says_why = number < ALONG_BOX and tr.NO_HOLD < table[t, tr.OUTCOME] < tr.FOUND
             if says_why and (table[0, tr.WIDTH] == 0 or table[t, tr.WIDTH] < table[0, tr.WIDTH]):
@@ -89,6 +94,11 @@ def search_fingers(
         if not is_first:  # the lead is used up, and the object goes to the end of the queue
             leads[k, tr.RISK], work = _HOPELESS + turn, work + _FEWEST * (kept[k] == rows)
     return trials
+
+
+@loop_helper
+def _budget(search: tr.Search, least: float) -> float:
+    return min(search.more, _WORK_PER_RISK * least**2)
 
 
 @loop_helper

@@ -21,11 +21,11 @@ from gestalt_perception.types.gripper import Gripper
 # The terms of the risk, in the order in which a trial holds them, and their weights. The first four and "own shadow"
 # are multiplied by the *strain*: a flaw hardly matters on a small object that is taken from above.
 RISKS = {
-    "shallow": 7.5,  # the fingers hardly reach past the object's front, above all if it flares
-    "flare": 2.0,  # it still widens at the fingertips, so they squeeze it out
-    "wedge": 11.0,  # its sides are not parallel across the pads
+    "shallow": 7.0,  # the fingers hardly reach past the object's front, above all if it flares
+    "flare": 2.5,  # it still widens at the fingertips, so they squeeze it out
+    "wedge": 12.0,  # its sides are not parallel across the pads
     "skew": 4.0,  # its sides are not square to the closing axis
-    "tight": 0.35,  # the open fingers have little play
+    "tight": 0.3,  # the open fingers have little play
     "thin": 0.07,  # they close on next to nothing
     "lever": 0.08,  # its weight twists it out of them
     "tilt": 0.04,  # the approach is not from above
@@ -116,7 +116,7 @@ def try_pinch(
             hold = pr.hold_terms(profile, jaws.low, jaws.high, 2 * bins[1], tip, gripper.finger_width)
             share = _PARALLEL + (1 - _PARALLEL) * hold[_FLARE] / (hold[_FLARE] + _FLARED)
             shallow = hold[_SHALLOW] * min(share, _WHOLE if position[2] < site.ground + 2 * TIP_GAP else 1.0)
-            skew = _skew(sample, position, axes, jaws.width, gripper.finger_width) + _OUTLINE * hold[3]
+            skew = _skew(sample, position, axes, sight, jaws.width, gripper.finger_width) + _OUTLINE * hold[3]
             flaws = *times((shallow, *hold[1:3]), strain), strain * skew
             put(trials, t + 1, tr.TERMS, (*flaws, *_pose_terms(jaws, position, pose, site, sight, noise)))
             risk = tr.weigh(trials, t + 1, weights, 0, _FIRST_UNSEEN)
@@ -206,9 +206,11 @@ def _strain(axes: Axes, volume: float) -> float:
 
 
 @loop_helper
-def _skew(sample: Array, tip: Vector, axes: Axes, width: float, pad: float) -> float:
+def _skew(sample: Array, tip: Vector, axes: Axes, sight: Vector, width: float, pad: float) -> float:
     """From the normals at the fingers: how far they are turned about the approach, as across a corner, and whether
     the best of them is oblique to the closing axis, as on one face of a solid whose others are hidden.
+
+    Both count most where the fingers close along the line of sight, so that one of them meets a side that is not seen.
     """
     count = turned = along = best = each(0)
     for j in range(0, sample.shape[1], LANES):
@@ -217,7 +219,8 @@ def _skew(sample: Array, tip: Vector, axes: Axes, width: float, pad: float) -> f
         facing = is_near * dot(axes[1], normal)
         count, turned = count + is_near, turned + facing * dot(axes[0], normal)
         along, best = along + abs(facing), max(best, abs(facing))
-    return (total(turned) ** 2 + 1.4 * (total(along) * (1 - most(best))) ** 2) / (total(count) + 0.5) ** 2
+    oblique = (total(turned) ** 2 + 1.4 * (total(along) * (1 - most(best))) ** 2) / (total(count) + 0.5) ** 2
+    return oblique * (0.5 + 4 * dot(axes[1], sight) ** 2)
 
 
 @loop_helper

@@ -8,7 +8,8 @@ import pytest
 from gestalt_perception import InputError
 from gestalt_perception.geometry.rotation import rotation_matrix
 from gestalt_perception.manipulation import choose_target, revise_grasps
-from gestalt_perception.manipulation.grasps import unlike
+from gestalt_perception.manipulation.boxes import LOW
+from gestalt_perception.manipulation.grasps import try_again, unlike
 from gestalt_perception.params import GripperParams, Params
 from gestalt_perception.simulation import look_at, plain_box, table_world
 
@@ -103,9 +104,14 @@ def test_the_hand_leans_away_from_a_wall_that_a_straight_approach_would_hit(find
     assert in_world(found.grasp, world)[1][2, 0] > 0.1
 
 
-def test_a_shallow_bite_counts_for_more_on_a_bulky_object(find):
-    small, bulky = (from_above([plain_box((0.04, length, height))]) for length, height in ((0.1, 0.04), (0.2, 0.1)))
-    scores = [find(world, "clean", finger_length=0.015, min_score=0.1)[0][0].grasp.score for world in (small, bulky)]
+def test_the_same_flawed_hold_scores_less_on_a_bulkier_object(stages):
+    cloud, support, segments = stages(from_above([plain_box((0.04, 0.1, 0.04))]), "clean")
+    params = GripperParams(min_score=0.1)
+    _, (found,), (around, small, _) = choose_target(cloud, support, segments, params)
+    axes, bulky = rotation_matrix(found.grasp.orientation), small._replace(boxes=small.boxes.copy())
+    bulky.boxes[0, 2, LOW] -= 0.15
+    shallow = replace(found.grasp, position=found.grasp.position - 0.03 * axes[:, 2])
+    scores = [try_again(cloud, around, subjects, params, shallow, ()).score for subjects in (small, bulky)]
     assert scores[0] > scores[1] + 0.05
 
 
