@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from gestalt_perception.geometry.heights import distance_outside
@@ -23,6 +24,10 @@ DOUBTFUL = "doubtful segment"
 HELD = "held or touched by an arm"
 _UNDER = "under another object"
 _PLANNED = ("", "too wide", "no free grasp")  # the reasons that follow from the search for grasps
+_SURE = 0.6  # a segment is unsure under this power of `min_goodness`
+_UNSURE = -1
+_TIERS = {CLEAR: "", OVERLAPPED: _UNDER, _UNSURE: DOUBTFUL}  # each is searched only if none before it has a grasp
+_APART = np.ones((7, 7), np.uint8)  # pixels around one of a segment's
 _LEAST_HEIGHT = 0.003  # of an object's points over its support, on average
 _LEAST_MEASURED = 0.3  # share of an object's points whose depth must be measured for a grasp
 
@@ -33,7 +38,7 @@ class _Shapes(NamedTuple):
     level: Array
     points: Array
     starts: Array  # of each segment's points
-    is_unsure: list[bool]  # it has too little measured depth to be grasped, or lies so flat that it may be print
+    is_faint: list[bool]  # it has too little measured depth to be grasped, or lies so flat that it may be print
     covered: list[int]
     subjects: Subjects
 
@@ -65,13 +70,15 @@ def choose_target(
     present = [i for i in range(count) if starts[i] < starts[i + 1]]
     waiting = [i for i in present if not plans[i].passed_over]
     around = _survey(cloud, labels, shapes, waiting) if waiting else None
-    for cover in (CLEAR, OVERLAPPED):  # what another object overlaps is taken only when nothing else can be
-        wanted = [i for i in waiting if shapes.covered[i] == cover]
-        found = {}
-        if around and wanted and not any(plan.grasps for plan in plans):
+    sure = params.min_goodness**_SURE
+    tiers = {i: _UNSURE if goodness[i] < sure and i + 1 != segments.requested else shapes.covered[i] for i in waiting}
+    for tier, reason in _TIERS.items():
+        members, found = [i for i in waiting if tiers[i] == tier], {}
+        if around and members and not any(plan.grasps for plan in plans):
+            wanted = [i for i in members if tier != _UNSURE or _lies_apart(labels, i + 1)]
             found = _plan(cloud, around, shapes.subjects, wanted, params, earlier or {})
-        for i in wanted:
-            plans[i] = found[i] if found and (found[i].grasps or cover == CLEAR) else Plan((), _UNDER)
+        for i in members:
+            plans[i] = found[i] if i in found and (found[i].grasps or not reason) else Plan((), reason)
 
     poses = to_poses(shapes.subjects.boxes, shapes.level)
     order = sorted(present, key=lambda i: (i + 1 != segments.requested, -_preference(goodness[i], plans[i].grasps)))
@@ -123,7 +130,7 @@ def revise_grasps(
         around, subjects = known.around, known.subjects._replace(wanted=np.array([known.indices[found]]))
     else:
         shapes = _describe(cloud, support, labels, range(found.label - 1, found.label))
-        if shapes.is_unsure[0]:
+        if shapes.is_faint[0]:
             return found
         around, subjects = _survey(cloud, labels, shapes, [0]), shapes.subjects
     plan = Plan(found.grasps, found.passed_over, found.refusal)
@@ -167,6 +174,12 @@ def _plan(
     return plans
 
 
+def _lies_apart(labels: Array, label: int) -> bool:
+    """Whether no other segment touches this one, which might be the rest of its object."""
+    near = labels[cv2.dilate((labels == label).view(np.uint8), _APART) > 0]
+    return bool(((near == 0) | (near == label)).all())
+
+
 def _preference(goodness: float, grasps: Sequence[Grasp]) -> float:
     score = grasps[0].score if grasps else 0.0
     return goodness if score >= GOOD_SCORE else score - GOOD_SCORE
@@ -186,9 +199,9 @@ def _describe(cloud: Cloud, support: Support, labels: Array, indices: range) -> 
     gathered, centroids, samples, measured = sample_points(pixels, starts, points, normals, seen, level)
     upright, boxes, tilted = fit_boxes(samples, len(planes) > 0)
     ground, covered = stack(samples, upright, _levels_beneath(support, centroids), boxes, tilted)
-    is_unsure = (measured < _LEAST_MEASURED) | (centroids @ level[2] - ground < _LEAST_HEIGHT)
+    is_faint = (measured < _LEAST_MEASURED) | (centroids @ level[2] - ground < _LEAST_HEIGHT)
     subjects = Subjects(np.arange(len(indices)), indices.start + 1, centroids, samples, boxes, ground)
-    return _Shapes(level, gathered, starts, is_unsure.tolist(), covered.tolist(), subjects)
+    return _Shapes(level, gathered, starts, is_faint.tolist(), covered.tolist(), subjects)
 
 
 def _rule_out(cloud: Cloud, support: Support, segments: Segments, shapes: _Shapes, params: GripperParams) -> list[str]:
@@ -202,7 +215,7 @@ def _rule_out(cloud: Cloud, support: Support, segments: Segments, shapes: _Shape
         "cut off by the image border": cut_by_border(labels, count, points[2]).tolist(),
         "cut by the workspace or the mask": cut_by_exclusion(labels, count, *images, cloud.camera.fx).tolist(),
         DOUBTFUL: [value < least and i != segments.requested for i, value in enumerate(segments.goodness.tolist(), 1)],
-        "no free grasp": shapes.is_unsure,
+        "no free grasp": shapes.is_faint,
     }
     reasons = [*facts, ""]
     return [reasons[(*applies, True).index(True)] for applies in zip(*facts.values(), strict=True)]

@@ -36,7 +36,9 @@ class GripperParams(Group):
         0.006, "Least play of the open fingers around the object, both sides together (m)", 0, 0.04
     )
     min_score: float = param(0.7, "Grasps that score less are not offered", 0.01, 1)
-    min_goodness: float = param(0.85, "Objects below this are listed but not picked, unless one is requested", 0, 1)
+    min_goodness: float = param(
+        0.75, "Objects below this are not picked unless requested; those a little above it are picked last", 0, 1
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -38,6 +38,22 @@ def test_a_doubtful_segment_is_picked_only_on_request(find):
     assert find(world, min_goodness=0.95, requested=1)[0][0].grasp
 
 
+@pytest.mark.parametrize(
+    ("size", "x", "goodness", "reason"),
+    [
+        (SMALL, 0.15, 0.8, "doubtful segment"),  # the other can be picked
+        ((0.15, 0.15, 0.06), 0.15, 0.8, ""),
+        ((0.15, 0.15, 0.06), 0.15, 0.74, "doubtful segment"),
+        ((0.15, 0.15, 0.06), 0.1, 0.8, "doubtful segment"),  # they touch
+    ],
+)
+def test_an_unsure_segment_is_picked_only_if_it_lies_apart_and_no_other_can_be(stages, size, x, goodness, reason):
+    world = replace(table_world([plain_box(size, (x, 0, 0)), plain_box((0.05, 0.05, 0.06))]), pose=look_at((0, 0, 0.7)))
+    cloud, support, segments = stages(world, "clean")
+    objects = choose_target(cloud, support, replace(segments, goodness=np.array([0.95, goodness])), GripperParams())[1]
+    assert [found.passed_over for found in objects if found.goodness == goodness] == [reason]
+
+
 def test_a_label_that_spills_over_the_outline_does_not_stretch_the_box(find):
     (found,), _ = find(table_world([plain_box((0.1, 0.06, 0.15), yaw=0.5)]), "time_of_flight", spill=2)
     assert found.box.size == pytest.approx((0.1, 0.06, 0.15), abs=0.008)
