@@ -24,7 +24,9 @@ _MANY_GOOD, _FEW_GOOD = 8, 3  # good grasps that end the first turn that has any
 _HOPELESS = 1.6  # a miss that makes no lead
 _CLIMB = 150  # poses without a gain that end a later turn, for each unit that the lead is better than hopeless
 _WORK_PER_RISK = 15_000  # for later turns, times the square of the best grasp's risk
-_TRIAL = 6  # its work, in glances
+_WITHOUT_HOPE = 1800  # the most of that work, unless a trial has come near or has met a wall
+_NEAR, _WALL = 0.7, 0.05  # a miss, and a height over the fingertips
+_TRIAL = 6  # the work of one, in glances
 _MOST_KEPT = 64  # trials of one object
 
 
@@ -42,8 +44,8 @@ def search_fingers(
     trials, leads = full((count, rows + 1, tr.COLUMNS), 0, np.float64), full((count, tr.TERMS), _HOPELESS, np.float64)
     tried, kept = full((count,), 0, np.int64), full((count,), 1, np.int64)
     profile, scratch = empty((PROFILE_ROWS, MOST_BINS), f32), make_scratch(around)
-    least, work, turn = np.inf, 0, signed(0)
-    while turn < count or (least >= tr.GOOD_RISK and work < _budget(search, least)):
+    least, work, turn, has_hope = np.inf, 0, signed(0), False
+    while turn < count or (least >= tr.GOOD_RISK and work < _budget(search, least, has_hope)):
         is_first, is_served, k = turn < count, least < tr.GOOD_RISK, turn if turn < count else _most_promising(leads)
         table, sample, box = trials[k], subjects.samples[subjects.wanted[k]], subjects.boxes[subjects.wanted[k]]
         site, good, stale = tr.site_of(subjects, subjects.wanted[k], around.level), 0, 0
@@ -51,24 +53,19 @@ def search_fingers(
             number, t, miss = tried[k], kept[k], min(leads[k, tr.RISK], _HOPELESS)
             is_given, has_lead = number < len(given), miss < _HOPELESS
             if is_first:
-                patience = min(
-                    _FEWEST + _PER_MISS * miss, search.poses, _SPARE if is_served or not has_lead else np.inf
-                )
-                is_over = number >= patience or good >= (_FEW_GOOD if is_served else _MANY_GOOD)
+                is_over = number >= min(search.poses, _patience(miss, is_served))
             else:
-                is_over = (
-                    stale > max(_CLIMB * (_HOPELESS - miss), _FEWEST)
-                    or good >= _FEW_GOOD
-                    or work >= _budget(search, least)
-                )
+                is_over = stale > max(_CLIMB * (_HOPELESS - miss), _FEWEST) or work >= _budget(search, least, has_hope)
             if is_given:
                 pose = _given_pose(given, number)
-            elif is_over:
+            elif is_over or good >= (_MANY_GOOD if is_first and not is_served else _FEW_GOOD):
                 break
             elif has_lead and (not is_first or (number % 6 >= 4 and number > ALONG_BOX)):
                 pose = vary(number, leads, k)
+            elif is_first:
+                pose = propose(number, site, sample, box, gripper.opening)
             else:
-                pose = propose(number, site, sample, box, gripper.opening) if is_first else anywhere(number, sample)
+                pose = anywhere(number, site, sample)
             tried[k], stale, work = number + 1, stale + 1, work + (not is_first)
             if not (is_given or is_allowed(pose, site)):
                 continue
@@ -86,6 +83,8 @@ def search_fingers(
             if is_found:
                 work *= least < np.inf  # the first grasp has a budget of its own to get better in
                 least, good = min(least, table[t, tr.RISK]), good + (table[t, tr.RISK] < tr.GOOD_RISK)
+            is_high = table[t, tr.OBSTACLE + 2] > table[t, tr.POSITION + 2] + _WALL
+            has_hope |= missed < _NEAR or (is_high and table[t, tr.OUTCOME] == tr.BLOCKED)
             says_why = number < ALONG_BOX and tr.NO_HOLD < table[t, tr.OUTCOME] < tr.FOUND
             if says_why and (table[0, tr.WIDTH] == 0 or table[t, tr.WIDTH] < table[0, tr.WIDTH]):
                 _copy(table, t, table, signed(0))
@@ -97,8 +96,15 @@ def search_fingers(
 
 
 @loop_helper
-def _budget(search: tr.Search, least: float) -> float:
-    return min(search.more, _WORK_PER_RISK * least**2)
+def _patience(miss: float, is_served: bool) -> float:
+    """How many poses a first turn takes."""
+    return min(_FEWEST + _PER_MISS * miss, _SPARE if is_served or miss == _HOPELESS else np.inf)
+
+
+@loop_helper
+def _budget(search: tr.Search, least: float, has_hope: bool) -> float:
+    """The work for later turns, from the least risk of a grasp."""
+    return min(search.more, _WORK_PER_RISK * least**2, np.inf if has_hope else _WITHOUT_HOPE)
 
 
 @loop_helper

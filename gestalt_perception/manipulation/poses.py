@@ -70,12 +70,20 @@ def propose(number: int, site: Site, sample: Array, box: Array, opening: float) 
 
 
 @loop_helper
-def anywhere(number: int, sample: Array) -> Pose:
-    """A pose at any of the object's points, which leans and closes any way."""
+def anywhere(number: int, site: Site, sample: Array) -> Pose:
+    """A pose at any of the object's points, which leans and closes any way.
+
+    Every third is nearly upright across an end of the object, where a neck or a handle may stick out.
+    """
     origin = _widened(column(sample, number % sample.shape[1]))
-    approach = unit((_spread(number, 2.0), _spread(number, 3.0), -1.0))
-    closing = square_to(_turned((1.0, 0.0, 0.0), math.pi * _spread(number, 5.0)), approach)
-    return Pose(origin, axes_of(closing, approach), LOCAL, 0.0)
+    lean, closing = 1.0, _turned((1.0, 0.0, 0.0), math.pi * _spread(number, 5.0))
+    if number % 3 == 0:
+        for j in range(number + 1, number + 4):
+            other = _widened(column(sample, j % sample.shape[1]))
+            origin = other if norm(minus(other, site.mass)) > norm(minus(origin, site.mass)) else origin
+        lean, closing = 0.3, unit(cross(minus(origin, site.mass), (1e-6, 0.0, 1.0)))
+    approach = unit((lean * _spread(number, 2.0), lean * _spread(number, 3.0), -1.0))
+    return Pose(origin, axes_of(square_to(closing, approach), approach), LOCAL, 0.0)
 
 
 @loop_helper

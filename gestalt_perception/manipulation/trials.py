@@ -73,7 +73,8 @@ def site_of(subjects: Subjects, i: int, level: Array) -> Site:
     (x, y, z), sample, bulge = sides_of(subjects.boxes[i]), subjects.samples[i], each(0)
     for j in range(0, sample.shape[1], LANES):  # the normals of a bowl point towards its middle
         bulge = bulge + dot(minus(lanes_at(sample, POINTS, j), surface), lanes_at(sample, NORMALS, j))
-    volume = x * y * z * (_HOLLOW if total(bulge) < -_DISHED * sample.shape[1] else 1.0)
+    depth = max(min(x, y), min(max(x, y), z) / 2)  # of what stands, only one face may be seen
+    volume = max(x, y) * depth * z * (_HOLLOW if total(bulge) < -_DISHED * sample.shape[1] else 1.0)
     return Site(subjects.first_label + i, mass, unit(mass), subjects.ground[i], volume)
 
 
