@@ -12,7 +12,7 @@ from gestalt_perception.simulation.meshes import block, cylinder, tube
 from gestalt_perception.simulation.objects import ALONG_X, centred, make_object
 from gestalt_perception.simulation.staging import aimed, lens, set_down, strewn
 from gestalt_perception.simulation.totes import heaped, leaning
-from gestalt_perception.simulation.world import Body, Rng, World, log_uniform, turn
+from gestalt_perception.simulation.world import Body, Part, Rng, World, log_uniform, turn
 
 
 def workshop_world(rng: Rng, aspect: float) -> World:
@@ -52,7 +52,7 @@ def _hammer(rng: Rng) -> Body:
 
 def _fitting(rng: Rng) -> Body:
     """Bars and pipes of one colour that cross or branch at right angles."""
-    finish, size, parts = paint(color(rng, 0.7)), log_uniform(rng, 0.04, 0.15), []
+    finish, size, parts = paint(color(rng, 0.7)), log_uniform(rng, 0.04, 0.15), list[Part]()
     for way in (ALONG_X, turn(x=math.pi / 2), np.eye(3), ALONG_X)[: rng.integers(2, 5)]:
         length = size * (rng.uniform(0.3, 0.9) if parts else 1)
         across = size * rng.uniform(0.12, 0.45, 2)
