@@ -22,7 +22,7 @@ GOODNESS = Schema("goodness", (GOODNESS_CUES,), (64, 32))
 LINEAR_GOODNESS = Schema("linear_goodness", (Cues.of(measures=" ".join(m.__name__ for m in SLIDE_MEASURES)),), ())
 
 _MIN_PIXELS = 20  # of a 320×240 image or a larger one; less cannot be told from noise
-_MIN_BELIEF = -2.0  # mean log-odds of being object; a candidate below this is not worth the time to rate it
+_MIN_BELIEF = -1.2  # mean log-odds of being object; a candidate below this is not worth the time to rate it
 _MIN_REQUESTED = 0.2  # goodness that is enough where somebody points, which is evidence of an object too
 _SMALL, _LARGE = 300, 1500  # working pixels
 _MAX_TAKEN = 0.25  # share of a candidate that better ones may have taken

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
-from gestalt_perception.geometry.heights import lay_support
 from gestalt_perception.params import Params
 from gestalt_perception.pipeline import Pipeline, Stages
 from gestalt_perception.simulation import render
+from gestalt_perception.support.surface import follow_surface
 from gestalt_perception.tracker import Tracker
 
 TABLE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
@@ -33,9 +33,8 @@ class Film:
         )
         frame = replace(shot.frame, pose=world.pose if self.posed else None)
         stages = Stages(self.tracker.pipeline, frame, pixel)
-        stages.support = lay_support(
-            stages.cloud, shot.supports, (np.float32((TABLE - world.pose[:3, 3]) @ world.pose[:3, :3]),)
-        )
+        outline, walls = np.float32((TABLE - world.pose[:3, 3]) @ world.pose[:3, :3]), np.zeros((0, 4, 3), np.float32)
+        stages.support = follow_surface(stages.cloud, np.float32(shot.supports), (outline,), walls, 9.0, use_color=True)
         cloud, stages.candidates = stages.cloud, None
         labels = (
             cv2.resize(table[shot.labels], cloud.allowed.shape[::-1], interpolation=cv2.INTER_NEAREST) * cloud.allowed
