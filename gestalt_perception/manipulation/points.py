@@ -10,6 +10,7 @@ from gestalt_perception.kernels.lanes import (
     LANES,
     Lanes,
     bits,
+    counting,
     each,
     gather,
     load,
@@ -29,6 +30,8 @@ _FRINGE = 3  # pixels by which a label may spill over its object's outline
 _SPILL_JUMP = 10.0  # pixel widths of depth across the fringe that show it to lie on something else
 _FLYING_JUMP = 5.0  # pixel widths of depth to both neighbours
 _ON_SUPPORT, _SKIRT = 0.004, 0.007  # heights
+_LEAST_GAP = 0.05  # in depth, between a body and what is not on it
+_BODY = 0.8  # share of a segment's points that its body has at least
 
 
 @kernel
@@ -93,6 +96,43 @@ def _strays(labels: Array, points: Array, planes: Array, i: int, width: int, foc
 
 
 @kernel
+def drop_detached(pixels: Array, starts: Array, depth: Array, focal: float) -> None:
+    """Take out, in place, the few points that lie before or behind the rest by more than their segment is wide.
+
+    They show the background through a clear or black part, or beyond an outline.
+    """
+    first = kept = 0
+    for k in range(1, len(starts)):
+        own, first = pixels[first : starts[k]], starts[k]
+        near, far, count = _body(own, depth, focal) if own.size else (0.0, 0.0, 0.0)
+        is_whole = count == own.size or count < _BODY * own.size
+        for pixel in own:
+            pixels[unsigned(kept)] = pixel
+            kept += is_whole or near <= depth[unsigned(pixel)] <= far
+        starts[k] = kept
+
+
+@loop_helper
+def _body(pixels: Array, depth: Array, focal: float) -> tuple[float, float, float]:
+    """The range of depth that is reached from the middle one without a gap, and how many pixels lie in it."""
+    last = pixels.size - 1
+    probes = gather(depth, (0,), gather(pixels, (0,), math.floor(load(_SPREAD, (0,)) * last)))
+    near = far = most(probes)
+    while total(probes < near) > LANES // 2:
+        near = far = most(where(probes < near, probes, 0))
+    gap, count, before = max(math.sqrt(pixels.size) * near / focal, _LEAST_GAP), 0.0, -1.0
+    while before < count < pixels.size:
+        nearest, farthest, within = each(near), each(far), each(0)
+        for j in range(0, pixels.size, LANES):
+            z = gather(depth, (0,), gather(pixels, (0,), min(counting(j), last)))
+            is_within = (z > near - gap) & (z < far + gap) & (counting(j) <= last)
+            z = where(is_within, z, near)
+            nearest, farthest, within = min(nearest, z), max(farthest, z), within + is_within
+        near, far, count, before = -most(-nearest), most(farthest), total(within) + 0.0, count
+    return near, far, count
+
+
+@kernel
 def sample_points(
     pixels: Array, starts: Array, points: Array, normals: Array, seen: Array, level: Array
 ) -> tuple[Array, Array, Array, Array]:
@@ -101,7 +141,7 @@ def sample_points(
     Any leading part of the samples is spread evenly too. Last comes the share of them whose depth was measured.
     """
     count = len(starts) - 1
-    gathered, centroids = empty((len(pixels), 3), np.float32), full((count, 3), 0, np.float32)
+    gathered, centroids = empty((starts[count], 3), np.float32), full((count, 3), 0, np.float32)
     samples, measured = full((count, 6, SAMPLES), 0, np.float32), full((count,), 0, np.float64)
     for k in range(count):
         size, x, y, z = starts[k + 1] - starts[k], 0.0, 0.0, 0.0

@@ -13,7 +13,7 @@ from gestalt_perception.geometry.level import level_frame
 from gestalt_perception.manipulation.boxes import fit_boxes, to_poses
 from gestalt_perception.manipulation.cuts import cut_by_border, cut_by_exclusion
 from gestalt_perception.manipulation.grasps import Plan, plan_grasps, try_again, unlike
-from gestalt_perception.manipulation.points import gather_points, sample_points
+from gestalt_perception.manipulation.points import drop_detached, gather_points, sample_points
 from gestalt_perception.manipulation.stacking import CLEAR, COVERED, OVERLAPPED, stack
 from gestalt_perception.manipulation.surroundings import Surroundings, survey
 from gestalt_perception.manipulation.trials import GOOD_SCORE, MOST_GRASPS, Subjects
@@ -195,6 +195,7 @@ def _describe(cloud: Cloud, support: Support, labels: Array, indices: range) -> 
     )
     level = level_frame(planes if len(planes) or pose is None else pose[2:3])
     pixels, starts = gather_points(labels, indices.start, len(indices), points, planes, cloud.camera.fx)
+    drop_detached(pixels, starts, points[2], cloud.camera.fx)
     normals, seen = cloud.normals.reshape(3, -1), cloud.seen.ravel()
     gathered, centroids, samples, measured = sample_points(pixels, starts, points, normals, seen, level)
     upright, boxes, tilted = fit_boxes(samples, len(planes) > 0)

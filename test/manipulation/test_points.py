@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from gestalt_perception.manipulation.boxes import _extreme
-from gestalt_perception.manipulation.points import gather_points
+from gestalt_perception.manipulation.points import drop_detached, gather_points
 
 NO_PLANES = np.zeros((0, 4), np.float32)
 
@@ -40,3 +40,28 @@ def test_up_to_three_outliers_stretch_a_box_by_five_millimetres_at_most():
         sample = np.zeros((6, 256), np.float32)
         sample[0, :20], sample[0, 100 : 100 + len(outliers)] = 0.1, outliers
         assert extreme(sample) == pytest.approx(expected)
+
+
+def naive_body(depths, focal):
+    """Which depths are of the largest run without a gap, if that has four in five."""
+    gap, ranked = max(len(depths) ** 0.5 * np.median(depths) / focal, 0.05), np.sort(depths)
+    body = max(np.split(ranked, np.flatnonzero(np.diff(ranked) > gap) + 1), key=len)
+    return np.isin(depths, body) | (len(body) < 0.8 * len(depths))
+
+
+def test_a_few_points_beyond_a_gap_in_depth_are_dropped():
+    rng = np.random.default_rng(0)
+    segments = [
+        (np.r_[np.full(30, 2.5), np.linspace(0.8, 0.85, 600), np.full(5, 0.5)], 600),  # a wall, and something before
+        (np.r_[np.full(40, 0.87), np.full(900, 0.8)], 940),  # a mug's far wall is nearer than the mug is wide
+        (np.r_[np.full(400, 0.8), np.linspace(0.8, 1.2, 41)], 441),  # a handle that points away
+        (np.r_[np.full(60, 0.8), np.full(40, 1.2)], 100),  # neither half is the body
+        (np.r_[np.full(17, 1.0), 1.3], 17),
+        (np.array([1.0]), 1),
+    ]
+    depths = [rng.permutation(each).astype(np.float32) for each, _ in segments]
+    depth, starts = np.concatenate(depths), np.cumsum([0, 0, *map(len, depths)])
+    pixels = np.arange(depth.size, dtype=np.int32)
+    drop_detached(pixels, starts, depth, 260.0)
+    assert np.diff(starts).tolist() == [0] + [kept for _, kept in segments]
+    assert (pixels[: starts[-1]] == np.flatnonzero(np.concatenate([naive_body(each, 260) for each in depths]))).all()

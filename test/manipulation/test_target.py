@@ -59,6 +59,20 @@ def test_a_label_that_spills_over_the_outline_does_not_stretch_the_box(find):
     assert found.box.size == pytest.approx((0.1, 0.06, 0.15), abs=0.008)
 
 
+def test_background_within_a_label_stretches_neither_the_box_nor_the_one_for_a_planner(stages):
+    tumbler, wall = plain_box((0.06, 0.06, 0.15)), plain_box((1.5, 0.02, 0.6), (0, 0.38, 0))
+    world = replace(table_world([tumbler, wall]), pose=look_at((0, -0.6, 0.2)))
+    cloud, support, segments = stages(world, "clean")
+    labels = (segments.labels == 1).astype(np.uint16)
+    top = labels.any(axis=1).argmax()
+    labels[top - 8 : top + 1] = labels[top + 3]  # a clear lid, with the depth of the wall behind it
+    assert (segments.labels[labels > 0] == 2).sum() > 150
+    found = choose_target(cloud, support, replace(segments, labels=labels), GripperParams())[1][0]
+    assert found.box.size[:2].max() < 0.07
+    assert covering_box(found, np.zeros(3)).size.max() < 0.2
+    assert found.grasp
+
+
 def test_seen_from_above_boxes_reach_down_to_what_they_stand_on(find):
     stack = [plain_box((0.2, 0.15, 0.05)), plain_box((0.08, 0.05, 0.04), (0, 0, 0.05), yaw=0.4)]
     (upper, lower), order = find(replace(table_world(stack), pose=look_at((0, 0, 0.8))))
