@@ -30,7 +30,7 @@ def regroup(pipeline: Pipeline, result: Result, regrouping: Regrouping, bars: Se
     # What an arm touches stays so, however it is cut.
     held = np.concatenate([old.held, rated.held])
     if in_hand := [found.label for found in result.objects if found.passed_over == HELD]:
-        held[len(same) :] |= np.isin(indices + 1, labels[np.isin(before, in_hand)])
+        held[len(same) :][np.isin(indices + 1, labels[np.isin(before, in_hand)])] = 1
     goodness = np.concatenate([old.goodness, np.maximum(rated.goodness, np.take(floors, indices))])
     order = np.argsort(-goodness, kind="stable")
     measures = {name: np.concatenate([old.measures[name], new])[order] for name, new in rated.measures.items()}
@@ -44,7 +44,7 @@ def regroup(pipeline: Pipeline, result: Result, regrouping: Regrouping, bars: Se
 def segments_of(labels: Array, objects: Sequence[SceneObject], names: list[str]) -> Segments:
     """The segments that these objects were made of, with the measures of these names."""
     measures = {name: np.array([found.measures[name] for found in objects]) for name in names}
-    held = np.array([found.passed_over == HELD for found in objects], bool)
+    held = np.array([found.passed_over == HELD for found in objects], float)
     return Segments(labels, np.array([found.goodness for found in objects]), measures, 0, held)
 
 

@@ -25,6 +25,7 @@ HELD = "held or touched by an arm"
 _UNDER = "under another object"
 _PLANNED = ("", "too wide", "no free grasp")  # the reasons that follow from the search for grasps
 _SURE = 0.565  # a segment is unsure under this power of `min_goodness`: 0.85 by default
+_LIKELY_HELD, _PERHAPS_HELD = 0.15, 0.03  # either bars a grasp; the weaker is named only for want of a plainer reason
 _UNSURE = -1
 _TIERS = {CLEAR: "", OVERLAPPED: _UNDER, _UNSURE: DOUBTFUL}  # each is searched only if none before it has a grasp
 _APART = np.ones((7, 7), np.uint8)  # pixels around one of a segment's
@@ -209,17 +210,19 @@ def _rule_out(cloud: Cloud, support: Support, segments: Segments, shapes: _Shape
     """For each segment, why no grasp is searched, or nothing. The first reason that applies is given."""
     count, labels, points = len(segments.goodness), segments.labels, cloud.points.reshape(3, -1)
     images = cloud.excluded.ravel(), points, cloud.normals.reshape(3, -1), support.height.ravel()
-    least = params.min_goodness
-    facts = {
-        HELD: segments.held.tolist(),
-        _UNDER: [cover == COVERED for cover in shapes.covered],
-        "cut off by the image border": cut_by_border(labels, count, points[2]).tolist(),
-        "cut by the workspace or the mask": cut_by_exclusion(labels, count, *images, cloud.camera.fx).tolist(),
-        DOUBTFUL: [value < least and i != segments.requested for i, value in enumerate(segments.goodness.tolist(), 1)],
-        "no free grasp": shapes.is_faint,
-    }
-    reasons = [*facts, ""]
-    return [reasons[(*applies, True).index(True)] for applies in zip(*facts.values(), strict=True)]
+    is_doubtful = (segments.goodness < params.min_goodness) & (np.arange(1, count + 1) != segments.requested)
+    reasons, facts = zip(
+        (HELD, (segments.held > _LIKELY_HELD).tolist()),
+        (_UNDER, [cover == COVERED for cover in shapes.covered]),
+        ("cut off by the image border", cut_by_border(labels, count, points[2]).tolist()),
+        ("cut by the workspace or the mask", cut_by_exclusion(labels, count, *images, cloud.camera.fx).tolist()),
+        (HELD, (segments.held > _PERHAPS_HELD).tolist()),
+        (DOUBTFUL, is_doubtful.tolist()),
+        ("no free grasp", shapes.is_faint),
+        ("", [True] * count),
+        strict=True,
+    )
+    return [reasons[applies.index(True)] for applies in zip(*facts, strict=True)]
 
 
 def _survey(cloud: Cloud, labels: Array, shapes: _Shapes, indices: list[int]) -> Surroundings:

@@ -12,6 +12,7 @@ from gestalt_perception.simulation.layouts import SETTINGS, random_world
 from gestalt_perception.simulation.puzzles import puzzle_world
 from gestalt_perception.simulation.reaching import ARMS, with_arm, with_long_goods
 from gestalt_perception.simulation.rendering import Shot, render
+from gestalt_perception.simulation.staging import close_up
 from gestalt_perception.simulation.totes import boxful_world, pallet_world, tote_world
 from gestalt_perception.simulation.workshops import workshop_world
 from gestalt_perception.simulation.world import Rng, World
@@ -38,7 +39,7 @@ KINDS = {name: share for name, (_, share) in _BUILDERS.items()} | {name: _REST *
 _ARM_CHANCE, _HAND_SHARE, _LONG_GOODS_CHANCE = 0.18, 0.72, 0.2
 # Of depth with white noise alone, as other simulators give it.
 _RENDERED_CHANCE = {"plain": 0.7, "workshop": 0.5, "parts": 0.25, "puzzle": 0.2}
-_EMPTY_CHANCE = 0.02
+_EMPTY_CHANCE, _CLOSE_UP_CHANCE = 0.02, 0.25
 _WORLDS_TRIED = 20
 
 
@@ -81,6 +82,8 @@ def _world(rng: Rng, kind: str, aspect: float, agents: bool) -> World:
             world = shiny(rng, world)
         if kind == "floor" or (kind == "table" and rng.random() < 0.1):
             world = replace(world, background=(*world.background, cable(rng, rng.normal(0, 0.15, 2))))
+    if kind in ("table", "jumble", "bench") and (own := np.random.default_rng(seed)).random() < _CLOSE_UP_CHANCE:
+        world = close_up(own, world, aspect)
     if kind in ("desk", "table", "floor") and rng.random() < _LONG_GOODS_CHANCE:
         world = with_long_goods(rng, world, aspect)
     return world if agents else replace(world, background=tuple(b for b in world.background if b.role != "arm"))

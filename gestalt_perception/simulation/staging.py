@@ -16,6 +16,7 @@ from gestalt_perception.simulation.world import Body, Rng, Vector, World, headin
 from gestalt_perception.types import Array
 
 _GLANCE_WIDTH = 96
+_NEAREST = 0.15  # of anything to the camera
 
 
 def aimed(
@@ -82,6 +83,19 @@ class Glance:
         """The depth image of a body alone."""
         size = self.depth.shape[1], self.depth.shape[0]
         return cast(body.mesh, self.world.pose, self.world.camera(size), size)[0]
+
+
+def close_up(rng: Rng, world: World, aspect: float) -> World:
+    """The world as a camera on a wrist sees it: from so near that tall things lean out over the image's border."""
+    glance = Glance.at(world, aspect)
+    spots = glance.points[(glance.labels > 0) & (glance.labels <= len(world.objects))]
+    for _ in range(6 * (len(spots) > 0)):
+        pose, spot = world.pose.copy(), np.append(rng.choice(spots)[:2] + rng.normal(0, 0.06, 2), world.levels[0])
+        pose[:3, 3] = spot - pose[:3, 2] * rng.uniform(0.3, 0.55)
+        near = Glance.at(replace(world, pose=pose), aspect)
+        if near.bare.mean() > 0.1 and near.depth[near.depth > 0].min() > _NEAREST:
+            return near.world
+    return world
 
 
 class Footprints:

@@ -31,6 +31,7 @@ _ABLATED_SHARE = 0.02  # of the samples, for each cue, so that the networks can 
 _MISLED_SHARE = 0.15  # of those with little support in view get any plane for it, as happens in real totes
 _BACKGROUND_WEIGHT = 0.15  # of a pair within the background
 _ARM_WEIGHT = 3.0  # against an object: to miss an arm is the worse mistake
+_ARMNESS = np.array([0, 1, 0.3], f32)  # by `Sample.arms`. A held thing can so be known where its hand is hidden
 _FALSE_CUTS = 0.02
 _SIDE = 3.0  # working pixels from a line to where the truth is read
 _FIGURES, _CANDIDATES, _FLAWED = 14, 30, 5  # per sample
@@ -81,11 +82,12 @@ def for_superpixels(sample: Sample, weights: Weights, rng: np.random.Generator) 
     if not len(level.graph.pairs):
         return ()
     things = _level_example(sample, level, size_power=0.45)
-    is_arm = 1 - _shares(level.labels(), sample.arms, len(level.summary))[:, 0]
+    shares = _shares(level.labels(), sample.arms, len(level.summary))
+    is_arm = shares @ _ARMNESS[: shares.shape[1]]
     graph = things.graph._replace(
         nodes=pack_cues(describe_arms(cloud, level.graph, level.summary, params.unused).nodes)
     )
-    matters = things.node_weights * (_BACKGROUND_WEIGHT + things.node_targets + _ARM_WEIGHT * is_arm)
+    matters = things.node_weights * (_BACKGROUND_WEIGHT + things.node_targets + _ARM_WEIGHT * (1 - shares[:, 0]))
     return things, GraphExample(graph, is_arm, matters, things.pair_targets, things.pair_weights * f32(0.1))
 
 

@@ -32,7 +32,7 @@ class Sample(NamedTuple):
     camera: Camera
     labels: Array  # objects from 1
     parts: Array  # every thing, background too, under a number of its own
-    arms: Array  # bool
+    arms: Array  # 1 on an arm, and 2 on what it holds or touches
     supports: Array  # (k, 4)
 
     def cloud(self) -> Cloud:
@@ -63,7 +63,8 @@ def varied_samples(labelled: Sequence[tuple[Frame, Array]], scenes: int) -> list
 
 def _simulate(seed: int, path: Path) -> None:
     shot = simulation.simulate(seed, _SIZES[seed % len(_SIZES)], arm=True if seed % _ARM_EVERY == 0 else None)
-    color, depth, camera, *truth, supports = _shrunk(shot.frame, shot.labels, shot.parts, shot.arms, shot.supports)
+    arms = shot.arms + 2 * np.isin(shot.labels, shot.held)
+    color, depth, camera, *truth, supports = _shrunk(shot.frame, shot.labels, shot.parts, arms, shot.supports)
     images = [cv2.imencode(".png", image.astype(np.uint16))[1] for image in truth]
     intrinsics, draft = np.array([camera.fx, camera.fy, camera.cx, camera.cy]), path.with_suffix(".draft.npz")
     np.savez(draft, cv2.imencode(".jpg", color, _JPEG)[1], depth, intrinsics, supports, *images)
@@ -74,7 +75,7 @@ def _load(path: Path) -> Sample:
     with np.load(path) as file:
         color, depth, intrinsics, supports, *images = (file[name] for name in file.files)
     color, labels, parts, arms = (np.asarray(cv2.imdecode(image, cv2.IMREAD_UNCHANGED)) for image in (color, *images))
-    return Sample(color, depth, Camera(*intrinsics), labels, parts, arms > 0, supports)
+    return Sample(color, depth, Camera(*intrinsics), labels, parts, arms, supports)
 
 
 def varied_sample(frame: Frame, labels: Array, seed: int) -> Sample:
@@ -105,7 +106,7 @@ def _shrunk(frame: Frame, labels: Array, parts: Array, arms: Array, supports: Ar
         cv2.resize(image.astype(np.uint16), depth.shape[::-1], interpolation=cv2.INTER_NEAREST)
         for image in (labels, parts, arms)
     )
-    return Sample(frame.color, depth, frame.camera, labels, parts, arms > 0, supports)
+    return Sample(frame.color, depth, frame.camera, labels, parts, arms, supports)
 
 
 def _plane_under_objects(sample: Sample) -> Array:

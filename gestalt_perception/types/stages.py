@@ -79,4 +79,4 @@ class Segments:
     goodness: Array  # (k,) in [0, 1]
     measures: dict[str, Array]  # (k,) values of each Gestalt measure, by name
     requested: int  # label of the segment under a requested fixation, or 0
-    held: Array  # (k,) bool: an arm that reaches into the view holds or touches it
+    held: Array  # (k,) in [0, 1]: the evidence that it is, or is touched by, an arm that reaches into the view

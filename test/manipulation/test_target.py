@@ -8,7 +8,7 @@ from gestalt_perception.evaluation.picking import box_errors, from_true_labels, 
 from gestalt_perception.geometry.cloud import make_cloud
 from gestalt_perception.geometry.heights import lay_support
 from gestalt_perception.geometry.rotation import rotation_matrix
-from gestalt_perception.manipulation import choose_target, covering_box, preference
+from gestalt_perception.manipulation import HELD, choose_target, covering_box, preference
 from gestalt_perception.manipulation.boxes import fit_boxes, write_pose
 from gestalt_perception.params import GripperParams, Params
 from gestalt_perception.simulation import look_at, plain_box, random_world, render, table_world
@@ -52,6 +52,16 @@ def test_an_unsure_segment_is_picked_only_if_it_lies_apart_and_no_other_can_be(s
     cloud, support, segments = stages(world, "clean")
     objects = choose_target(cloud, support, replace(segments, goodness=np.array([0.95, goodness])), GripperParams())[1]
     assert [found.passed_over for found in objects if found.goodness == goodness] == [reason]
+
+
+@pytest.mark.parametrize(
+    ("x", "held", "reason"),
+    [(0, 0.01, ""), (0, 0.05, HELD), (0.45, 0.05, "cut off by the image border"), (0.45, 0.3, HELD)],
+)
+def test_a_slight_sign_of_an_arm_bars_a_grasp_but_does_not_hide_a_plainer_reason(stages, x, held, reason):
+    cloud, support, segments = stages(table_world([plain_box(SMALL, (x, 0, 0))]), requested=1)
+    (found,) = choose_target(cloud, support, replace(segments, held=np.array([held])), GripperParams())[1]
+    assert (found.passed_over, bool(found.grasps)) == (reason, not reason)
 
 
 def test_a_label_that_spills_over_the_outline_does_not_stretch_the_box(find):

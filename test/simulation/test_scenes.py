@@ -6,8 +6,9 @@ import pytest
 
 from gestalt_perception import InputError
 from gestalt_perception.geometry.projection import pixel_rays
-from gestalt_perception.simulation import KINDS, look_at, plain_box, render, simulate, table_world
+from gestalt_perception.simulation import KINDS, demo_world, look_at, plain_box, render, simulate, table_world
 from gestalt_perception.simulation.materials import paint
+from gestalt_perception.simulation.staging import close_up
 from gestalt_perception.simulation.world import BLIND
 
 SMALL = (160, 120)
@@ -32,6 +33,17 @@ def test_every_kind_shows_objects_that_stand_on_its_supports(kind):
         assert not shot.held
         assert not shot.labels[shot.containers].any()
         assert (heights_of(shot).max(axis=2)[shot.labels > 0] > -0.012).all()
+
+
+def test_a_close_up_brings_things_over_the_border():
+    world = demo_world()
+    shots = [render(close_up(np.random.default_rng(seed), world, 4 / 3), SMALL, sensor="clean") for seed in range(6)]
+    far, *near = (
+        np.count_nonzero(s.labels) - np.count_nonzero(s.labels[1:-1, 1:-1]) for s in [render(world, SMALL), *shots]
+    )
+    assert far == 0
+    assert np.count_nonzero(near) >= 4
+    assert all(0.14 < shot.frame.depth[shot.labels > 0].min() < 0.5 for shot in shots)
 
 
 def test_the_shares_of_the_kinds_add_up():
