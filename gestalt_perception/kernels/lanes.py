@@ -328,12 +328,17 @@ def transpose(_: Any, table: Any, place: Any) -> Any:
     """Mirror the 16 rows from a place on, in a table with 16 columns."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        at, half = _Place(context, builder, signature.args, values, LANES), LANES // 2
+        at = _Place(context, builder, signature.args, values, LANES)
         starts = [builder.gep(at.first, [_INT(LANES * k)]) for k in range(LANES)]
         rows = [at.read(start) for start in starts]
-        zips = [[first + k // 2 + LANES * (k % 2) for k in range(LANES)] for first in (0, half)]
-        for _ in range(half.bit_length()):
-            rows = [_shuffle(builder, rows[k], rows[k + half], order) for k in range(half) for order in zips]
+        # Squares of four are mirrored first, and then moved whole: AVX2 has single instructions only for those.
+        zips = [[k // 4 * 4 + first + k % 4 // 2 + LANES * (k % 2) for k in range(LANES)] for first in (0, 2)]
+        for _ in range(2):
+            pairs = [(rows[k], rows[k + 2]) for k in range(LANES) if not k & 2]
+            rows = [_shuffle(builder, *pair, order) for pair in pairs for order in zips]
+        for bit in (4, 8):
+            swaps = [[k & ~bit | own | LANES * bool(k & bit) for k in range(LANES)] for own in (0, bit)]
+            rows = [_shuffle(builder, rows[k & ~bit], rows[k | bit], swaps[bool(k & bit)]) for k in range(LANES)]
         for start, row in zip(starts, rows, strict=True):
             at.write(start, row)
 
