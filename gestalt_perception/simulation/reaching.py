@@ -33,7 +33,7 @@ def with_arm(rng: Rng, world: World, aspect: float, arm: str) -> World:
     inner = np.zeros_like(glance.border)
     margin = min(inner.shape) // (20 if rng.random() < 0.3 else 6)
     inner[margin : len(inner) - margin, margin : inner.shape[1] - margin] = True
-    goods = (glance.labels > 0) & (glance.labels <= len(world.objects)) & inner
+    goods = glance.goods & inner
     bare = glance.bare & inner
     for attempt in range(_TRIES if (goods | bare).any() else 0):
         if attempt % 5 == 0:

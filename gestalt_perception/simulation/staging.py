@@ -69,6 +69,11 @@ class Glance:
         return cls(world, depth, points, (np.searchsorted(ends, hit, "right") + 1) * (hit >= 0))
 
     @property
+    def goods(self) -> Array:
+        """Where the objects show."""
+        return (self.labels > 0) & (self.labels <= len(self.world.objects))
+
+    @property
     def bare(self) -> Array:
         """Where the main support shows."""
         level = np.abs(self.points[..., 2] - self.world.levels[0]) < 0.003
@@ -88,7 +93,7 @@ class Glance:
 def close_up(rng: Rng, world: World, aspect: float) -> World:
     """The world as a camera on a wrist sees it: from so near that tall things lean out over the image's border."""
     glance = Glance.at(world, aspect)
-    spots = glance.points[(glance.labels > 0) & (glance.labels <= len(world.objects))]
+    spots = glance.points[glance.goods]
     for _ in range(6 * (len(spots) > 0)):
         pose, spot = world.pose.copy(), np.append(rng.choice(spots)[:2] + rng.normal(0, 0.06, 2), world.levels[0])
         pose[:3, 3] = spot - pose[:3, 2] * rng.uniform(0.3, 0.55)

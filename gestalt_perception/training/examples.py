@@ -76,19 +76,19 @@ def for_seams(sample: Sample, weights: Weights, rng: np.random.Generator) -> tup
 
 
 def for_superpixels(sample: Sample, weights: Weights, rng: np.random.Generator) -> tuple[GraphExample, ...]:
-    """As for cells, but a mistake costs by its size; and which superpixels are arm."""
+    """As for cells, but a mistake costs by its size; and which superpixels are arm, or held by one."""
     cloud, support, params = _setting(sample, weights, rng)
     level = superpixel_level(cloud, support, params, weights)
     if not len(level.graph.pairs):
         return ()
     things = _level_example(sample, level, size_power=0.45)
     shares = _shares(level.labels(), sample.arms, len(level.summary))
-    is_arm = shares @ _ARMNESS[: shares.shape[1]]
+    armness = shares @ _ARMNESS[: shares.shape[1]]
     graph = things.graph._replace(
         nodes=pack_cues(describe_arms(cloud, level.graph, level.summary, params.unused).nodes)
     )
     matters = things.node_weights * (_BACKGROUND_WEIGHT + things.node_targets + _ARM_WEIGHT * (1 - shares[:, 0]))
-    return things, GraphExample(graph, is_arm, matters, things.pair_targets, things.pair_weights * f32(0.1))
+    return things, GraphExample(graph, armness, matters, things.pair_targets, things.pair_weights * f32(0.1))
 
 
 def for_unary(sample: Sample, weights: Weights, rng: np.random.Generator) -> tuple[Rows, ...]:
